@@ -1,0 +1,107 @@
+"""The contract that every algorithm meets."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self, TypeVar
+
+from recommender.engine.data import Dataset
+from recommender.engine.query import Query, Scores
+from recommender.engine.terms import Need, Purpose
+
+T = TypeVar("T")
+
+Progress = Callable[[float, str], None]
+"""Is told the share of the work that is done, and what comes next."""
+
+
+def silent(share: float, step: str) -> None:
+    """The progress of work that nobody watches."""
+
+
+class MissingDataError(Exception):
+    """The shop lacks data that an algorithm needs. The message says which."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a form needs to know of an algorithm's setting, besides its type and default."""
+
+    label: str
+    help: str = ""
+    low: float | None = None
+    high: float | None = None
+    choices: tuple[Any, ...] = ()
+
+    def allows(self, value: Any) -> bool:
+        if self.choices:
+            return value in self.choices
+        return (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
+
+
+def setting(default: T, label: str, help: str = "", **limits: Any) -> T:
+    """Declares a field of an algorithm: a bool, int, float or str, with `low` and `high`, or `choices`."""
+    return field(default=default, metadata={Setting: Setting(label, help, **limits)})
+
+
+class Scorer(ABC):
+    """What an algorithm has learnt: a frozen dataclass that `recommender.engine.packing` can store.
+
+    A loaded scorer's arrays are read-only memory maps, which threads and workers share.
+    """
+
+    @abstractmethod
+    def score(self, query: Query) -> Scores:
+        """Candidates in any order. The caller drops those that the query rules out, and sorts."""
+
+    def score_many(self, queries: Sequence[Query]) -> list[Scores]:
+        """The same answers as `score`. Override it where a batch is cheaper."""
+        return [self.score(query) for query in queries]
+
+    def refreshed(self, news: Dataset) -> Self:
+        """This scorer, brought up to date with events that it has not seen.
+
+        `news.products` begins with the fitted ones, and may go on with new ones. A scorer may
+        recommend those, but queries only ever hold products that it was fitted with.
+        """
+        return self
+
+    def notes(self) -> dict[str, Any]:
+        """What the shop's owner may want to know about the fit, as JSON."""
+        return {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Algorithm(ABC):
+    """A way to learn: a frozen dataclass, whose fields are declared with `setting`."""
+
+    title: ClassVar[str]
+    good_for: ClassVar[str]  # a sentence or two for the shop's owner
+    scorer: ClassVar[type[Scorer]]
+    needs: ClassVar[tuple[Need, ...]] = (Need.EVENTS,)
+    purposes: ClassVar[tuple[Purpose, ...]] = (
+        Purpose.FOR_YOU,
+        Purpose.DISCOVER,
+        Purpose.SIMILAR,
+        Purpose.COMPLEMENTS,
+    )
+    reads_reviews: ClassVar[bool] = False
+    reads_traits: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        for name, declared in self.settings().items():
+            if not declared.allows(getattr(self, name)):
+                raise ValueError(f"{declared.label} ({name}) cannot be {getattr(self, name)!r}.")
+
+    @classmethod
+    def settings(cls) -> dict[str, Setting]:
+        fields = cls.__dataclass_fields__.items()
+        return {name: field.metadata[Setting] for name, field in fields if Setting in field.metadata}
+
+    def check(self, data: Dataset) -> None:
+        if missing := [need for need in self.needs if not data.has(need)]:
+            raise MissingDataError(f"{self.title} needs {', and '.join(missing)}. The shop has none yet.")
+
+    @abstractmethod
+    def fit(self, data: Dataset, progress: Progress = silent) -> Scorer:
+        """Learns from data that passed `check`. The same data and settings give the same scorer."""
