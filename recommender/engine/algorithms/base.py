@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
-from recommender.engine.data import Dataset
+from recommender.engine.data import Dataset, Floats, Ints
 from recommender.engine.query import Query, Scores
-from recommender.engine.terms import Need, Purpose
+from recommender.engine.terms import DAY, Need, Purpose
 
 T = TypeVar("T")
 
@@ -71,6 +71,21 @@ class Scorer(ABC):
         return {}
 
 
+class Ratings(NamedTuple):
+    """Predictions for some products, NaN where there is none."""
+
+    rating: Floats  # from 1 to 5
+    chance: Floats | None = None  # of a rating above 3, where the method knows it
+
+
+class Rater(Scorer):
+    """A scorer that also predicts ratings, and is evaluated on those too."""
+
+    @abstractmethod
+    def rate(self, query: Query, products: Ints) -> Ratings:
+        """How the person of the query would rate these products."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Algorithm(ABC):
     """A way to learn: a frozen dataclass, whose fields are declared with `setting`."""
@@ -105,3 +120,30 @@ class Algorithm(ABC):
     @abstractmethod
     def fit(self, data: Dataset, progress: Progress = silent) -> Scorer:
         """Learns from data that passed `check`. The same data and settings give the same scorer."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Windowed(Algorithm):
+    """An algorithm that learns from the latest part of the history. Training picks how much."""
+
+    window_days: float = setting(
+        0.0,
+        "Days of history",
+        "How far back it learns from. With 0, each training tries several and keeps the best.",
+        low=0,
+        high=36_500,
+    )
+
+    def fit(self, data: Dataset, progress: Progress = silent) -> Scorer:
+        if self.window_days:
+            data = self.window(data)
+            self.check(data)
+        return self.learn(data, progress)
+
+    def window(self, data: Dataset) -> Dataset:
+        """The days up to the last event, which may be long ago."""
+        return data.since(float(data.events.time.max(initial=0)) - self.window_days * DAY)
+
+    @abstractmethod
+    def learn(self, data: Dataset, progress: Progress) -> Scorer:
+        """Fits on the window."""

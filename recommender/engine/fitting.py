@@ -1,0 +1,154 @@
+"""Fits a model for publishing, and judges whether it may replace the live one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from recommender.engine.algorithms.base import Algorithm, MissingDataError, Progress, Windowed, silent
+from recommender.engine.data import Dataset, Floats
+from recommender.engine.evaluation.metrics import accuracy, standard_error
+from recommender.engine.evaluation.splits import Case, Split
+from recommender.engine.model import Model, Question
+from recommender.engine.terms import DAY, Purpose
+
+_HELD_OUT = 0.1  # of the events
+_CASES = 500  # for each purpose
+_FEWEST_CASES = 20
+_COUNT = 10
+_WINDOWS = (1 / 3, 1 / 9, 1 / 27)  # shares of the events; together they cost half a fit
+_GUARDED = (Purpose.FOR_YOU, Purpose.DISCOVER, Purpose.COMPLEMENTS)
+
+Exam = Mapping[Purpose, Sequence[Case]]
+Marks = dict[Purpose, Floats]  # the NDCG of each case
+
+
+def fit_and_validate(
+    algorithm: Algorithm, data: Dataset, progress: Progress = silent
+) -> tuple[Model, dict[str, Any]]:
+    """The model of all the data, and its notes.
+
+    `notes["validation"]` has, by purpose, the NDCG@10 of a fit that did not see the latest events, its
+    standard error and the number of cases. It is empty for a shop too small to tell.
+    `notes["window_days"]` is the window that a windowed algorithm used, with 0 for all history.
+    """
+    algorithm.check(data)
+    marks = None
+    if isinstance(algorithm, Windowed):
+        algorithm, marks = _validated(algorithm, data, _part(progress, 0, 0.6))
+        progress = _part(progress, 0.6, 1)
+    model = Model.fit(algorithm, data, progress)
+    notes = dict(model.scorer.notes())
+    if isinstance(algorithm, Windowed):
+        notes["window_days"] = algorithm.window_days
+    if "validation" not in notes:
+        marks = _validated(algorithm, data, silent)[1] if marks is None else marks
+        notes["validation"] = {purpose.value: _summary(ndcg) for purpose, ndcg in marks.items()}
+    return model, notes
+
+
+def keep_back(candidate: Model, live: Model, data: Dataset) -> str | None:
+    """Why the candidate should not replace the live model, or None if it may.
+
+    Both may have seen these events, and a model of a short window recalls the latest ones better for
+    that alone. So a candidate that loses on them is forgiven where it wins on older ones.
+    """
+    recent = _exam(Split.latest(data, _HELD_OUT), _GUARDED)
+    for purpose, cases in recent.items():
+        new, old = _marks_by_key(candidate, cases, data), _marks_by_key(live, cases, data)
+        if new.mean() < old.mean() / 2 and _beats(old, new) and not _wins_earlier(candidate, live, data):
+            return (
+                f"Its “{purpose}” lists are much worse than the live model's: NDCG {new.mean():.3f} against "
+                f"{old.mean():.3f}, on the same {len(cases)} recent customers."
+            )
+    return None
+
+
+def _validated(algorithm: Algorithm, data: Dataset, progress: Progress) -> tuple[Algorithm, Marks]:
+    """The algorithm with its best window, if it has one to pick, and its marks on the latest events."""
+    split = Split.latest(data, _HELD_OUT)
+    if not (exam := _exam(split, algorithm.purposes)):
+        return algorithm, {}
+    progress(0.0, "Validating on the latest events")
+    try:
+        model = Model.fit(algorithm, split.past)
+    except MissingDataError:
+        return algorithm, {}
+    best, marks = algorithm, _marks(model, exam)
+    if isinstance(algorithm, Windowed) and not algorithm.window_days:
+        for step, days in enumerate(_windows(split.past)):
+            progress(0.6 + step / 8, f"Trying the last {days:g} days")
+            shorter = replace(algorithm, window_days=days)
+            try:
+                shorter.check(shorter.window(data))
+                tried = _marks(replace(model, scorer=shorter.fit(split.past)), exam)
+            except MissingDataError:
+                break
+            if not _improves(tried, marks):
+                break
+            best, marks = shorter, tried
+    return best, marks
+
+
+def _windows(data: Dataset) -> list[float]:
+    time = data.events.time
+    days = {float(np.ceil((time[-1] - time[int(len(time) * (1 - share))]) / DAY)) for share in _WINDOWS}
+    return sorted((one for one in days if 0 < one * DAY < time[-1] - time[0]), reverse=True)
+
+
+def _improves(tried: Marks, marks: Marks) -> bool:
+    """Whether there is a gain when each purpose weighs the same. Within the noise, recency wins."""
+    scale = {purpose: tried[purpose].mean() + marks[purpose].mean() or 1.0 for purpose in marks}
+    gains = np.concatenate([(tried[purpose] - marks[purpose]) / scale[purpose] for purpose in marks])
+    return bool(gains.mean() > -standard_error(gains) / 2 and gains.any())
+
+
+def _exam(split: Split, purposes: Sequence[Purpose]) -> Exam:
+    exam = {purpose: split.cases(purpose, _CASES, _COUNT) for purpose in purposes}
+    return {purpose: cases for purpose, cases in exam.items() if len(cases) >= _FEWEST_CASES}
+
+
+def _marks(model: Model, exam: Exam) -> Marks:
+    return {
+        purpose: _ndcg([scores.product for scores in model.rank([case.query for case in cases])], cases)
+        for purpose, cases in exam.items()
+    }
+
+
+def _marks_by_key(model: Model, cases: Sequence[Case], data: Dataset) -> Floats:
+    """The same for a model that numbers the products in its own way."""
+    position = {product.key: position for position, product in enumerate(data.products)}
+    answers = model.answer([_question(case, data) for case in cases])
+    return _ndcg([[position.get(suggestion.key) for suggestion in answer] for answer in answers], cases)
+
+
+def _question(case: Case, data: Dataset) -> Question:
+    query = case.query
+    products, slot = np.unique(query.history.product, return_inverse=True)
+    history_keys, context = ([data.products[one].key for one in some] for some in (products, query.context))
+    history = replace(query.history, product=slot)
+    return Question(query.purpose, query.now, history, history_keys, context, traits=query.traits)
+
+
+def _wins_earlier(candidate: Model, live: Model, data: Dataset) -> bool:
+    earlier = _exam(Split.latest(Split.latest(data, 0.5).past, _HELD_OUT), _GUARDED)
+    cases = [case for cases in earlier.values() for case in cases]
+    return _beats(_marks_by_key(candidate, cases, data), _marks_by_key(live, cases, data))
+
+
+def _beats(first: Floats, second: Floats) -> bool:
+    """Whether paired marks are higher by three standard errors."""
+    return len(first) > 0 and bool((first - second).mean() > 3 * standard_error(first - second))
+
+
+def _ndcg(lists: Sequence[Any], cases: Sequence[Case]) -> Floats:
+    return accuracy(lists, [case.wanted.tolist() for case in cases], _COUNT)["ndcg"]
+
+
+def _summary(ndcg: Floats) -> dict[str, float]:
+    return {"ndcg": round(float(ndcg.mean()), 4), "error": round(standard_error(ndcg), 4), "cases": len(ndcg)}
+
+
+def _part(progress: Progress, start: float, end: float) -> Progress:
+    return lambda share, step: progress(start + share * (end - start), step)
