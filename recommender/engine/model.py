@@ -10,7 +10,10 @@ from recommender.engine.algorithms.base import Algorithm, Progress, Scorer, sile
 from recommender.engine.data import Dataset, History, Product, Traits
 from recommender.engine.query import NO_HISTORY, Query, Scores
 from recommender.engine.shelf import Shelf
+from recommender.engine.strangers import Reading
 from recommender.engine.terms import Purpose, Reason
+
+_REASONS = {reason.value: reason for reason in Reason}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,35 +62,50 @@ class Model:
 
     def answer(self, questions: Sequence[Question]) -> list[list[Suggestion]]:
         """A list for each question, best first."""
-        queries = [self._query(question) for question in questions]
-        return [self._suggestions(scores) for scores in self.rank(queries)]
+        readings = [self._read(question) for question in questions]
+        ranked = self.rank([reading.query for reading in readings])
+        return list(map(self._suggestions, questions, readings, ranked))
 
     def rank(self, queries: Sequence[Query]) -> list[Scores]:
         """The best `count` products for each query, without those that it rules out."""
         scored = zip(queries, self.scorer.score_many(queries), strict=True)
-        return [self.shelf.allowed(scores, query).best(query.count) for query, scores in scored]
+        return [self._best(scores, query) for query, scores in scored]
 
-    def _query(self, question: Question) -> Query:
-        vocabulary, fitted = self.shelf.vocabulary, self.shelf.fitted
-        product = vocabulary.positions(question.history_keys)[question.history.product]
-        history = replace(question.history, product=product)[(product >= 0) & (product < fitted)]
-        context = vocabulary.positions(question.context)
-        context = context[(context >= 0) & (context < fitted)]
-        return Query(
+    def _best(self, scores: Scores, query: Query) -> Scores:
+        rows = self.shelf.allows(scores.product, query).nonzero()[0]
+        return scores[rows[(-scores.score[rows]).argsort(kind="stable")[: query.count]]]
+
+    def _read(self, question: Question) -> Reading:
+        keys = [*question.history_keys, *question.context]
+        positions = self.shelf.vocabulary.positions(keys)
+        own = len(question.history_keys)
+        history = question.history
+        query = Query(
             question.purpose,
             question.now,
-            history,
-            context,
+            replace(history, product=positions[:own][history.product]),
+            positions[own:],
             question.count,
             question.category,
             question.traits,
         )
+        if ((positions >= 0) & (positions < self.shelf.fitted)).all():
+            return Reading(query, query)
+        slots = np.concatenate([history.product, np.arange(own, len(keys))])
+        return Reading.with_stand_ins(query, [keys[slot] for slot in slots], question.strangers, self.shelf)
 
-    def _suggestions(self, scores: Scores) -> list[Suggestion]:
-        keys = self.shelf.vocabulary.keys
-        named = (scores.because >= 0).tolist()
+    def _suggestions(self, question: Question, reading: Reading, scores: Scores) -> list[Suggestion]:
+        scores = reading.restored(scores, self.shelf)
+        if not question.purpose.is_own_history:
+            scores = self.shelf.diversified(scores, question.shown, question.diversity)
+            if question.newcomer:
+                scores = self.shelf.with_newcomer(scores, question.shown, reading.asked, reading.query)
+        keys = self.shelf.vocabulary.keys(np.concatenate([scores.product, np.maximum(scores.because, 0)]))
         because = [
-            key if real else "" for key, real in zip(keys(np.maximum(scores.because, 0)), named, strict=True)
+            key if position >= 0 else reading.name(position)
+            for position, key in zip(scores.because.tolist(), keys[len(scores) :], strict=True)
         ]
-        reasons = map(Reason, scores.reason.tolist())
-        return list(map(Suggestion, keys(scores.product), scores.score.tolist(), reasons, because))
+        reasons = map(_REASONS.__getitem__, scores.reason.tolist())
+        # A product that was moved down takes a score that agrees with its place.
+        score = np.minimum.accumulate(scores.score).tolist()
+        return list(map(Suggestion, keys, score, reasons, because))

@@ -4,37 +4,108 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from recommender.engine.data import Dataset
+from recommender.engine.arrivals import Arrivals
+from recommender.engine.categories import Categories
+from recommender.engine.data import Dataset, Ints, Mask
+from recommender.engine.lexicon import Lexicon, fingerprints, near_copies
 from recommender.engine.query import Query, Scores
-from recommender.engine.terms import Purpose
+from recommender.engine.terms import Purpose, Reason
 from recommender.engine.vocabulary import Vocabulary
+from recommender.engine.tables import among
 
-RARE_REPEATS = 0.01
+_RARE_REPEATS = 0.01
+_COMPARED = 200
+_EARLIER = np.tri(_COMPARED, k=-1, dtype=bool)
+
+
+def has_repeats(data: Dataset) -> bool:
+    """Whether the shop's customers come back for the same product."""
+    outcomes = data.events[data.events.is_outcome]
+    pairs = outcomes.customer.astype(np.int64) * len(data.products) + outcomes.product
+    _, counts = np.unique(pairs, return_counts=True)
+    return bool(np.count_nonzero(counts > 1) > _RARE_REPEATS * len(counts))
+
+
+def unwanted(query: Query, repeats: bool) -> Ints:
+    """The context, what the person dislikes, and what they would not want again."""
+    history = query.history
+    if query.purpose is Purpose.DISCOVER:
+        return np.concatenate([query.context, history.product])
+    rows = history.shows_dislike
+    if query.purpose is Purpose.FOR_YOU and not repeats:
+        rows |= history.is_outcome | ~history.shows_interest
+    return np.concatenate([query.context, history.product[rows]])
 
 
 @dataclass(frozen=True, eq=False)
 class Shelf:
     vocabulary: Vocabulary
     fitted: int  # products from this position on came with a refresh
-    repeat_share: float  # of the outcomes, those that the same customer had before
+    repeats: bool
+    lexicon: Lexicon  # of the fitted products
+    prints: NDArray[np.uint64]  # by product
+    categories: Categories
+    arrivals: Arrivals
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
-        outcomes = data.events[data.events.is_outcome]
-        pairs = np.unique(outcomes.customer.astype(np.int64) * len(data.products) + outcomes.product)
-        repeat_share = 1 - len(pairs) / len(outcomes) if len(outcomes) else 0.0
-        return cls(Vocabulary.of(product.key for product in data.products), len(data.products), repeat_share)
+        products = data.products
+        lexicon = Lexicon.of(products)
+        return cls(
+            Vocabulary.of(product.key for product in products),
+            len(products),
+            has_repeats(data),
+            lexicon,
+            fingerprints(products),
+            Categories.of(products),
+            Arrivals.of(data, lexicon),
+        )
 
     def extended(self, news: Dataset) -> Self:
-        if len(news.products) == len(self.vocabulary):
-            return self
-        return replace(self, vocabulary=Vocabulary.of(product.key for product in news.products))
+        known = len(self.vocabulary)
+        shelf = replace(self, arrivals=self.arrivals.extended(news, known, self.lexicon))
+        if len(news.products) == known:
+            return shelf
+        return replace(
+            shelf,
+            vocabulary=Vocabulary.of(product.key for product in news.products),
+            prints=np.concatenate([self.prints, fingerprints(news.products[known:])]),
+            categories=Categories.of(news.products),
+        )
 
-    def allowed(self, scores: Scores, query: Query) -> Scores:
-        """Drops the context, what the person dislikes, and what they would not want again."""
-        history = query.history
-        unwanted = history.shows_dislike | (query.purpose is Purpose.DISCOVER)
-        if query.purpose is Purpose.FOR_YOU and self.repeat_share < RARE_REPEATS:
-            unwanted |= history.is_outcome | ~history.shows_interest
-        return scores[~np.isin(scores.product, np.concatenate([query.context, history.product[unwanted]]))]
+    def allows(self, products: Ints, query: Query) -> Mask:
+        allowed = ~among(products, unwanted(query, self.repeats))
+        return allowed & self.categories.hold(query.category, products) if query.category else allowed
+
+    def diversified(self, scores: Scores, shown: int, diversity: float) -> Scores:
+        """Moves to the end each product that comes after too many near-copies of it."""
+        most = max(1, round(shown * (1 - diversity) ** 2))
+        if most >= min(shown, len(scores)):
+            return scores
+        copies = near_copies(self.prints.take(scores.product[:_COMPARED], 0))
+        excess = np.zeros(len(scores), np.intp)
+        excess[:_COMPARED] = (copies & _EARLIER[: len(copies), : len(copies)]).sum(1) // most
+        return scores[excess.argsort(kind="stable")] if excess.any() else scores
+
+    def with_newcomer(self, scores: Scores, shown: int, asked: Query, query: Query) -> Scores:
+        """Gives the last shown slot to the new product that suits the list best, unless it is the only slot."""
+        place = min(shown - 1, len(scores))
+        history = query.history.product[query.history.shows_interest]
+        liked = (
+            query.context if query.purpose is Purpose.SIMILAR else np.concatenate([scores.product, history])
+        )
+        fitting = self.arrivals.fitting(liked, query.now)
+        fitting = fitting[self.allows(fitting, asked) & ~among(fitting, scores.product[:place])][:1]
+        if place < 1 or not len(fitting):
+            return scores
+        newcomer = Scores.of(fitting, scores.score[place - 1 : place], Reason.NEW)
+        rest = scores[place:]
+        return joined(scores[:place], newcomer, rest[rest.product != fitting[0]])[: query.count]
+
+
+def joined(*parts: Scores) -> Scores:
+    return Scores(
+        *(np.concatenate([getattr(part, name) for part in parts]) for name in Scores.__dataclass_fields__)
+    )

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from recommender.engine.data import Floats, Ints
+from recommender.engine.data import Floats, Ints, Mask
 
 Sparse = Any  # a scipy CSR matrix; scipy is for fitting, and is not imported here
 
@@ -22,6 +22,10 @@ class Table:
     weight: Floats
 
     @classmethod
+    def empty(cls, size: int, width: int) -> Self:
+        return cls(np.zeros((size, width), np.int32), np.zeros((size, width), np.float32))
+
+    @classmethod
     def of_product(cls, left: Sparse, right: Sparse, width: int) -> Self:
         """The largest positive entries in each row of `left @ right`, off the diagonal."""
         return cls.of_blocks(product_blocks(left, right), left.shape[0], width)
@@ -29,23 +33,24 @@ class Table:
     @classmethod
     def of_blocks(cls, blocks: Iterable[Sparse], size: int, width: int, diagonal: bool = False) -> Self:
         """The same for a matrix of `size` rows that arrives in consecutive blocks of rows."""
-        table = cls(np.zeros((size, width), np.int32), np.zeros((size, width), np.float32))
+        table = cls.empty(size, width)
         row = 0
         for block in blocks:
             bounds = block.indptr.tolist()
             for start, end in pairwise(bounds):
                 if start < end:
-                    table._fill(row, block.indices[start:end], block.data[start:end], diagonal)
+                    table.fill(row, block.indices[start:end], block.data[start:end], -1 if diagonal else row)
                 row += 1
         return table
 
-    def _fill(self, row: int, columns: Ints, values: Floats, diagonal: bool) -> None:
+    def fill(self, row: int, columns: Ints, values: Floats, without: int) -> None:
+        """Writes the largest positive values into a row, but not that of the column `without`."""
         width = self.weight.shape[1]
         if len(values) > width + 1:
             top = np.argpartition(values, -width - 1)[-width - 1 :]
             columns, values = columns[top], values[top]
         best = np.argsort(-values, kind="stable")
-        best = best[(values[best] > 0) & ((columns[best] != row) | diagonal)][:width]
+        best = best[(values[best] > 0) & (columns[best] != without)][:width]
         self.neighbour[row, : len(best)] = columns[best]
         self.weight[row, : len(best)] = values[best]
 
@@ -71,3 +76,11 @@ def product_blocks(left: Sparse, right: Sparse) -> Iterator[Sparse]:
     starts = [0, *(np.flatnonzero(np.diff(cells // _BLOCK_CELLS)) + 1).tolist()]
     for start, end in zip(starts, [*starts[1:], left.shape[0]], strict=True):
         yield left[start:end] @ right
+
+
+def among(values: Ints, members: Ints) -> Mask:
+    """`np.isin`, without the set-up that outweighs the work on a request's small arrays."""
+    if not len(members):
+        return np.zeros(len(values), bool)
+    members = np.sort(members)
+    return members.take(members.searchsorted(values), mode="clip") == values

@@ -1,0 +1,28 @@
+"""The default algorithm: cheap sources propose candidates, and a ranker learnt from the shop orders them."""
+
+from dataclasses import dataclass
+
+from recommender.engine.algorithms.auto.scorer import AutoScorer
+from recommender.engine.algorithms.base import Algorithm, MissingDataError, Progress, silent
+from recommender.engine.data import Dataset
+
+
+@dataclass(frozen=True, kw_only=True)
+class Auto(Algorithm):
+    title = "Automatic"
+    good_for = (
+        "Nearly every shop. It learns from your own history how to mix orders, browsing, product texts "
+        "and trends, and needs no settings."
+    )
+    scorer = AutoScorer
+    needs = ()
+
+    def check(self, data: Dataset) -> None:
+        if not data.products:
+            raise MissingDataError(f"{self.title} needs products. The shop has none yet.")
+
+    def fit(self, data: Dataset, progress: Progress = silent) -> AutoScorer:
+        # Imported here, as it loads scipy and XGBoost, which serving does without.
+        from recommender.engine.algorithms.auto.training import train
+
+        return train(data, progress)

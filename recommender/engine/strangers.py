@@ -1,0 +1,85 @@
+"""Lets an algorithm answer about products that it was not fitted with, through their look-alikes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from recommender.engine.data import Floats, Ints, Product
+from recommender.engine.query import NO_PRODUCTS, NO_SCORES, Query, Scores
+from recommender.engine.shelf import Shelf, joined
+from recommender.engine.terms import Purpose, Reason
+
+_IN_CONTEXT = 3  # stand-ins for a product of the context; one of the history has one
+_MOST = 20  # strangers that are placed for one query: the context, then the latest
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A query as it was asked, and as the scorer gets it. In `because`, -2 - n is the nth stranger."""
+
+    asked: Query
+    query: Query
+    strangers: Sequence[str] = ()
+    stands_for: Mapping[int, int] = field(default_factory=dict)  # by stand-in: its stranger, as in `because`
+    alike: Scores = NO_SCORES  # the look-alikes of the context's strangers
+
+    @classmethod
+    def with_stand_ins(
+        cls, asked: Query, keys: list[str], described: Sequence[Product], shelf: Shelf
+    ) -> Self:
+        """`keys` names the product of each event of the history, then those of the context."""
+        events = len(asked.history)
+        products = np.concatenate([asked.history.product, asked.context])
+        is_known = (products >= 0) & (products < shelf.fitted)
+        rows: dict[str, list[int]] = {}
+        if not asked.purpose.is_own_history:
+            for row in np.flatnonzero(~is_known)[::-1].tolist():
+                rows.setdefault(keys[row], []).append(row)
+
+        strangers, by_key = list(rows)[:_MOST], {product.key: product for product in described}
+        placed, known = np.where(is_known, products, -1), set(products[is_known].tolist())
+        stands_for, context, alike = {}, [placed[events:]], [NO_SCORES]
+        for number, key in enumerate(strangers):
+            newest = rows[key][0]
+            like, cosine = _look_alikes(products[newest], by_key.get(key), shelf, asked.count)
+            stand_ins = like[: _IN_CONTEXT if newest >= events else 1]
+            if len(stand_ins):
+                placed[rows[key]] = stand_ins[0]
+                stands_for |= {one: -2 - number for one in stand_ins.tolist() if one not in known}
+            if newest >= events:
+                context.append(stand_ins)
+                alike.append(Scores.of(like, cosine, Reason.ALIKE, -2 - number))
+
+        history = replace(asked.history, product=placed[:events])[placed[:events] >= 0]
+        given = np.unique(np.concatenate(context))
+        query = replace(asked, history=history, context=given[given >= 0])
+        return cls(asked, query, strangers, stands_for, joined(*alike).best(asked.count))
+
+    def restored(self, scores: Scores, shelf: Shelf) -> Scores:
+        """The scorer's list, as an answer to what was asked. No stand-in's past is claimed for a stranger."""
+        if self.query is self.asked:
+            return scores
+        named = np.where(scores.reason == Reason.OWN, scores.product, scores.because)
+        stranger = np.array([self.stands_for.get(one, 0) for one in named.tolist()], np.int32)
+        reason = np.where(np.isin(scores.reason, [Reason.OWN, Reason.ALIKE]), Reason.ALIKE, Reason.FOLLOWS)
+        scores = replace(
+            scores,
+            reason=np.where(stranger, reason, scores.reason),
+            because=np.where(stranger, stranger, scores.because),
+        )
+        if self.asked.purpose is Purpose.SIMILAR:
+            scores = joined(self.alike, scores)
+            scores = scores[np.sort(np.unique(scores.product, return_index=True)[1])]
+        return scores[shelf.allows(scores.product, self.asked)][: self.asked.count]
+
+    def name(self, because: int) -> str:
+        """The key of the stranger that a negative `because` stands for, if any."""
+        return self.strangers[-2 - because] if because < -1 else ""
+
+
+def _look_alikes(position: int, description: Product | None, shelf: Shelf, count: int) -> tuple[Ints, Floats]:
+    if position >= 0:
+        return shelf.arrivals.like(position)
+    return shelf.lexicon.like(description, count) if description else (NO_PRODUCTS, NO_SCORES.score)
