@@ -47,7 +47,9 @@ class History:
     def of(cls, **columns: Any) -> Self:
         """Builds events from sequences or single values. Columns left out get their defaults."""
         size = len(columns.get("product", ()))
-        arrays = {name: np.empty(size, _COLUMNS[name][0]) for name in cls.__dataclass_fields__}
+        arrays: dict[str, Any] = {
+            name: np.empty(size, _COLUMNS[name][0]) for name in cls.__dataclass_fields__
+        }
         for name, array in arrays.items():
             array[:] = columns.get(name, _COLUMNS[name][1])
         return cls(**arrays)

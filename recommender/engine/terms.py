@@ -1,9 +1,11 @@
 """The words that the engine and the app share. Importing this loads no numpy."""
 
 from enum import IntEnum, StrEnum
+from typing import NamedTuple
 
 HOUR = 3600.0
 DAY = 24 * HOUR
+DEFAULT_DIVERSITY = 0.3
 
 
 class Kind(IntEnum):
@@ -64,6 +66,15 @@ class Reason(IntEnum):
     LIKELY = 10  # made more probable by the history, most of all by `because`
     SEGMENT = 11  # expected to please the person's segment
     PICKED = 12  # chosen by the shop
+
+
+class Suggestion(NamedTuple):
+    """A product that a model offers, by its key."""
+
+    key: str
+    score: float
+    reason: Reason
+    because: str = ""
 
 
 class Need(StrEnum):

@@ -1,0 +1,122 @@
+"""The one class that a shop writes, and the values that it hands over."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.formats import number_format
+from django.utils.module_loading import import_string
+
+from recommender.conf import conf
+
+_SIGNS = {"USD": "$", "GBP": "£", "EUR": "€", "JPY": "¥", "INR": "₹"}
+
+
+@dataclass(kw_only=True, slots=True)
+class Item:
+    """A product as cards show it and as algorithms read it."""
+
+    title: str
+    text: str = ""
+    brand: str = ""
+    categories: Sequence[str] = ()  # from the widest to the narrowest
+    price: Decimal | None = None
+    url: str = ""
+    image: str = ""
+
+    def __post_init__(self) -> None:
+        # Shops hand over what their models hold: None, related objects, lazy translations.
+        self.title, self.text, self.brand = str(self.title), str(self.text or ""), str(self.brand or "")
+        self.url, self.image = str(self.url or ""), str(self.image or "")
+        names = self.categories.split(" > ") if isinstance(self.categories, str) else self.categories or ()
+        self.categories = [str(name) for name in names if name]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Purchase:
+    """One line of an order."""
+
+    order: object
+    product: Any  # the product, or its primary key
+    placed_at: datetime
+    line: object = None
+    customer: Any = None  # a user, or a customer's key
+    visitor: str | None = None  # what `visitor_key` gave at checkout
+    quantity: int | Decimal = 1
+    price: Decimal | None = None  # per unit
+    currency: str = ""
+    refunded: int | Decimal = 0  # a quantity
+
+
+class Catalog:
+    """Tells the app about the shop's products. Only `queryset` is required."""
+
+    queryset: QuerySet
+    product_view: str = ""
+    reference_field: str = "pk"
+    rating_scale: tuple[float, float] = (1, 5)
+    currency: str = ""
+
+    def describe(self, product: Any) -> Item:
+        url = product.get_absolute_url() if hasattr(product, "get_absolute_url") else ""
+        return Item(title=str(product), url=url)
+
+    def available(self, products: QuerySet, request: HttpRequest | None) -> Iterable[Any]:
+        """Those of the products that may be shown now."""
+        return products
+
+    def parent(self, product: Any) -> Any:
+        """A variant's parent, which must be in `queryset` too. None for any other product."""
+        return None
+
+    def purchases(self, since: datetime) -> Iterable[Purchase]:
+        """The lines of paid orders that were placed or changed since then."""
+        return ()
+
+    def customer_key(self, user: Any) -> str:
+        return f"user:{user.pk}"
+
+    def may_track(self, request: HttpRequest) -> bool:
+        """Whether this visitor has consented to tracking and to personal lists."""
+        return True
+
+    def companions(self, keys: Sequence[str]) -> Iterable[Any]:
+        """Primary keys of the products that the shop has picked to go with these, best first."""
+        return ()
+
+    def traits(self, customers: Sequence[str]) -> Mapping[str, Mapping[str, str | float]]:
+        """Facts such as a country or an age, by customer key, for the algorithms that use them."""
+        return {}
+
+    def format_price(self, price: Decimal) -> str:
+        amount = number_format(price, 0 if self.currency == "JPY" else 2, force_grouping=True)
+        sign = _SIGNS.get(self.currency)
+        return f"{sign}{amount}" if sign else f"{amount} {self.currency}".strip()
+
+    def view_lookup(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The filter that finds a product from the named arguments of `product_view`'s URL."""
+        meta = self.queryset.model._meta
+        unique = [field.name for field in meta.concrete_fields if field.unique]
+        has_slug = any(field.name == "slug" for field in meta.concrete_fields)
+        for field in ["pk", *unique, *["slug"] * has_slug]:
+            for name in (f"product_{field}", f"{meta.model_name}_{field}", field):
+                if name in arguments:
+                    return {field: arguments[name]}
+        return {}
+
+
+def get_catalog() -> Catalog:
+    if not conf.catalog:
+        raise ImproperlyConfigured("Set RECOMMENDER_CATALOG to the dotted path of your Catalog class.")
+    return _load(conf.catalog)
+
+
+@cache
+def _load(path: str) -> Catalog:
+    return import_string(path)()

@@ -1,0 +1,164 @@
+"""Names every mistake in the set-up when the project starts."""
+
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import Any
+
+from django.conf import settings
+from django.core import checks
+from django.core.exceptions import FieldDoesNotExist
+from django.db.models import Manager, QuerySet
+from django.urls import NoReverseMatch, URLResolver, get_resolver, reverse
+from django.utils.module_loading import import_string
+
+from recommender.catalog import Catalog, get_catalog
+from recommender.conf import conf
+
+TAG = "recommender"
+
+_TRACKING = "recommender.middleware.TrackingMiddleware"
+_AUTHENTICATION = "django.contrib.auth.middleware.AuthenticationMiddleware"
+
+Messages = Iterator[checks.CheckMessage]
+
+
+@checks.register(TAG)
+def check_set_up(**options: Any) -> list[checks.CheckMessage]:
+    return [*_catalog(), *_middleware(), *_urls(), *_algorithms(), *_static_files()]
+
+
+def _error(number: int, message: str, hint: str) -> checks.Error:
+    return checks.Error(message, hint=hint, id=f"recommender.E{number:03}")
+
+
+def _warning(number: int, message: str, hint: str) -> checks.Warning:
+    return checks.Warning(message, hint=hint, id=f"recommender.W{number:03}")
+
+
+def _catalog() -> Messages:
+    hint = "Set RECOMMENDER_CATALOG to the dotted path of your subclass of recommender.catalog.Catalog."
+    if not conf.catalog or not isinstance(conf.catalog, str):
+        yield _error(1, "RECOMMENDER_CATALOG is not set to a dotted path.", hint)
+        return
+    try:
+        catalog: object = get_catalog()
+    except Exception as error:
+        yield _error(2, f"RECOMMENDER_CATALOG cannot be loaded: {error}", hint)
+        return
+    if not isinstance(catalog, Catalog):
+        yield _error(3, f"{conf.catalog} is not a Catalog.", hint)
+    elif not isinstance(getattr(catalog, "queryset", None), QuerySet | Manager):
+        yield _error(4, f"{conf.catalog} has no queryset.", "Add `queryset = Product.objects.all()`.")
+    elif catalog.queryset.all().query.is_sliced or catalog.queryset.all().query.values_select:
+        yield _error(
+            5, "The catalogue's queryset must give all products as models.", "Drop [:n] and values()."
+        )
+    else:
+        yield from _reference_field(catalog)
+        yield from _rating_scale(catalog)
+        yield from _product_view(catalog)
+        yield from _links(catalog)
+
+
+def _reference_field(catalog: Catalog) -> Messages:
+    model, name = catalog.queryset.model, catalog.reference_field
+    try:
+        if name == "pk" or not model._meta.get_field(name).is_relation:
+            return
+    except FieldDoesNotExist:
+        pass
+    message = f"reference_field {name!r} is not a plain field of {model.__name__}."
+    yield _error(
+        6, message, "Name the field that identifies a product in your files, such as 'sku', or 'pk'."
+    )
+
+
+def _rating_scale(catalog: Catalog) -> Messages:
+    scale: object = catalog.rating_scale
+    match scale:
+        case (int() | float() as low, int() | float() as high) if low < high:
+            pass
+        case _:
+            yield _error(7, f"rating_scale is {scale!r}.", "Give the lowest and the highest rating: (1, 5).")
+
+
+def _product_view(catalog: Catalog) -> Messages:
+    name = catalog.product_view
+    if not name:
+        hint = (
+            "Set product_view to the URL name of your product page, or call track(request, 'view', product)."
+        )
+        yield _warning(1, "The catalogue has no product_view, so views are not recorded.", hint)
+    elif (arguments := _url_arguments(get_resolver(), name)) is None:
+        hint = "Use the name that you would pass to reverse(), with its namespace."
+        yield _error(8, f"product_view {name!r} is not the name of a URL.", hint)
+    elif type(catalog).view_lookup is Catalog.view_lookup and not catalog.view_lookup(
+        dict.fromkeys(arguments)
+    ):
+        hint = "Name the URL's argument pk, slug or after a unique field, or override Catalog.view_lookup."
+        yield _error(9, f"No argument of the URL {name!r} identifies a product.", hint)
+
+
+def _url_arguments(resolver: URLResolver, name: str, known: tuple[str, ...] = ()) -> tuple[str, ...] | None:
+    for entry in resolver.url_patterns:
+        arguments = (*known, *entry.pattern.regex.groupindex)
+        if not isinstance(entry, URLResolver):
+            if entry.name == name:
+                return arguments
+        elif name.startswith(prefix := f"{entry.namespace}:" if entry.namespace else ""):  # noqa: SIM102
+            if (found := _url_arguments(entry, name.removeprefix(prefix), arguments)) is not None:
+                return found
+    return None
+
+
+def _links(catalog: Catalog) -> Messages:
+    model = catalog.queryset.model
+    if type(catalog).describe is Catalog.describe and not hasattr(model, "get_absolute_url"):
+        hint = f"Add {model.__name__}.get_absolute_url(), or override Catalog.describe and give a url."
+        yield _warning(2, "Products have no address, so widgets cannot link to them.", hint)
+
+
+def _middleware() -> Messages:
+    ours, authentication = _position(_TRACKING), _position(_AUTHENTICATION)
+    hint = f"Put {_TRACKING!r} in MIDDLEWARE, after {_AUTHENTICATION!r}."
+    if ours is None:
+        yield _error(10, "TrackingMiddleware is not installed.", hint)
+    elif authentication is not None and ours < authentication:
+        yield _error(11, "TrackingMiddleware comes before authentication.", hint)
+
+
+def _position(path: str) -> int | None:
+    """Where a middleware, or a subclass of it, is installed."""
+    for position, installed in enumerate(settings.MIDDLEWARE):
+        try:
+            bases = getattr(import_string(installed), "__mro__", ())
+        except ImportError:
+            continue
+        if any(f"{base.__module__}.{base.__name__}" == path for base in bases):
+            return position
+    return None
+
+
+def _urls() -> Messages:
+    try:
+        reverse("recommender:widgets")
+    except NoReverseMatch:
+        hint = 'Add path("recommender/", include("recommender.urls")) to urlpatterns.'
+        yield _error(12, "The app's URLs are not included, so widgets cannot load.", hint)
+
+
+def _algorithms() -> Messages:
+    """Looks for each module without importing it, as that would load numpy at start-up."""
+    for name, path in conf.algorithms.items():
+        try:
+            found = find_spec(path.rpartition(".")[0]) is not None
+        except (ImportError, ValueError, AttributeError):
+            found = False
+        if not found:
+            hint = "RECOMMENDER_ALGORITHMS maps a name to the dotted path of an Algorithm class."
+            yield _error(13, f"The algorithm {name!r} is not at {path!r}.", hint)
+
+
+def _static_files() -> Messages:
+    if settings.STATIC_URL is None:
+        yield _error(14, "STATIC_URL is not set, so the widgets' script cannot load.", "Set it to 'static/'.")

@@ -1,0 +1,77 @@
+"""What the owner steers, held in each worker's memory and never more than two seconds old.
+
+Every change to a `Steering` model writes a new revision. A worker reads the revision now and then,
+and drops all that it has cached when it finds another.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import wraps
+from time import monotonic
+from typing import Any, TypeVar
+from uuid import uuid4
+
+from django.db import DatabaseError
+
+from recommender.database import impatient, our_connection
+from recommender.models import Preferences
+
+T = TypeVar("T")
+
+_TRUST_SECONDS = 2.0
+
+
+@dataclass
+class _Memory:
+    preferences: Preferences | None = None
+    trusted_until: float = 0.0
+    # This process made a change inside a transaction, which may yet be rolled back.
+    unsettled: bool = False
+    values: dict[Callable, Any] = field(default_factory=dict)
+
+
+_memory = _Memory()
+
+
+def preferences() -> Preferences:
+    known = _memory.preferences
+    if known and not _memory.unsettled and monotonic() < _memory.trusted_until:
+        return known
+    try:
+        with impatient():
+            latest = Preferences.load()
+    except DatabaseError:
+        if not known:
+            raise
+        latest = known
+    if not known or known.revision != latest.revision:
+        _memory.values = {}
+    _memory.preferences, _memory.trusted_until = latest, monotonic() + _TRUST_SECONDS
+    _memory.unsettled &= our_connection().in_atomic_block
+    return latest
+
+
+def cached(load: Callable[[], T]) -> Callable[[], T]:
+    """Remembers a function's result until the next revision. Callers share it, and must not change it."""
+
+    @wraps(load)
+    def get() -> T:
+        preferences()
+        values = _memory.values
+        if load not in values:
+            with impatient():
+                values[load] = load()
+        return values[load]
+
+    return get
+
+
+def touch(**signal: Any) -> None:
+    """Announces a change. Saving and deleting do so by themselves; `update` and `bulk_create` do not."""
+    Preferences.objects.update(revision=uuid4())
+    _memory.trusted_until = 0.0
+    _memory.unsettled = our_connection().in_atomic_block
+
+
+def forget() -> None:
+    _memory.preferences = None

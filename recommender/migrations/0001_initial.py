@@ -1,0 +1,585 @@
+import uuid
+
+import django.core.validators
+import django.db.models.deletion
+import django.utils.timezone
+from django.db import migrations, models
+
+import recommender.models.base
+import recommender.models.impressions
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = []
+
+    operations = [
+        migrations.CreateModel(
+            name="Bookmark",
+            fields=[
+                ("name", models.CharField(max_length=50, primary_key=True, serialize=False)),
+                ("time", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Listing",
+            fields=[
+                ("key", recommender.models.base.KeyField(max_length=191, primary_key=True, serialize=False)),
+                ("parent", recommender.models.base.KeyField(blank=True, max_length=191)),
+                ("reference", models.TextField(blank=True)),
+                ("title", models.TextField()),
+                ("text", models.TextField(blank=True)),
+                ("brand", models.TextField(blank=True)),
+                ("category_lines", models.TextField(blank=True)),
+                ("price", models.FloatField(null=True)),
+                ("added", models.DateTimeField(null=True)),
+                ("listed", models.BooleanField(default=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Lock",
+            fields=[
+                ("name", models.CharField(max_length=50, primary_key=True, serialize=False)),
+                ("holder", models.CharField(max_length=200)),
+                ("expires", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="OptOut",
+            fields=[
+                ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("erased_at", models.DateTimeField(null=True)),
+                ("objects_to_profiling", models.BooleanField(db_index=True, default=False)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Placement",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("slug", models.SlugField(unique=True, verbose_name="name in templates")),
+                ("title", models.CharField(blank=True, max_length=200, verbose_name="heading")),
+                (
+                    "purpose",
+                    models.CharField(
+                        choices=[
+                            ("for-you", "What this visitor is most likely to buy next"),
+                            ("discover", "The same, among products that are new to them"),
+                            ("similar", "Alternatives to a product"),
+                            ("complements", "What goes with a product or a cart"),
+                            ("buy-again", "Past purchases that are due again"),
+                            ("trending", "What sells now"),
+                            ("recently-viewed", "The visitor's own views"),
+                        ],
+                        default="for-you",
+                        max_length=20,
+                        verbose_name="shows",
+                    ),
+                ),
+                ("enabled", models.BooleanField(default=True, verbose_name="on")),
+                (
+                    "count",
+                    models.PositiveSmallIntegerField(
+                        default=10,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(100),
+                        ],
+                        verbose_name="number of products",
+                    ),
+                ),
+                (
+                    "algorithm",
+                    models.CharField(blank=True, default="auto", max_length=50, verbose_name="algorithm"),
+                ),
+                ("settings", models.JSONField(blank=True, default=dict)),
+                ("stand_in", models.CharField(blank=True, editable=False, max_length=70)),
+                (
+                    "diversity",
+                    models.FloatField(
+                        default=0.3,
+                        help_text="From 0 to 1: how hard to avoid showing near-copies of one product side by side.",
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                        verbose_name="variety",
+                    ),
+                ),
+                (
+                    "newcomer_share",
+                    models.FloatField(
+                        default=0.1,
+                        help_text="From 0 to 1: the share of lists whose last slot goes to a product that is new.",
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                        verbose_name="room for new products",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "placement",
+                "verbose_name_plural": "placements",
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Preferences",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("widgets_on", models.BooleanField(default=True, verbose_name="show widgets")),
+                ("tracking_on", models.BooleanField(default=True, verbose_name="track visitors")),
+                (
+                    "attribution_days",
+                    models.PositiveSmallIntegerField(
+                        default=7,
+                        help_text="A purchase is credited to a widget if that product was clicked there within this time.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(90),
+                        ],
+                        verbose_name="attribution window in days",
+                    ),
+                ),
+                (
+                    "train_every_hours",
+                    models.PositiveSmallIntegerField(
+                        default=24,
+                        help_text="0 trains only when you ask.",
+                        validators=[django.core.validators.MaxValueValidator(720)],
+                        verbose_name="hours between trainings",
+                    ),
+                ),
+                (
+                    "train_at_hour",
+                    models.PositiveSmallIntegerField(
+                        default=3,
+                        help_text="From 0 to 23, in the shop's time zone. More frequent trainings count from this hour.",
+                        validators=[django.core.validators.MaxValueValidator(23)],
+                        verbose_name="hour of the day to train at",
+                    ),
+                ),
+                ("revision", models.UUIDField(default=uuid.uuid4, editable=False)),
+            ],
+            options={
+                "verbose_name": "preferences",
+                "verbose_name_plural": "preferences",
+            },
+        ),
+        migrations.CreateModel(
+            name="Run",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "waiting"),
+                            ("running", "running"),
+                            ("succeeded", "succeeded"),
+                            ("failed", "failed"),
+                        ],
+                        default="waiting",
+                        max_length=10,
+                        verbose_name="status",
+                    ),
+                ),
+                ("progress", models.FloatField(default=0, verbose_name="progress")),
+                ("step", models.CharField(blank=True, max_length=200, verbose_name="step")),
+                ("error", models.TextField(blank=True, verbose_name="error")),
+                (
+                    "created",
+                    models.DateTimeField(default=django.utils.timezone.now, verbose_name="asked for"),
+                ),
+                ("started", models.DateTimeField(null=True, verbose_name="started")),
+                ("finished", models.DateTimeField(null=True, verbose_name="finished")),
+                ("events", models.BigIntegerField(default=0, verbose_name="events")),
+                ("customers", models.IntegerField(default=0, verbose_name="customers")),
+                ("products", models.IntegerField(default=0, verbose_name="products")),
+            ],
+            options={
+                "verbose_name": "training run",
+                "verbose_name_plural": "training runs",
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Chunk",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=80)),
+                ("index", models.IntegerField()),
+                ("data", models.BinaryField()),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("name", "index"), name="recommender_one_chunk")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Click",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("impression", models.UUIDField()),
+                ("position", models.SmallIntegerField(verbose_name="position")),
+                ("person", recommender.models.base.KeyField(max_length=191, verbose_name="person")),
+                ("product", recommender.models.base.KeyField(max_length=191, verbose_name="product")),
+                ("placement", models.CharField(max_length=50, verbose_name="placement")),
+                ("algorithm", models.CharField(max_length=50, verbose_name="algorithm")),
+                (
+                    "time",
+                    models.DateTimeField(
+                        db_index=True, default=django.utils.timezone.now, verbose_name="time"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "click",
+                "verbose_name_plural": "clicks",
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("person", "impression", "position"), name="recommender_one_click"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Event",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "person",
+                    recommender.models.base.KeyField(blank=True, max_length=191, verbose_name="person"),
+                ),
+                ("product", recommender.models.base.KeyField(max_length=191, verbose_name="product")),
+                (
+                    "kind",
+                    models.SmallIntegerField(
+                        choices=[(0, "view"), (1, "wishlist"), (2, "cart"), (3, "purchase")],
+                        verbose_name="kind",
+                    ),
+                ),
+                ("time", models.DateTimeField(default=django.utils.timezone.now, verbose_name="time")),
+                (
+                    "route",
+                    models.SmallIntegerField(
+                        choices=[
+                            (0, "unknown"),
+                            (1, "browsing"),
+                            (2, "search"),
+                            (3, "direct"),
+                            (4, "widget"),
+                        ],
+                        default=0,
+                        verbose_name="reached by",
+                    ),
+                ),
+                ("seconds", models.FloatField(default=0, verbose_name="reading time")),
+                (
+                    "order",
+                    recommender.models.base.KeyField(
+                        blank=True, max_length=191, null=True, verbose_name="order"
+                    ),
+                ),
+                (
+                    "line",
+                    recommender.models.base.KeyField(blank=True, max_length=191, verbose_name="order line"),
+                ),
+                (
+                    "variant",
+                    recommender.models.base.KeyField(blank=True, max_length=191, verbose_name="variant"),
+                ),
+                (
+                    "quantity",
+                    models.DecimalField(decimal_places=3, default=1, max_digits=12, verbose_name="quantity"),
+                ),
+                (
+                    "refunded",
+                    models.DecimalField(
+                        decimal_places=3, default=0, max_digits=12, verbose_name="quantity refunded"
+                    ),
+                ),
+                (
+                    "price",
+                    models.DecimalField(
+                        blank=True, decimal_places=4, max_digits=18, null=True, verbose_name="unit price"
+                    ),
+                ),
+                ("currency", models.CharField(blank=True, max_length=12, verbose_name="currency")),
+                ("fingerprint", models.BigIntegerField(editable=False, null=True, unique=True)),
+                ("batch", models.IntegerField(editable=False, null=True)),
+            ],
+            options={
+                "verbose_name": "event",
+                "verbose_name_plural": "events",
+                "indexes": [
+                    models.Index(fields=["person", "time"], name="recommender_event_person"),
+                    models.Index(fields=["kind", "time"], name="recommender_event_time"),
+                    models.Index(fields=["order"], name="recommender_event_order"),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Impression",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=recommender.models.impressions.timely_id,
+                        editable=False,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("person", recommender.models.base.KeyField(max_length=191, verbose_name="person")),
+                ("placement", models.CharField(max_length=50, verbose_name="placement")),
+                ("algorithm", models.CharField(max_length=50, verbose_name="algorithm")),
+                ("products", models.JSONField(verbose_name="products")),
+                ("filled", models.SmallIntegerField(default=0, verbose_name="products from the fallback")),
+                (
+                    "fallback",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("", "no fallback"),
+                            ("untrained", "the algorithm has no model yet"),
+                            ("broken", "the model could not be used"),
+                            ("short", "the algorithm had too few available products to offer"),
+                            ("busy", "the server was too busy"),
+                        ],
+                        max_length=12,
+                        verbose_name="cause of the fallback",
+                    ),
+                ),
+                ("seen", models.BooleanField(default=False, verbose_name="came on screen")),
+                (
+                    "time",
+                    models.DateTimeField(
+                        db_index=True, default=django.utils.timezone.now, verbose_name="time"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "impression",
+                "verbose_name_plural": "impressions",
+                "indexes": [models.Index(fields=["person"], name="recommender_impression_person")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Rating",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("person", recommender.models.base.KeyField(max_length=191, verbose_name="person")),
+                ("product", recommender.models.base.KeyField(max_length=191, verbose_name="product")),
+                ("value", models.FloatField(verbose_name="rating")),
+                ("review", models.TextField(blank=True, verbose_name="review")),
+                (
+                    "time",
+                    models.DateTimeField(
+                        db_index=True, default=django.utils.timezone.now, verbose_name="time"
+                    ),
+                ),
+                ("batch", models.IntegerField(editable=False, null=True)),
+            ],
+            options={
+                "verbose_name": "rating",
+                "verbose_name_plural": "ratings",
+                "constraints": [
+                    models.UniqueConstraint(fields=("person", "product"), name="recommender_one_rating")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Rule",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "action",
+                    models.CharField(
+                        choices=[
+                            ("pin", "Pin: show it first"),
+                            ("boost", "Boost: move it up"),
+                            ("bury", "Bury: move it down"),
+                            ("block", "Block: never show it"),
+                            ("price", "Limit the price"),
+                            ("cap", "Limit how many come from one category"),
+                            ("companion", "Companion: show it first beside another product"),
+                        ],
+                        max_length=10,
+                        verbose_name="action",
+                    ),
+                ),
+                (
+                    "product",
+                    recommender.models.base.KeyField(blank=True, max_length=191, verbose_name="product"),
+                ),
+                ("brand", models.CharField(blank=True, max_length=200, verbose_name="brand")),
+                ("category", models.CharField(blank=True, max_length=200, verbose_name="category")),
+                (
+                    "beside",
+                    recommender.models.base.KeyField(
+                        blank=True, max_length=191, verbose_name="beside this product"
+                    ),
+                ),
+                (
+                    "min_price",
+                    models.DecimalField(
+                        blank=True, decimal_places=2, max_digits=16, null=True, verbose_name="lowest price"
+                    ),
+                ),
+                (
+                    "max_price",
+                    models.DecimalField(
+                        blank=True, decimal_places=2, max_digits=16, null=True, verbose_name="highest price"
+                    ),
+                ),
+                (
+                    "limit",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(1)],
+                        verbose_name="most from one category",
+                    ),
+                ),
+                ("starts", models.DateTimeField(blank=True, null=True, verbose_name="starts")),
+                ("ends", models.DateTimeField(blank=True, null=True, verbose_name="ends")),
+                ("enabled", models.BooleanField(default=True, verbose_name="on")),
+                (
+                    "placement",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="Leave it empty for everywhere.",
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rules",
+                        to="recommender.placement",
+                        verbose_name="placement",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "rule",
+                "verbose_name_plural": "rules",
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ModelVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("recipe", models.CharField(db_index=True, max_length=70)),
+                ("algorithm", models.CharField(max_length=50, verbose_name="algorithm")),
+                ("settings", models.JSONField(default=dict)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "waiting"),
+                            ("training", "training"),
+                            ("published", "published"),
+                            ("kept-back", "kept back"),
+                            ("skipped", "not enough data"),
+                            ("failed", "failed"),
+                            ("rolled-back", "rolled back"),
+                            ("retired", "retired"),
+                        ],
+                        default="waiting",
+                        max_length=12,
+                        verbose_name="status",
+                    ),
+                ),
+                ("message", models.TextField(blank=True, verbose_name="message")),
+                ("fault", models.TextField(blank=True, verbose_name="fault")),
+                ("notes", models.JSONField(default=dict)),
+                ("seconds", models.FloatField(default=0, verbose_name="seconds to train")),
+                ("trained", models.DateTimeField(null=True, verbose_name="trained")),
+                ("refreshed", models.DateTimeField(null=True, verbose_name="refreshed")),
+                ("last_event", models.BigIntegerField(default=0)),
+                ("last_rating", models.BigIntegerField(default=0)),
+                ("format", models.SmallIntegerField(default=0)),
+                ("manifest", models.CharField(blank=True, max_length=80)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="versions",
+                        to="recommender.run",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "model",
+                "verbose_name_plural": "models",
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="VisitorLink",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("visitor", recommender.models.base.KeyField(max_length=191, unique=True)),
+                ("person", recommender.models.base.KeyField(max_length=191)),
+                ("time", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "indexes": [models.Index(fields=["person"], name="recommender_link_person")],
+            },
+        ),
+    ]

@@ -1,0 +1,62 @@
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from recommender.engine.terms import Kind, Route
+from recommender.models.base import KeyField, choices
+
+
+class Event(models.Model):
+    """A view, a wish, a cart addition or an order line. Ratings have their own table."""
+
+    person = KeyField(_("person"), blank=True)  # a customer's or a visitor's key; empty for a nameless order
+    product = KeyField(_("product"))  # the parent's key
+    kind = models.SmallIntegerField(_("kind"), choices=choices(kind for kind in Kind if kind != Kind.RATING))
+    time = models.DateTimeField(_("time"), default=timezone.now)
+
+    route = models.SmallIntegerField(_("reached by"), choices=choices(Route), default=Route.UNKNOWN.value)
+    seconds = models.FloatField(_("reading time"), default=0)
+
+    order = KeyField(_("order"), blank=True, null=True)
+    line = KeyField(_("order line"), blank=True)
+    variant = KeyField(_("variant"), blank=True)
+    quantity = models.DecimalField(_("quantity"), max_digits=12, decimal_places=3, default=1)
+    refunded = models.DecimalField(_("quantity refunded"), max_digits=12, decimal_places=3, default=0)
+    price = models.DecimalField(_("unit price"), max_digits=18, decimal_places=4, blank=True, null=True)
+    currency = models.CharField(_("currency"), max_length=12, blank=True)
+
+    fingerprint = models.BigIntegerField(unique=True, null=True, editable=False)
+    batch = models.IntegerField(null=True, editable=False)  # the import that brought it
+
+    class Meta:
+        verbose_name = _("event")
+        verbose_name_plural = _("events")
+        indexes = [
+            models.Index(fields=["person", "time"], name="recommender_event_person"),
+            models.Index(fields=["kind", "time"], name="recommender_event_time"),
+            models.Index(fields=["order"], name="recommender_event_order"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {self.product}"
+
+
+class Rating(models.Model):
+    """A person's latest rating of a product, on the catalogue's scale."""
+
+    MAX_REVIEW = 10_000
+
+    person = KeyField(_("person"))
+    product = KeyField(_("product"))
+    value = models.FloatField(_("rating"))
+    review = models.TextField(_("review"), blank=True)
+    time = models.DateTimeField(_("time"), default=timezone.now, db_index=True)
+    batch = models.IntegerField(null=True, editable=False)
+
+    class Meta:
+        verbose_name = _("rating")
+        verbose_name_plural = _("ratings")
+        constraints = [models.UniqueConstraint(fields=["person", "product"], name="recommender_one_rating")]
+
+    def __str__(self) -> str:
+        return f"{self.value:g} for {self.product}"

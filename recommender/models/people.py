@@ -1,0 +1,40 @@
+from hashlib import sha256
+
+from django.db import models
+from django.utils import timezone
+
+from recommender.models.base import KeyField, Steering
+
+
+class VisitorLink(models.Model):
+    """Says whose account a guest turned out to have, for an order that is paid after they signed in."""
+
+    visitor = KeyField(unique=True)
+    person = KeyField()
+    time = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["person"], name="recommender_link_person")]
+
+    def __str__(self) -> str:
+        return f"{self.visitor} is {self.person}"
+
+
+class OptOut(Steering):
+    """A person who was erased or who objects to profiling, or an erased order. Only a hash names them."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    erased_at = models.DateTimeField(null=True)  # nothing up to this time may be stored again
+    objects_to_profiling = models.BooleanField(default=False, db_index=True)
+
+    def __str__(self) -> str:
+        return self.digest
+
+    @staticmethod
+    def digest_of(person: str) -> str:
+        """Unkeyed, since a new SECRET_KEY must not bring anyone back."""
+        return sha256(f"person:{person}".encode()).hexdigest()
+
+    @staticmethod
+    def digest_of_order(order: str) -> str:
+        return sha256(f"order:{order}".encode()).hexdigest()

@@ -1,0 +1,92 @@
+from typing import Any
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
+
+from recommender.engine.terms import DEFAULT_DIVERSITY, Purpose
+from recommender.models.base import Steering
+from recommender.models.training import ModelVersion
+from recommender.recipes import Recipe
+
+_SHARE = [MinValueValidator(0), MaxValueValidator(1)]
+
+PURPOSES = {
+    Purpose.FOR_YOU.value: _("What this visitor is most likely to buy next"),
+    Purpose.DISCOVER.value: _("The same, among products that are new to them"),
+    Purpose.SIMILAR.value: _("Alternatives to a product"),
+    Purpose.COMPLEMENTS.value: _("What goes with a product or a cart"),
+    Purpose.BUY_AGAIN.value: _("Past purchases that are due again"),
+    Purpose.TRENDING.value: _("What sells now"),
+    Purpose.RECENTLY_VIEWED.value: _("The visitor's own views"),
+}
+
+# slug: title, purpose, algorithm
+BUILT_IN_PLACEMENTS = {
+    "for-you": (gettext_noop("Recommended for you"), Purpose.FOR_YOU, "auto"),
+    "discover": (gettext_noop("Something new for you"), Purpose.DISCOVER, "auto"),
+    "similar": (gettext_noop("Similar products"), Purpose.SIMILAR, "auto"),
+    "bought-together": (gettext_noop("Goes well with this"), Purpose.COMPLEMENTS, "auto"),
+    "cart": (gettext_noop("Goes well with your cart"), Purpose.COMPLEMENTS, "auto"),
+    "buy-again": (gettext_noop("Buy it again"), Purpose.BUY_AGAIN, "buy-again"),
+    "trending": (gettext_noop("Trending now"), Purpose.TRENDING, "trending"),
+    "recently-viewed": (gettext_noop("Recently viewed"), Purpose.RECENTLY_VIEWED, ""),
+}
+
+
+class Placement(Steering):
+    """A named slot in the shop's pages."""
+
+    MAX_COUNT = 100
+
+    slug = models.SlugField(_("name in templates"), unique=True)
+    title = models.CharField(_("heading"), max_length=200, blank=True)
+    purpose = models.CharField(_("shows"), max_length=20, choices=PURPOSES, default=Purpose.FOR_YOU.value)
+    enabled = models.BooleanField(_("on"), default=True)
+    count = models.PositiveSmallIntegerField(
+        _("number of products"), default=10, validators=[MinValueValidator(1), MaxValueValidator(MAX_COUNT)]
+    )
+    algorithm = models.CharField(_("algorithm"), max_length=50, default="auto", blank=True)
+    settings = models.JSONField(default=dict, blank=True)
+    # The key of the recipe that serves until the chosen one has a model.
+    stand_in = models.CharField(max_length=70, blank=True, editable=False)
+    diversity = models.FloatField(
+        _("variety"),
+        default=DEFAULT_DIVERSITY,
+        validators=_SHARE,
+        help_text=_("From 0 to 1: how hard to avoid showing near-copies of one product side by side."),
+    )
+    newcomer_share = models.FloatField(
+        _("room for new products"),
+        default=0.1,
+        validators=_SHARE,
+        help_text=_("From 0 to 1: the share of lists whose last slot goes to a product that is new."),
+    )
+
+    class Meta:
+        ordering = ["pk"]
+        verbose_name = _("placement")
+        verbose_name_plural = _("placements")
+
+    def __str__(self) -> str:
+        return self.slug
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        before = Placement.objects.filter(pk=self.pk).first() if self.pk else None
+        if before and before.recipe != self.recipe:
+            self.stand_in = before.serving_key()
+        super().save(*args, **kwargs)
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe(self.algorithm, self.settings)
+
+    @property
+    def is_learnt(self) -> bool:
+        return self.purpose != Purpose.RECENTLY_VIEWED
+
+    def serving_key(self) -> str:
+        """The key of the recipe whose model serves this placement now, if any does."""
+        trained = ModelVersion.objects.published().filter(recipe=self.recipe.key).exists()
+        return self.recipe.key if trained else self.stand_in

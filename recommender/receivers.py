@@ -1,0 +1,49 @@
+"""What Django's signals set off."""
+
+from typing import Any
+
+from django.apps import AppConfig
+from django.contrib.auth.signals import user_logged_in, user_logged_out
+from django.db import connections, router
+from django.db.models.signals import post_delete, post_migrate, post_save
+from django.http import HttpRequest
+
+from recommender import live
+from recommender.models import Placement, Preferences
+from recommender.models.base import Steering
+from recommender.models.placements import BUILT_IN_PLACEMENTS
+from recommender.shield import shield
+from recommender.visitors import Visit
+
+
+def connect(app: AppConfig) -> None:
+    post_migrate.connect(create_defaults, sender=app)
+    user_logged_in.connect(note_login)
+    user_logged_out.connect(note_logout)
+    for model in app.get_models():
+        if issubclass(model, Steering):
+            post_save.connect(live.touch, sender=model)
+            post_delete.connect(live.touch, sender=model)
+
+
+def create_defaults(using: str, **signal: Any) -> None:
+    if using != router.db_for_write(Placement):
+        return
+    if Placement._meta.db_table not in connections[using].introspection.table_names():
+        return
+    Preferences.objects.get_or_create(pk=1)
+    for slug, (title, purpose, algorithm) in BUILT_IN_PLACEMENTS.items():
+        defaults = {"title": title, "purpose": purpose.value, "algorithm": algorithm}
+        Placement.objects.get_or_create(slug=slug, defaults=defaults)
+
+
+def note_login(request: HttpRequest | None, **signal: Any) -> None:
+    if request is not None:
+        with shield("note a login"):
+            Visit.of(request)  # the middleware looks at every request that has a visit
+
+
+def note_logout(request: HttpRequest | None, user: Any, **signal: Any) -> None:
+    if request is not None:
+        with shield("note a logout"):
+            Visit.of(request).signed_out = user or ""

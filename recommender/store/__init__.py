@@ -1,0 +1,95 @@
+"""Where training leaves models and serving finds them. Importing this loads numpy.
+
+A model is a set of immutable files, each named by the hash of its content: arrays, and one JSON
+manifest that ties them together. Publishing writes the manifest's name to a `ModelVersion`, last.
+"""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from recommender.engine.model import Model
+from recommender.engine.packing import pack, unpack
+from recommender.engine.shelf import Shelf
+from recommender.models import ModelVersion
+from recommender.recipes import algorithm_class
+from recommender.store import cache
+from recommender.store.cache import UnusableModelError
+from recommender.store.storage import get_storage
+
+__all__ = ["FORMAT", "UnusableModelError", "load", "save", "sweep"]
+
+FORMAT = 1
+
+_PREFIX = "model-"
+
+
+def save(version: ModelVersion, model: Model) -> None:
+    """Stores the files that the version does not have yet, and sets its manifest, without saving it."""
+    files = _Files(version)
+    had = files.names() if version.manifest else set()
+    arrays: set[str] = set()
+
+    def keep(array: Any) -> str:
+        arrays.add(name := cache.add_array(array))
+        return name
+
+    tree = pack(model, keep)
+    manifest = cache.add_bytes(json.dumps({"model": tree, "arrays": sorted(arrays)}).encode(), ".json")
+    for name in sorted({*arrays, manifest} - had):
+        files.upload(name)
+    version.manifest, version.format = manifest, FORMAT
+
+
+def load(version: ModelVersion) -> Model:
+    """The model, its arrays mapped from the local cache. What is not there yet is fetched and verified."""
+    if version.format > FORMAT:
+        raise UnusableModelError(f"It has format {version.format}, and this release reads up to {FORMAT}.")
+    files = _Files(version)
+    tree = files.manifest()["model"]
+    scorer = algorithm_class(version.algorithm).scorer
+    return Model(unpack(Shelf, tree["shelf"], files.array), unpack(scorer, tree["scorer"], files.array))
+
+
+def sweep() -> None:
+    """Deletes the stored files that no version needs. Nothing may be saving meanwhile."""
+    storage, needed, unread = get_storage(), set(), []
+    for version in ModelVersion.objects.exclude(manifest=""):
+        files = _Files(version)
+        try:
+            needed |= {files.prefix + name for name in files.names()}
+        except (UnusableModelError, KeyError):
+            unread.append(files.prefix)
+    with suppress(FileNotFoundError):  # a folder that nothing was saved to yet
+        for name in storage.listdir("")[1]:
+            if name.startswith(_PREFIX) and name not in needed and not name.startswith(tuple(unread)):
+                storage.delete(name)
+    cache.sweep()
+
+
+@dataclass
+class _Files:
+    """Versions share no stored file, so that one damaged file never takes the last good model with it."""
+
+    version: ModelVersion
+
+    @property
+    def prefix(self) -> str:
+        return f"{_PREFIX}{self.version.pk}-"
+
+    def manifest(self) -> dict[str, Any]:
+        name = self.version.manifest
+        return json.loads(cache.fetch(name, self.prefix + name).read_bytes())
+
+    def names(self) -> set[str]:
+        return {self.version.manifest, *self.manifest()["arrays"]}
+
+    def array(self, name: str) -> Any:
+        return cache.mapped(name, self.prefix + name)
+
+    def upload(self, name: str) -> None:
+        storage = get_storage()
+        storage.delete(self.prefix + name)  # a killed trainer may have left a part of it
+        with cache.path(name).open("rb") as file:
+            storage.save(self.prefix + name, file)

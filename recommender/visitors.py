@@ -1,0 +1,140 @@
+"""Who is behind a request, and whether we may know."""
+
+import re
+from functools import cached_property, lru_cache
+from secrets import token_hex
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponseBase
+from django.utils.cache import patch_cache_control
+
+from recommender import live
+from recommender.catalog import get_catalog
+from recommender.conf import conf
+from recommender.optouts import objects_to_profiling
+
+VISITOR_PREFIX = "visitor:"
+
+_SALT = "recommender.visitor"
+_COOKIE_SECONDS = 365 * 24 * 3600
+_PREFETCH_HEADERS = ("HTTP_SEC_PURPOSE", "HTTP_PURPOSE", "HTTP_X_PURPOSE", "HTTP_X_MOZ")
+_SHARED = re.compile(r"\bpublic\b|\b(?:s-maxage|max-age)=0*[1-9]", re.IGNORECASE)
+_PRIVATE = re.compile(r"\b(?:private|no-store)\b", re.IGNORECASE)
+
+
+def new_visitor() -> str:
+    return VISITOR_PREFIX + token_hex(16)
+
+
+def customer_key(customer: Any) -> str:
+    """The key of a user, a key as it is, or "" for nobody."""
+    if customer is None or isinstance(customer, str):
+        return customer or ""
+    return str(get_catalog().customer_key(customer)) if getattr(customer, "is_authenticated", True) else ""
+
+
+class Visit:
+    """What we know of one request. Nothing is read until it is asked for."""
+
+    def __init__(self, request: HttpRequest) -> None:
+        self.request = request
+        self.visitor: str = request.get_signed_cookie(conf.cookie_name, "", _SALT) or ""
+        self.is_new = False
+        self.is_personal = False  # the response holds something of this person's
+        self.has_joined = False  # the visitor has become a customer, and needs no cookie
+        self.signed_out: Any = None  # the user who left during this request
+        self.shown: set[str] = set()  # products in the page's inline widgets
+
+    @staticmethod
+    def of(request: HttpRequest) -> "Visit":
+        request = getattr(request, "_request", request)  # REST framework wraps Django's request
+        if (visit := Visit.begun(request)) is None:
+            visit = request.__dict__["_recommender_visit"] = Visit(request)
+        return visit
+
+    @staticmethod
+    def begun(request: HttpRequest) -> "Visit | None":
+        return request.__dict__.get("_recommender_visit")
+
+    @property
+    def consents(self) -> bool:
+        """Whether this is a person, really looking, who lets us track them. It asks none of our tables."""
+        meta = self.request.META
+        return not (
+            meta.get("HTTP_SEC_GPC") == "1"
+            or any("pre" in meta.get(header, "").lower() for header in _PREFETCH_HEADERS)
+            or _is_bot(meta.get("HTTP_USER_AGENT", "")[:400])
+            or not get_catalog().may_track(self.request)
+        )
+
+    @property
+    def customer(self) -> str:
+        return customer_key(self.signed_out or getattr(self.request, "user", None))
+
+    @cached_property
+    def is_tracked(self) -> bool:
+        return self.consents and live.preferences().tracking_on and not objects_to_profiling(self.customer)
+
+    @property
+    def person(self) -> str:
+        """The key under which this request's history is kept; "" if there is none or it is off limits."""
+        return (self.customer or self.visitor) if self.is_tracked else ""
+
+    def identify(self) -> str:
+        """Like `person`, but a guest whom we have not met gets an id."""
+        return self.person or (self.own_visitor() if self.is_tracked else "")
+
+    def own_visitor(self) -> str:
+        if not self.visitor:
+            self.visitor, self.is_new = new_visitor(), True
+        return self.visitor
+
+    def keep_private(self) -> None:
+        """Keeps the response out of shared caches. `cache_page` acts before any middleware could."""
+        self.is_personal = True
+        self.request._cache_update_cache = False  # type: ignore[attr-defined]
+
+    def is_cacheable(self, response: HttpResponseBase) -> bool:
+        """Whether a cache may give this response to other people, so that it must not set our cookie."""
+        if self.is_personal or self.request.method not in ("GET", "HEAD"):
+            return False
+        names = ("Cache-Control", "CDN-Cache-Control", "Surrogate-Control")
+        controls = [response.headers[name] for name in names if name in response.headers]
+        if not controls:
+            return "Expires" in response.headers
+        return any(_SHARED.search(control) and not _PRIVATE.search(control) for control in controls)
+
+    def seal(self, response: HttpResponseBase) -> None:
+        """Brings the browser's cookie into line with what happened."""
+        drop_visitor = self.has_joined or self.signed_out is not None
+        domain = settings.SESSION_COOKIE_DOMAIN
+        if drop_visitor and conf.cookie_name in self.request.COOKIES:
+            response.delete_cookie(conf.cookie_name, domain=domain, samesite="Lax")
+        elif self.is_new and not drop_visitor and not self.is_cacheable(response):
+            response.set_signed_cookie(
+                conf.cookie_name,
+                self.visitor,
+                _SALT,
+                max_age=_COOKIE_SECONDS,
+                domain=domain,
+                secure=settings.SESSION_COOKIE_SECURE or self.request.is_secure(),
+                httponly=True,
+                samesite="Lax",
+            )
+        if self.is_personal or conf.cookie_name in response.cookies:
+            patch_cache_control(response, private=True)
+            for name in ("CDN-Cache-Control", "Surrogate-Control"):
+                response.headers.pop(name)
+
+
+@lru_cache(maxsize=4096)
+def _is_bot(agent: str) -> bool:
+    return bool(agent) and _bots().is_bot(agent)
+
+
+@lru_cache(maxsize=1)
+def _bots() -> Any:
+    from is_bot import Bots  # compiling its patterns would slow start-up
+
+    return Bots()
