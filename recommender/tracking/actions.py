@@ -1,0 +1,64 @@
+"""What a shop calls from its own views."""
+
+from decimal import Decimal
+from typing import Any
+
+from django.db.models import Model
+from django.http import HttpRequest
+from django.utils import timezone
+
+from recommender import live
+from recommender.optouts import objects_to_profiling
+from recommender.shield import shield
+from recommender.tracking import outbox
+from recommender.tracking.rows import make_row
+from recommender.visitors import Visit, customer_key
+
+
+def track(
+    request: HttpRequest | None,
+    kind: str,
+    product: Model,
+    *,
+    customer: Any = None,
+    visitor: str | None = None,
+    order: object = None,
+    line: object = None,
+    quantity: int | Decimal = 1,
+    price: Decimal | None = None,
+    currency: str = "",
+    rating: float | None = None,
+    review: str = "",
+) -> None:
+    """Notes a "view", "wishlist", "cart", "purchase" or "rating".
+
+    It is written after the view has returned, and only if the transaction around the call commits.
+    Without a request, `customer` or `visitor` says whose it is. Errors are logged, never raised.
+    """
+    with shield("track an event"):
+        time, visit = timezone.now(), Visit.of(request) if request is not None else None
+
+        def rows() -> list[Model]:
+            if not (visit.is_tracked if visit else live.preferences().tracking_on):
+                return []
+            person = customer_key(customer) or visitor or (visit.identify() if visit else "")
+            if objects_to_profiling(person):
+                return []
+            sale: dict[str, Any] = {
+                "order": order,
+                "line": line,
+                "quantity": quantity,
+                "price": price,
+                "currency": currency,
+            }
+            return [make_row(kind, product, person, time, rating=rating, review=review, **sale)]
+
+        outbox.post(rows)
+
+
+def visitor_key(request: HttpRequest) -> str:
+    """A key to keep with an order, by which a later payment finds its visitor. "" without consent."""
+    with shield("identify a visitor"):
+        visit = Visit.of(request)
+        return visit.own_visitor() if visit.consents else ""
+    return ""

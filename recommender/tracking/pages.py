@@ -1,0 +1,76 @@
+"""What a page tells us: a view, how it was reached, a click, the time spent and the widgets seen."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+from urllib.parse import urlsplit
+from uuid import UUID
+
+from django.db.models import Model
+from django.utils import timezone
+
+from recommender import links
+from recommender.database import impatient
+from recommender.engine.terms import Kind, Route
+from recommender.models import Click, Event, Impression
+from recommender.visitors import Visit
+
+MAX_READING_SECONDS = 1800
+
+# The middleware and the script both report a view. Within this time they mean the same one.
+_SAME_VIEW = timedelta(seconds=30)
+_SEARCH_PAGE = re.compile(r"/search\b|[?&](?:q|s|query|search|keywords?)=[^&]", re.IGNORECASE)
+_SEARCH_ENGINE = re.compile(r"(?:^|\.)(?:google|bing|duckduckgo|yahoo|ecosia|yandex|baidu|naver|qwant)\.")
+
+
+def page_rows(visit: Visit, product: str, referrer: str, token: str) -> Iterator[Model]:
+    """The view of a product, if the page has one, and the click that led to the page, if any did."""
+    slot = links.read(token)
+    if not (product or slot) or not (person := visit.identify()):
+        return
+    if product:
+        route = Route.WIDGET if slot else _route(referrer, visit.request.get_host())
+        yield Event(person=person, product=product, kind=Kind.VIEW.value, route=route.value)
+    if slot and (click := click_row(person, *slot)):
+        yield click
+
+
+def click_row(person: str, impression: UUID, position: int) -> Click | None:
+    with impatient():
+        served = (
+            Impression.objects.filter(pk=impression).values_list("products", "placement", "algorithm").first()
+        )
+    if not served:
+        return None
+    products, placement, algorithm = served
+    where = {"impression": impression, "position": position, "placement": placement, "algorithm": algorithm}
+    return Click(person=person, product=products[position], **where)
+
+
+def _route(referrer: str, own_host: str) -> Route:
+    try:
+        host = urlsplit(referrer).netloc
+    except ValueError:
+        return Route.DIRECT
+    if host == own_host:
+        return Route.SEARCH if _SEARCH_PAGE.search(referrer) else Route.BROWSING
+    return Route.SEARCH if _SEARCH_ENGINE.search(host) else Route.DIRECT
+
+
+def is_just_viewed(rows: Iterable[tuple], product: str, now: float) -> bool:
+    """Whether history rows (product, kind, time, …) hold a view that the middleware has only just written."""
+    since = now - _SAME_VIEW.total_seconds()
+    return any(row[0] == product and row[1] == Kind.VIEW and row[2] >= since for row in rows)
+
+
+def note_reading(person: str, product: str, seconds: float) -> None:
+    """Gives the latest view its reading time so far, so that a repeated report changes nothing."""
+    recent = timezone.now() - timedelta(days=1)
+    views = Event.objects.filter(person=person, product=product, kind=Kind.VIEW.value, time__gte=recent)
+    seconds = min(seconds, MAX_READING_SECONDS)
+    if latest := views.order_by("-time", "-pk").values_list("pk", flat=True).first():
+        Event.objects.filter(pk=latest, seconds__lt=seconds).update(seconds=seconds)
+
+
+def note_seen(person: str, impressions: Iterable[UUID]) -> None:
+    Impression.objects.filter(pk__in=impressions, person=person).update(seen=True)

@@ -1,0 +1,53 @@
+"""The end of a request: everything that it noted is written, and the cookie is settled."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from django.db.models import Model
+from django.http import HttpRequest, HttpResponseBase
+
+from recommender import links
+from recommender.models import VisitorLink
+from recommender.products import is_product_page, page_product
+from recommender.shield import shield
+from recommender.tracking.outbox import Note, deliver
+from recommender.tracking.pages import page_rows
+from recommender.visitors import Visit
+
+
+def is_of_interest(request: HttpRequest) -> bool:
+    """False for most pages, which then cost no query, and touch neither user nor session."""
+    return (
+        Visit.begun(request) is not None
+        or is_product_page(request.resolver_match)
+        or f"{links.PARAMETER}=" in request.META.get("QUERY_STRING", "")
+    )
+
+
+def finish(request: HttpRequest, response: HttpResponseBase, notes: list[Note]) -> None:
+    with shield("finish tracking a request"):
+        visit = Visit.of(request)
+        session = getattr(request, "session", None)
+        was_accessed = getattr(session, "accessed", False)
+        deliver([partial(_page, visit, response), *notes, partial(_link, visit)])
+        visit.seal(response)
+        if session is not None and not visit.is_personal:
+            # The page does not depend on who we found, so it must not gain "Vary: Cookie".
+            session.accessed = was_accessed
+
+
+def _page(visit: Visit, response: HttpResponseBase) -> Iterable[Model]:
+    request = visit.request
+    if request.method != "GET" or response.status_code >= 400:
+        return ()
+    if not visit.is_tracked or (not visit.person and visit.is_cacheable(response)):
+        return ()  # a new guest cannot get a cookie here: the widget request reports this page
+    product = page_product(request.resolver_match) if response.status_code in (200, 304) else ""
+    return page_rows(visit, product, request.headers.get("Referer", ""), request.GET.get(links.PARAMETER, ""))
+
+
+def _link(visit: Visit) -> Iterable[Model]:
+    if visit.visitor and visit.customer:
+        visit.has_joined = True
+        if visit.is_tracked:
+            yield VisitorLink(visitor=visit.visitor, person=visit.customer)

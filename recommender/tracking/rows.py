@@ -1,0 +1,77 @@
+"""Checks an event that the shop reports, and makes its row."""
+
+from datetime import datetime
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from django.db.models import Model
+
+from recommender.catalog import get_catalog
+from recommender.engine.terms import Kind
+from recommender.models import Event, Rating
+from recommender.models.base import KEY_LENGTH
+from recommender.products import key_of, parent_key
+
+KINDS = {kind.name.lower(): kind for kind in Kind}
+MAX_QUANTITY = 10**8
+MAX_PRICE = 10**13
+
+
+class InvalidEventError(ValueError):
+    pass
+
+
+def make_row(
+    kind: str,
+    product: Model,
+    person: str,
+    time: datetime,
+    *,
+    order: object = None,
+    line: object = None,
+    quantity: Any = 1,
+    refunded: Any = 0,
+    price: Any = None,
+    currency: str = "",
+    rating: Any = None,
+    review: str = "",
+) -> Event | Rating:
+    if kind not in KINDS:
+        raise InvalidEventError(f"The kind of event is {kind!r}, not one of {', '.join(KINDS)}.")
+    catalog = get_catalog()
+    if not isinstance(product, catalog.queryset.model._meta.concrete_model):
+        raise InvalidEventError(f"{product!r} is not a product of the catalogue.")
+    if not person and not (kind == "purchase" and order is not None):
+        raise InvalidEventError(f"A {kind} needs a request, a customer or a visitor.")
+    key, own_key = parent_key(product), key_of(product)
+    common = {"person": _key("person", person), "product": _key("product", key), "time": time}
+    if kind == "rating":
+        value = float(_number("rating", rating, *catalog.rating_scale))
+        return Rating(value=value, review=(review or "").replace("\0", "")[: Rating.MAX_REVIEW], **common)
+    event = Event(kind=KINDS[kind].value, variant="" if own_key == key else own_key, **common)
+    event.quantity = round(_number("quantity", quantity, 0.001, MAX_QUANTITY), 3)
+    if kind == "purchase":
+        event.order, event.line = _key("order", order) or None, _key("line", line)
+        event.refunded = min(
+            round(_number("refunded quantity", refunded or 0, 0, MAX_QUANTITY), 3), event.quantity
+        )
+        event.price = None if price is None else round(_number("price", price, 0, MAX_PRICE), 4)
+        event.currency = _key("currency", currency or catalog.currency, 12).upper()
+    return event
+
+
+def _key(name: str, value: object, length: int = KEY_LENGTH) -> str:
+    text = "" if value is None else str(value.pk if isinstance(value, Model) else value)
+    if len(text) > length or "\0" in text:
+        raise InvalidEventError(f"The {name} must be text of up to {length} characters, with no NUL.")
+    return text
+
+
+def _number(name: str, value: object, low: float, high: float) -> Decimal:
+    try:
+        number = Decimal(str(value))
+        if low <= float(number) <= high:
+            return number
+    except (InvalidOperation, ValueError):
+        pass
+    raise InvalidEventError(f"The {name} is {value!r}, not a number from {low:g} to {high:g}.")

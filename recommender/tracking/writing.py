@@ -1,0 +1,57 @@
+"""Writes rows of any kind, all or none."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from typing import Any
+
+from django.db.models import Model
+
+from recommender.database import atomic
+from recommender.engine.terms import Kind
+from recommender.models import Event, Rating, VisitorLink
+from recommender.tracking.joining import follow_links, join
+from recommender.tracking.purchases import save_purchases
+
+
+def write(rows: Sequence[Model]) -> None:
+    """A row that is stored already, by any of its unique columns, is passed over."""
+    groups: dict[type[Model], list[Any]] = defaultdict(list)
+    for row in rows:
+        groups[type(row)].append(row)
+    # Links go last, so that they move what this same request has recorded.
+    models = sorted(groups, key=lambda model: model is VisitorLink)
+    with atomic() if len(rows) > 1 else nullcontext():
+        for model in models:
+            _WRITERS.get(model, _insert)(groups[model])
+
+
+def _insert(rows: list[Any]) -> None:
+    if rows:
+        type(rows[0]).objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def _save_events(events: list[Event]) -> None:
+    _insert([event for event in events if event.kind != Kind.PURCHASE])
+    if purchases := [event for event in events if event.kind == Kind.PURCHASE]:
+        save_purchases(purchases)
+
+
+def _save_ratings(ratings: list[Rating]) -> None:
+    follow_links(ratings)
+    _insert(ratings)
+    for rating in ratings:
+        older = Rating.objects.filter(person=rating.person, product=rating.product, time__lt=rating.time)
+        older.update(value=rating.value, review=rating.review, time=rating.time, batch=None)
+
+
+def _save_links(links: list[VisitorLink]) -> None:
+    for link in links:
+        join(link.visitor, link.person)
+
+
+_WRITERS: dict[type[Model], Callable[[list[Any]], None]] = {
+    Event: _save_events,
+    Rating: _save_ratings,
+    VisitorLink: _save_links,
+}
