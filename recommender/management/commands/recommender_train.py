@@ -1,0 +1,48 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from recommender.management.progress import progress_bar
+from recommender.models import ModelVersion, Run
+from recommender.recipes import UnknownAlgorithmError, algorithm_class
+from recommender.training.locks import BusyError
+from recommender.training.plans import plan, recipes_of
+from recommender.training.runs import execute
+
+
+class Command(BaseCommand):
+    help = "Pulls new orders, trains what the placements need, evaluates it and publishes it."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--algorithm", metavar="NAME", help="train this one instead")
+
+    def handle(self, *, algorithm: str | None, verbosity: int, **options: Any) -> None:
+        try:
+            if algorithm:
+                algorithm_class(algorithm)
+        except UnknownAlgorithmError as error:
+            raise CommandError(error) from None
+        run = plan(recipes_of(algorithm) if algorithm else None)
+        try:
+            with progress_bar(self, verbosity) as show:
+                execute(run, show)
+        except BusyError as error:
+            run.delete()
+            raise CommandError(error) from None
+        if verbosity:
+            self._report(run)
+        if run.error:
+            raise CommandError(run.error)
+
+    def _report(self, run: Run) -> None:
+        self.stdout.write(
+            f"Read {run.events:,} events of {run.customers:,} customers and {run.products:,} products."
+        )
+        for version in run.versions.order_by("pk"):
+            style = (
+                self.style.SUCCESS if version.status == ModelVersion.Status.PUBLISHED else self.style.WARNING
+            )
+            outcome = style(f"{version.algorithm}: {version.get_status_display()}")
+            self.stdout.write(f"{outcome} ({version.seconds:.1f} s). {version.message}".strip())
+            for purpose, figures in version.notes.get("validation", {}).items():
+                self.stdout.write(f"  {purpose}: NDCG@10 {figures['ndcg']:.4f} on the most recent history")

@@ -1,0 +1,160 @@
+"""Reads our tables into the engine's arrays."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count, repeat
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+from django.db.models import F, FloatField, Max, QuerySet
+from django.db.models.functions import Cast
+from django.utils import timezone
+
+from recommender.catalog import get_catalog
+from recommender.database import Epoch, epoch, plain_rows
+from recommender.engine.algorithms.base import Algorithm
+from recommender.engine.data import Dataset, Events, Product, Review
+from recommender.engine.terms import Kind
+from recommender.models import Event, Listing, Rating
+from recommender.models.base import fingerprint
+from recommender.products import batched
+from recommender.ratings import on_engine_scale
+
+_PAGE = 100_000
+_EVENT_COLUMNS = tuple(Events.__dataclass_fields__)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A data set, and what ties it to the tables that it came from."""
+
+    data: Dataset
+    people: list[str]  # by customer; "" for a nameless order
+    last_event: int
+    last_rating: int
+
+    def data_for(self, algorithm: Algorithm) -> Dataset:
+        """With the reviews and traits that only some algorithms are worth reading for."""
+        data = self.data
+        if algorithm.reads_reviews:
+            data = replace(data, reviews=self._reviews())
+        if algorithm.reads_traits:
+            data = replace(data, traits=self._traits())
+        return data
+
+    def _reviews(self) -> list[Review]:
+        positions = {product.key: position for position, product in enumerate(self.data.products)}
+        written = Rating.objects.filter(pk__lte=self.last_rating).exclude(review="")
+        return [
+            Review(positions[product], time, text)
+            for page in _pages(written, "product", Epoch("time"), "review")
+            for product, time, text in zip(*page, strict=True)
+            if product in positions
+        ]
+
+    def _traits(self) -> dict[int, Any]:
+        customers = {person: position for position, person in enumerate(self.people) if person}
+        found = (get_catalog().traits(batch).items() for batch in batched(customers))
+        return {customers[person]: traits for batch in found for person, traits in batch}
+
+
+def take_snapshot(after_event: int = 0, after_rating: int = 0, first: Sequence[str] = ()) -> Snapshot:
+    """The events and ratings with higher ids than those given. The products `first` keep their positions."""
+    now = epoch(timezone.now())
+    last_event, last_rating = last_ids()
+    products, positions = _products(first)
+    reader = _Reader(positions)
+    reader.read_events(Event.objects.filter(pk__gt=after_event, pk__lte=last_event))
+    reader.read_ratings(Rating.objects.filter(pk__gt=after_rating, pk__lte=last_rating))
+    events, people = reader.result(now)
+    data = Dataset(products, events, now, language=settings.LANGUAGE_CODE.partition("-")[0].lower())
+    return Snapshot(data, people, last_event, last_rating)
+
+
+def last_ids() -> tuple[int, int]:
+    last_event, last_rating = (
+        model.objects.aggregate(last=Max("pk"))["last"] or 0 for model in (Event, Rating)
+    )
+    return last_event, last_rating
+
+
+def _products(first: Sequence[str]) -> tuple[list[Product], dict[str, int]]:
+    """In the order of their keys' hashes, so that no id breaks a tie. Variants share a position."""
+    columns = "key", "title", "text", "brand", "category_lines", "price", Epoch("added")
+    parents = Listing.objects.filter(listed=True, parent="").values_list(*columns)
+    listed = {
+        key: Product(key, title, text, brand, Listing.split(lines), price, added)
+        for key, title, text, brand, lines, price, added in plain_rows(parents)
+    }
+    keys = [*first, *sorted(listed.keys() - set(first), key=fingerprint)]
+    positions = {key: position for position, key in enumerate(keys)}
+    for variant, parent in Listing.objects.exclude(parent="").values_list("key", "parent"):
+        positions.setdefault(variant, positions.get(parent, -1))
+    return [listed.get(key) or Product(key) for key in keys], positions
+
+
+def _pages(queryset: QuerySet, *columns: Any) -> Iterator[list[tuple]]:
+    """The columns of one page of rows after another, so that no driver holds a whole table."""
+    last = 0
+    while rows := plain_rows(queryset.filter(pk__gt=last).order_by("pk").values_list("pk", *columns)[:_PAGE]):
+        last = rows[-1][0]
+        yield list(zip(*rows, strict=True))[1:]
+
+
+class _Reader:
+    def __init__(self, positions: dict[str, int]) -> None:
+        self.positions = positions
+        # A nameless order is a customer of its own, under a key that is not text.
+        self.customers: dict[object, int] = defaultdict(count().__next__)
+        self.parts = [Events.of()]
+        self.orders = [np.empty(0, np.int64)]
+
+    def read_events(self, events: QuerySet) -> None:
+        kept = Cast(F("quantity") - F("refunded"), FloatField())
+        columns = "person", "product", Epoch("time"), "order", "kind", kept, "seconds", "route"
+        for people, products, time, orders, kind, quantity, seconds, route in _pages(events, *columns):
+            self._add(
+                people,
+                products,
+                orders,
+                time=time,
+                kind=kind,
+                quantity=quantity,
+                seconds=seconds,
+                route=route,
+            )
+
+    def read_ratings(self, ratings: QuerySet) -> None:
+        for people, products, time, values in _pages(ratings, "person", "product", Epoch("time"), "value"):
+            rating = on_engine_scale(np.array(values))
+            self._add(people, products, [None] * len(people), time=time, kind=Kind.RATING, rating=rating)
+
+    def _add(self, people: Sequence[str], products: Sequence[str], orders: Sequence, **columns: Any) -> None:
+        owners = list(zip(people, orders, strict=True))
+        customer = [self.customers[owner[0] or owner] for owner in owners]
+        product = list(map(self.positions.get, products, repeat(-1)))
+        self.parts.append(Events.of(product=product, customer=customer, **columns))
+        self.orders.append(np.array([hash(owner) if owner[1] else 0 for owner in owners], np.int64))
+
+    def result(self, now: float) -> tuple[Events, list[str]]:
+        """Without unknown products and refunded lines. Customers and orders are numbered as they appear."""
+        columns = {
+            name: np.concatenate([getattr(part, name) for part in self.parts]) for name in _EVENT_COLUMNS
+        }
+        columns["time"] = np.minimum(columns["time"], now)
+        rows = np.flatnonzero((columns["product"] >= 0) & (columns["quantity"] > 0))
+        rows = rows[np.argsort(columns["time"][rows], kind="stable")]
+        events, orders = Events(**columns)[rows], np.concatenate(self.orders)[rows]
+        events.order[orders != 0] = _renumber(orders[orders != 0])[0]
+        events.customer[:], earlier = _renumber(events.customer)
+        keys = [key if isinstance(key, str) else "" for key in self.customers]
+        return events, [keys[number] for number in earlier.tolist()]
+
+
+def _renumber(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Numbers from 0 in order of first appearance, and the value behind each."""
+    distinct, first, slot = np.unique(values, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    return np.argsort(order)[slot], distinct[order]

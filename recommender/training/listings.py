@@ -1,0 +1,69 @@
+"""Keeps our copy of the catalogue up to date."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from recommender.catalog import get_catalog
+from recommender.database import atomic
+from recommender.models import Listing
+from recommender.products import batched, by_key, key_of, parent_key, reference_of
+
+_DESCRIBED = ("parent", "reference", "title", "text", "brand", "category_lines", "price", "listed")
+
+
+def copy_catalog() -> None:
+    """Describes every product afresh."""
+    keys = _catalog_keys()
+    _describe(keys)
+    for gone in batched(_listed_keys() - keys):
+        Listing.objects.filter(key__in=gone).update(listed=False)
+
+
+def copy_new_products() -> None:
+    """Describes only the products that we have not met."""
+    _describe(_catalog_keys() - _listed_keys())
+
+
+def _catalog_keys() -> set[str]:
+    products = get_catalog().queryset.all().prefetch_related(None).order_by()
+    return set(map(str, products.values_list("pk", flat=True)))
+
+
+def _listed_keys() -> set[str]:
+    return set(Listing.objects.filter(listed=True).values_list("key", flat=True))
+
+
+def _describe(keys: Iterable[str]) -> None:
+    # The first copy finds a whole catalogue, which is not new to the shop's customers.
+    added = timezone.now() if Listing.objects.exists() else None
+    for batch in batched(sorted(keys)):
+        stored = {
+            row[0]: row[1:] for row in Listing.objects.filter(key__in=batch).values_list("key", *_DESCRIBED)
+        }
+        fresh = [_listing(product, added) for product in by_key(batch).values()]
+        with atomic():
+            Listing.objects.bulk_create(
+                [one for one in fresh if one.key not in stored], ignore_conflicts=True
+            )
+            for listing in fresh:
+                described = tuple(getattr(listing, name) for name in _DESCRIBED)
+                if stored.get(listing.key, described) != described:
+                    listing.save(update_fields=_DESCRIBED)
+
+
+def _listing(product: Any, added: datetime | None) -> Listing:
+    item, key, parent = get_catalog().describe(product), key_of(product), parent_key(product)
+    return Listing(
+        key=key,
+        parent="" if parent == key else parent,
+        reference=reference_of(product),
+        title=item.title,
+        text=item.text[: Listing.MAX_TEXT],
+        brand=item.brand,
+        category_lines=Listing.lines(item.categories),
+        price=None if item.price is None else float(item.price),
+        added=added,
+    )

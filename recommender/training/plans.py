@@ -1,0 +1,33 @@
+"""What a run will train. Planning is quick and loads no numpy, so a web request can do it."""
+
+from collections.abc import Iterable
+
+from recommender.database import atomic
+from recommender.models import ModelVersion, Placement, Run
+from recommender.recipes import TRENDING, Recipe
+
+
+def needed_recipes() -> list[Recipe]:
+    """Those of the placements that are on, after the fallback that they all share."""
+    placements = Placement.objects.filter(enabled=True)
+    return list(dict.fromkeys([TRENDING, *(one.recipe for one in placements if one.is_learnt)]))
+
+
+def recipes_of(algorithm: str) -> list[Recipe]:
+    """The algorithm with its defaults and with each placement's settings, and the fallback."""
+    chosen = [recipe for recipe in needed_recipes() if recipe.algorithm == algorithm]
+    return list(dict.fromkeys([TRENDING, Recipe(algorithm), *chosen]))
+
+
+def plan(recipes: Iterable[Recipe] | None = None) -> Run:
+    """A waiting run, with a waiting version for each recipe."""
+    recipes = list(recipes or needed_recipes())
+    with atomic():
+        run = Run.objects.create()
+        ModelVersion.objects.bulk_create(
+            ModelVersion(
+                run=run, recipe=recipe.key, algorithm=recipe.algorithm, settings=dict(recipe.settings)
+            )
+            for recipe in recipes
+        )
+    return run

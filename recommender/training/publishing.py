@@ -1,0 +1,62 @@
+"""Trains one recipe, and publishes the model unless there is a reason not to."""
+
+from time import perf_counter
+
+from django.utils import timezone
+
+from recommender import store
+from recommender.engine.algorithms.base import MissingDataError, Progress
+from recommender.engine.data import Dataset
+from recommender.engine.fitting import fit_and_validate, keep_back
+from recommender.engine.model import Model
+from recommender.models import ModelVersion
+from recommender.recipes import Recipe
+from recommender.shield import logger
+from recommender.training.dataset import Snapshot
+
+Status = ModelVersion.Status
+
+
+def train_version(version: ModelVersion, snapshot: Snapshot, progress: Progress) -> None:
+    """Whatever goes wrong ends up in the version's row, and stops no other recipe."""
+    if not ModelVersion.objects.filter(pk=version.pk, status=Status.WAITING).update(status=Status.TRAINING):
+        return
+    started = perf_counter()
+    try:
+        _train(version, snapshot, progress)
+    except MissingDataError as error:
+        version.status, version.message = Status.SKIPPED, str(error)
+    except Exception as error:
+        logger.exception("Could not train %s.", version.algorithm)
+        version.status, version.message, version.manifest = Status.FAILED, describe_error(error), ""
+    version.seconds = perf_counter() - started
+    version.save()  # this one write is the publication
+
+
+def describe_error(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def _train(version: ModelVersion, snapshot: Snapshot, progress: Progress) -> None:
+    progress(0, "Learning")
+    algorithm = Recipe(version.algorithm, version.settings).build()
+    data = snapshot.data_for(algorithm)
+    model, version.notes = fit_and_validate(algorithm, data, progress)
+    progress(1, "Publishing")
+    version.message = _reason_to_keep_back(version, model, data) or ""
+    store.save(version, model)
+    version.status = Status.KEPT_BACK if version.message else Status.PUBLISHED
+    version.trained = timezone.now()
+    version.last_event, version.last_rating = snapshot.last_event, snapshot.last_rating
+
+
+def _reason_to_keep_back(version: ModelVersion, model: Model, data: Dataset) -> str | None:
+    live = ModelVersion.objects.published().filter(recipe=version.recipe).first()
+    if live is None or live.fault:
+        return None
+    try:
+        live_model = store.load(live)
+    except Exception:
+        logger.exception("Could not load %s to compare it with its successor.", live)
+        return None
+    return keep_back(model, live_model, data)

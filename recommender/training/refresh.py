@@ -1,0 +1,47 @@
+"""Between trainings: takes new orders, events and products into the live models."""
+
+from datetime import timedelta
+
+import numpy as np
+from django.utils import timezone
+
+from recommender import store
+from recommender.models import Listing, ModelVersion
+from recommender.shield import shield
+from recommender.tracking.orders import pull_orders
+from recommender.training.dataset import last_ids, take_snapshot
+from recommender.training.listings import copy_new_products
+from recommender.training.locks import locked
+from recommender.training.plans import needed_recipes
+
+
+def refresh() -> None:
+    """Reads no more history than is new. Raises `BusyError` while other training work goes on."""
+    with locked():
+        copy_new_products()
+        pull_orders(overlap=timedelta(hours=1))
+        for recipe in needed_recipes():
+            version = ModelVersion.objects.published().filter(recipe=recipe.key).first()
+            if version and _is_behind(version):
+                with shield(f"refresh {version}"):
+                    _refresh(version)
+        store.sweep()
+
+
+def _is_behind(version: ModelVersion) -> bool:
+    if last_ids() != (version.last_event, version.last_rating):
+        return True
+    return Listing.objects.filter(added__gt=version.refreshed or version.run.started).exists()
+
+
+def _refresh(version: ModelVersion) -> None:
+    model = store.load(version)
+    vocabulary = model.shelf.vocabulary
+    news = take_snapshot(version.last_event, version.last_rating, vocabulary.keys(np.arange(len(vocabulary))))
+    store.save(version, model.refreshed(news.data))
+    version.last_event, version.last_rating, version.refreshed = (
+        news.last_event,
+        news.last_rating,
+        timezone.now(),
+    )
+    version.save(update_fields=["manifest", "format", "last_event", "last_rating", "refreshed"])
