@@ -1,0 +1,72 @@
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from recommender.models import ModelVersion
+from recommender.products import by_reference
+from recommender.recipes import Recipe, UnknownAlgorithmError, algorithm_class
+from recommender.serving import export
+from recommender.serving.asks import Ask, InvalidAskError
+from recommender.spreadsheets import write_csv
+
+
+class Command(BaseCommand):
+    help = "Writes a placement's lists to a CSV file, as the shop's pages would show them now."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("placement")
+        subjects = parser.add_mutually_exclusive_group()
+        subjects.add_argument("--customers", type=Path, metavar="FILE", help="one key a line; default: all")
+        subjects.add_argument("--products", type=Path, metavar="FILE", help="one product reference a line")
+        parser.add_argument("--count", type=int, metavar="N", help="products in each list")
+        parser.add_argument("--output", type=Path, metavar="CSV", required=True)
+        parser.add_argument("--algorithm", metavar="NAME", help="use this one instead of the placement's")
+
+    def handle(self, *, customers: Path | None, products: Path | None, output: Path, **options: Any) -> None:
+        try:
+            ask = _ask(options["placement"], options["count"], options["algorithm"])
+            if products:
+                names = self._known_products(_read_keys(products))
+                lines = export.product_lines(ask, names)
+            elif ask.purpose.needs_products:
+                raise CommandError(
+                    f"{ask.placement} makes lists for products. Name them with --products FILE."
+                )
+            else:
+                names = _read_keys(customers) if customers else export.every_customer()
+                lines = export.customer_lines(ask, names)
+            with Path(output).open("w", encoding="utf-8", newline="") as file:
+                write_csv(file, chain([export.COLUMNS], lines))
+        except (InvalidAskError, UnknownAlgorithmError, OSError) as error:
+            raise CommandError(error) from None
+        if options["verbosity"]:
+            self.stdout.write(
+                f"Wrote lists for {len(names):,} {'products' if products else 'customers'} to {output}."
+            )
+
+    def _known_products(self, references: list[str]) -> list[str]:
+        known = by_reference(references)
+        if unknown := [reference for reference in references if reference not in known]:
+            self.stderr.write(f"Left out {len(unknown):,} unknown products, such as {unknown[0]!r}.")
+        return list(known)
+
+
+def _ask(placement: str, count: int | None, algorithm: str | None) -> Ask:
+    ask = Ask.of(placement, count=count)
+    if not algorithm:
+        return ask
+    algorithm_class(algorithm)
+    recipe = ask.placement.recipe if ask.placement.algorithm == algorithm else Recipe(algorithm)
+    if not ModelVersion.objects.published().filter(recipe=recipe.key).exists():
+        raise CommandError(
+            f"{algorithm} has no model. Run: manage.py recommender_train --algorithm {algorithm}"
+        )
+    return replace(ask, recipe=recipe)
+
+
+def _read_keys(path: Path) -> list[str]:
+    lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
+    return list(dict.fromkeys(filter(None, map(str.strip, lines))))

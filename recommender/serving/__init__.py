@@ -1,0 +1,5 @@
+"""From a placement and a person to a list of products. numpy is loaded with the first list, not on import."""
+
+from recommender.serving.public import Recommendation, recommend
+
+__all__ = ["Recommendation", "recommend"]

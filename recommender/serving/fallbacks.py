@@ -1,0 +1,61 @@
+"""Suggestions that need no model."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from recommender.catalog import get_catalog
+from recommender.database import impatient
+from recommender.engine.terms import Kind, Purpose, Reason, Suggestion
+from recommender.models import Event, Listing
+from recommender.products import parent_key
+from recommender.serving.asks import Ask
+from recommender.serving.shoppers import Shopper
+from recommender.serving.stock import Stock
+from recommender.shield import shield
+
+_RECENT_EVENTS = 500
+_CATALOG_STEPS = (
+    0,
+    40,
+    400,
+    2000,
+    6000,
+)  # how far a search for available products goes, in ever longer steps
+
+
+def suggestions(keys: Iterable[str], reason: Reason) -> list[Suggestion]:
+    return [Suggestion(key, 0.0, reason) for key in keys]
+
+
+def own_products(ask: Ask, shopper: Shopper) -> list[Suggestion]:
+    """The latest views first or, until a model knows when purchases fall due, the oldest purchases."""
+    if ask.purpose is Purpose.RECENTLY_VIEWED:
+        return suggestions(shopper.newest(Kind.VIEW), Reason.OWN)
+    return suggestions(reversed(shopper.newest(Kind.PURCHASE)), Reason.OWN)
+
+
+def recently_popular() -> list[Suggestion]:
+    with shield("count the newest events"), impatient():
+        newest = Event.objects.order_by("-pk").values_list("person", "product")[:_RECENT_EVENTS]
+        people = Counter(product for _, product in dict.fromkeys(newest))
+        # What one person alone has touched is not popular, and would tell others what they did.
+        return suggestions((key for key, count in people.most_common(100) if count > 1), Reason.TRENDING)
+    return []
+
+
+def from_catalog(ask: Ask, stock: Stock) -> Iterator[list[Suggestion]]:
+    """Any products, the highest keys first, which in most shops are the newest."""
+    catalog = get_catalog()
+    if ask.category:
+        with impatient():
+            in_category = Listing.keys_in("", ask.category, 200)
+        yield suggestions(in_category, Reason.CATALOGUE)
+    everything = catalog.queryset.all().prefetch_related(None).order_by("-pk").values_list("pk", flat=True)
+    for start, end in pairwise(_CATALOG_STEPS):
+        keys = [str(key) for key in everything[start:end]]
+        stock.check(keys)
+        parents = (key for key in keys if (product := stock.product(key)) and parent_key(product) == key)
+        yield suggestions(parents, Reason.CATALOGUE)
+        if len(keys) < end - start:
+            return

@@ -1,0 +1,117 @@
+"""Puts questions to a model, and remembers its answers for as long as nothing in them has changed."""
+
+from collections import OrderedDict
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from time import time
+from zlib import crc32
+
+import numpy as np
+from django.utils import timezone
+
+from recommender.catalog import get_catalog
+from recommender.database import epoch
+from recommender.engine.data import History, Product
+from recommender.engine.model import Question
+from recommender.engine.query import NO_HISTORY
+from recommender.engine.terms import DAY, Kind, Suggestion
+from recommender.products import by_key
+from recommender.ratings import on_engine_scale
+from recommender.serving.loading import Loaded
+from recommender.serving.shoppers import Shopper, Wish
+
+_REMEMBERED = 2000
+_MEMORY_SECONDS = 300
+_RECENT_STRANGERS = 5  # of the newest events, those whose product is described if the model does not know it
+
+_answers: OrderedDict[Hashable, list[Suggestion]] = OrderedDict()
+
+
+def suggest(loaded: Loaded, wishes: Sequence[Wish]) -> list[list[Suggestion]]:
+    names = [_name(loaded, wish) for wish in wishes]
+    found = {name: answer for name in names if (answer := _answers.get(name)) is not None}
+    if missing := {name: wish for name, wish in zip(names, wishes, strict=True) if name not in found}:
+        answers = loaded.model.answer([_question(loaded, wish) for wish in missing.values()])
+        found.update(zip(missing, answers, strict=True))
+        _answers.update(found)
+        with suppress(KeyError):
+            while len(_answers) > _REMEMBERED:
+                _answers.popitem(last=False)
+    return [found[name] for name in names]
+
+
+def _name(loaded: Loaded, wish: Wish) -> Hashable:
+    """All that an answer depends on."""
+    ask, shopper, depth = wish
+    model = loaded.version.manifest, loaded.reads_traits and shopper.person
+    asked = (
+        ask.purpose,
+        ask.context,
+        ask.count,
+        depth,
+        ask.category,
+        ask.placement.diversity,
+        _has_newcomer(wish),
+    )
+    return model, asked, hash(tuple(shopper.rows)), time() // _MEMORY_SECONDS
+
+
+def _has_newcomer(wish: Wish) -> bool:
+    """A draw that stays the same for a day, so that a list does not change on a reload."""
+    ask, shopper, _ = wish
+    if ask.purpose.is_own_history:
+        return False
+    draw = crc32(f"{shopper.person} {ask.placement.slug} {ask.context} {time() // DAY}".encode())
+    return draw < ask.placement.newcomer_share * 2**32
+
+
+def _question(loaded: Loaded, wish: Wish) -> Question:
+    ask, shopper, depth = wish
+    keys, history = _history(shopper)
+    person = shopper.person
+    return Question(
+        purpose=ask.purpose,
+        now=epoch(timezone.now()),
+        history=history,
+        history_keys=keys,
+        context=ask.context,
+        strangers=_describe(loaded.model.unknown([*ask.context, *keys[-_RECENT_STRANGERS:]])),
+        count=depth,
+        shown=ask.count,
+        category=ask.category,
+        traits=get_catalog().traits([person]).get(person, {}) if person and loaded.reads_traits else {},
+        diversity=ask.placement.diversity,
+        newcomer=_has_newcomer(wish),
+    )
+
+
+def _history(shopper: Shopper) -> tuple[Sequence[str], History]:
+    if not shopper.rows:
+        return (), NO_HISTORY
+    keys, *numbers, _ = zip(*shopper.rows, strict=True)
+    kind, when, amount, seconds, route = np.array(numbers, np.float64)
+    is_rating = kind == Kind.RATING.value
+    return keys, History.of(
+        product=np.arange(len(keys)),
+        kind=kind,
+        time=when,
+        quantity=np.where(is_rating, 1, amount),
+        rating=np.where(is_rating, on_engine_scale(amount), np.nan),
+        seconds=seconds,
+        route=route,
+    )
+
+
+def _describe(keys: list[str]) -> list[Product]:
+    items = {key: get_catalog().describe(product) for key, product in by_key(keys).items()} if keys else {}
+    return [
+        Product(
+            key,
+            item.title,
+            item.text,
+            item.brand,
+            item.categories,
+            None if item.price is None else float(item.price),
+        )
+        for key, item in items.items()
+    ]

@@ -1,0 +1,45 @@
+"""The model behind a list. This is the door behind which numpy is imported."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from recommender.engine.terms import Suggestion
+from recommender.models import Fallback
+from recommender.serving.shoppers import Shopper, Wish
+from recommender.shield import shield
+
+if TYPE_CHECKING:
+    from recommender.serving.loading import Loaded
+
+
+@dataclass
+class Source:
+    loaded: "Loaded | None" = None
+    trouble: str = Fallback.NONE.value  # why there is no model, or no answer
+
+    @classmethod
+    def of(cls, recipes: Sequence[str], shopper: Shopper) -> Self:
+        """The live model of the first recipe that has one. A list keeps it to the end."""
+        with shield("find a model"):
+            from recommender.serving import loading
+
+            for recipe in recipes:
+                if loaded := loading.live_model(recipe, patient=shopper.request is None):
+                    return cls(loaded)
+            if not any(map(loading.is_published, recipes)):
+                return cls(trouble=Fallback.UNTRAINED.value)
+        return cls(trouble=Fallback.BROKEN.value)
+
+    @property
+    def algorithm(self) -> str:
+        return self.loaded.version.algorithm if self.loaded else ""
+
+    def suggest(self, wishes: Sequence[Wish]) -> list[list[Suggestion]]:
+        if self.loaded:
+            with shield(f"score with {self.algorithm}"):
+                from recommender.serving import scoring
+
+                return scoring.suggest(self.loaded, wishes)
+            self.trouble = Fallback.BROKEN.value
+        return [[] for _ in wishes]

@@ -1,0 +1,140 @@
+"""The two requests that the widgets' script makes."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial, wraps
+from urllib.parse import unquote
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_not_required
+from django.core.signing import BadSignature
+from django.db import connections, transaction
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import Resolver404, get_script_prefix, resolve
+from django.utils import timezone, translation
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_POST
+
+from recommender.database import epoch, impatient
+from recommender.products import page_product
+from recommender.serving.shoppers import Shopper
+from recommender.serving.widgets import Widget, render_widgets
+from recommender.shield import shield
+from recommender.tracking import outbox, pages
+from recommender.visitors import Visit
+
+MAX_BODY = 100_000
+MAX_WIDGETS = 20
+MAX_SHOWN = 2000
+
+
+class _BadRequestError(Exception):
+    pass
+
+
+class _Body:
+    """A JSON object, whose fields are checked as they are read."""
+
+    def __init__(self, content: bytes) -> None:
+        try:
+            self.fields = dict(json.loads(content))
+        except (ValueError, TypeError, RecursionError):
+            raise _BadRequestError("The body must be a JSON object.") from None
+
+    def text(self, name: str) -> str:
+        value = self.fields.get(name, "")
+        if not isinstance(value, str):
+            raise _BadRequestError(f"{name} must be text.")
+        return value
+
+    def texts(self, name: str, most: int) -> list[str]:
+        values = self.fields.get(name, [])
+        if (
+            not isinstance(values, list)
+            or len(values) > most
+            or not all(isinstance(one, str) for one in values)
+        ):
+            raise _BadRequestError(f"{name} must be a list of up to {most} texts.")
+        return values
+
+    def amount(self, name: str) -> float:
+        value = self.fields.get(name, 0)
+        if not isinstance(value, int | float) or not 0 <= value < 1e9:
+            raise _BadRequestError(f"{name} must be a number, and not negative.")
+        return value
+
+
+def _script_view(view: Callable[[HttpRequest, _Body], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """A cached page cannot hold a CSRF token. We demand JSON instead, which no other site can send."""
+
+    @wraps(view)
+    def checked(request: HttpRequest) -> HttpResponse:
+        if request.content_type != "application/json":
+            return JsonResponse({"error": "Send application/json."}, status=415)
+        if len(content := request.read(MAX_BODY + 1)) > MAX_BODY:
+            return JsonResponse({"error": f"The body is over {MAX_BODY} bytes."}, status=413)
+        try:
+            return view(request, _Body(content))
+        except _BadRequestError as error:
+            return JsonResponse({"error": str(error)}, status=400)
+
+    for alias in connections:
+        checked = transaction.non_atomic_requests(alias)(checked)
+    return login_not_required(csrf_exempt(never_cache(require_POST(checked))))
+
+
+@_script_view
+def widgets(request: HttpRequest, body: _Body) -> HttpResponse:
+    """Fills every placeholder of a page, and records the page's view and click if a cache hid them."""
+    signed, shown = body.texts("widgets", MAX_WIDGETS), set(body.texts("shown", MAX_SHOWN))
+    path, referrer, token = body.text("path"), body.text("referrer"), body.text("token")
+    genuine, html, shopper = {}, {}, Shopper()
+    for position, text in enumerate(signed):
+        with suppress(BadSignature, UnicodeError):  # a page that was cached under an earlier secret key
+            genuine[position] = Widget.from_signed(text)
+    language = next((widget.language for widget in genuine.values()), "")
+    with shield("fill a page's widgets"), translation.override(language or translation.get_language()):
+        shopper = Shopper.of(request, identify=True)
+        shopper.page = _product_at(path)
+        if body.fields.get("arrived") and shopper.person:
+            _report_page(request, shopper, referrer, token)
+        html = dict(zip(genuine, render_widgets(list(genuine.values()), shopper, shown), strict=True))
+    filled = [html.get(position, "") for position in range(len(signed))]
+    return JsonResponse({"widgets": filled, "product": bool(shopper.page and shopper.person)})
+
+
+@_script_view
+def attention(request: HttpRequest, body: _Body) -> HttpResponse:
+    """Takes a page's reading time, and the lists that came on screen."""
+    seconds, path = body.amount("seconds"), body.text("path")
+    try:
+        seen = [UUID(text) for text in body.texts("seen", MAX_WIDGETS * 5)]
+    except ValueError:
+        raise _BadRequestError("seen must hold the ids of lists.") from None
+    with shield("record attention"):
+        if person := Visit.of(request).person:
+            product = _product_at(path) if seconds else ""
+            with impatient():
+                if product:
+                    pages.note_reading(person, product, seconds)
+                if seen:
+                    pages.note_seen(person, seen)
+    return HttpResponse(status=204)
+
+
+def _report_page(request: HttpRequest, shopper: Shopper, referrer: str, token: str) -> None:
+    is_recorded = pages.is_just_viewed(shopper.rows, shopper.page, epoch(timezone.now()))
+    outbox.post(
+        partial(pages.page_rows, Visit.of(request), "" if is_recorded else shopper.page, referrer, token)
+    )
+
+
+def _product_at(path: str) -> str:
+    """The product whose page is at a path of this site, if it is a product's."""
+    path = "/" + unquote(path).removeprefix(get_script_prefix()).lstrip("/")
+    language = translation.get_language_from_path(path) or translation.get_language()
+    with suppress(Resolver404), translation.override(language):
+        return page_product(resolve(path)) if path.isprintable() else ""
+    return ""

@@ -1,0 +1,82 @@
+import os
+import shutil
+
+import pytest
+from django.core.cache import cache
+from django.core.management import call_command
+
+from tests.shop.stock import make_history, make_products
+
+BROWSER_AGENT = (
+    "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
+)
+
+
+def unavailable(what):
+    """CI has every service, so there a test that lacks one fails."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Needs {what}.")
+
+
+@pytest.fixture(autouse=True)
+def _clean_slate():
+    """A test's database is thrown away, and what a worker remembers of it must go too."""
+    from recommender.testing import reset
+
+    cache.clear()
+    reset()
+
+
+@pytest.fixture
+def products(db):
+    return make_products()
+
+
+@pytest.fixture
+def history(products):
+    make_history(products)
+
+
+@pytest.fixture
+def train():
+    return lambda *arguments: call_command("recommender_train", *arguments, verbosity=0)
+
+
+@pytest.fixture
+def trained(history, train):
+    train()
+
+
+@pytest.fixture
+def forgiving(settings):
+    """As in production: our errors are logged, not raised."""
+    settings.RECOMMENDER_STRICT = False
+
+
+@pytest.fixture
+def chromium(monkeypatch):
+    from playwright.sync_api import sync_playwright
+
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        unavailable("Chromium on the PATH, or named by CHROMIUM")
+    # Playwright runs an event loop in this thread, which Django would take for async code.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def new_page(chromium):
+    """Opens a browser of its own. A script error or a CSP violation in it fails the test."""
+    problems = []
+
+    def open_page(**options):
+        page = chromium.new_context(user_agent=BROWSER_AGENT, **options).new_page()
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
+        return page
+
+    yield open_page
+    assert not problems

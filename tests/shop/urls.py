@@ -1,0 +1,82 @@
+"""Any page shows the template source in `?page=`, so a test can put its own tags on it."""
+
+from django.contrib import admin, auth
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import aget_object_or_404, get_object_or_404
+from django.template import RequestContext, Template
+from django.urls import include, path
+from django.views.decorators.cache import cache_page
+from django.views.decorators.csrf import csrf_exempt
+
+from recommender.catalog import get_catalog
+from recommender.tracking import track, visitor_key
+from tests.shop.models import OrderLine, Product
+
+DEFAULT_PAGE = '{% recommendations "for-you" count=4 %}{% recommendations "recently-viewed" %}'
+
+
+def page(request, product=None):
+    body = request.GET.get("page", DEFAULT_PAGE)
+    template = Template(
+        "{% load recommender %}<!doctype html><html lang=en><title>Shop</title><h1>Shop</h1>" + body
+    )
+    response = HttpResponse(template.render(RequestContext(request, {"product": product})))
+    response["Content-Security-Policy"] = "default-src 'self'"
+    return response
+
+
+def product(request, **lookup):
+    view = cache_page(60)(page) if "cached" in request.GET else page
+    return view(request, get_object_or_404(get_catalog().queryset, **lookup))
+
+
+async def wish(request, slug):
+    track(request, "wishlist", await aget_object_or_404(Product, slug=slug))
+    return HttpResponse("Saved")
+
+
+@csrf_exempt
+def act(request, kind, slug):
+    track(request, kind, get_object_or_404(Product, slug=slug), **request.POST.dict())
+    return HttpResponse("Done")
+
+
+@csrf_exempt
+def checkout(request, order):
+    with transaction.atomic():
+        for sku in request.POST.getlist("sku"):
+            bought = Product.objects.get(sku=sku)
+            user = request.user if request.user.is_authenticated else None
+            OrderLine.objects.create(order=order, product=bought, user=user, visitor=visitor_key(request))
+            if "webhook" not in request.POST:
+                track(request, "purchase", bought, order=order, price=bought.price)
+        if "declined" in request.POST:
+            transaction.set_rollback(True)
+    return HttpResponse("Thank you")
+
+
+def login(request, name):
+    auth.login(request, auth.get_user_model().objects.get_or_create(username=name)[0])
+    return HttpResponse("Welcome")
+
+
+def logout(request):
+    auth.logout(request)
+    return HttpResponse("Goodbye")
+
+
+urlpatterns = [
+    path("", page),
+    path("cached/", cache_page(60)(page)),
+    path("products/<slug:slug>/", product, name="product"),
+    path("uuid/<uuid:pk>/", product, name="uuid-product"),
+    path("code/<str:code>/", product, name="code-product"),
+    path("wish/<slug:slug>/", wish),
+    path("act/<kind>/<slug:slug>/", act),
+    path("checkout/<int:order>/", checkout),
+    path("login/<name>/", login),
+    path("logout/", logout),
+    path("admin/", admin.site.urls),
+    path("recommender/", include("recommender.urls")),
+]
