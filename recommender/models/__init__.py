@@ -1,3 +1,4 @@
+from recommender.models import comparisons, experiments, imports, segments, totals  # noqa: F401
 from recommender.models.events import Event as Event
 from recommender.models.events import Rating as Rating
 from recommender.models.impressions import Click as Click
