@@ -1,0 +1,102 @@
+"""The shop's own tables. None of them knows about recommendations, but for `Order.visitor`."""
+
+from decimal import Decimal
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+CATEGORY_SEPARATOR = " > "
+
+
+class ExactCharField(models.CharField):
+    """Tells "85123a" from "85123A" on MariaDB and MySQL too."""
+
+    def db_parameters(self, connection: Any) -> Any:
+        parameters = super().db_parameters(connection)
+        return {**parameters, "collation": "utf8mb4_bin"} if connection.vendor == "mysql" else parameters
+
+
+class ProductQuerySet(models.QuerySet["Product"]):
+    def listed(self) -> "ProductQuerySet":
+        """Variants have no card of their own."""
+        return self.filter(parent=None)
+
+    def in_stock(self) -> "ProductQuerySet":
+        return self.filter(
+            Q(stock__gt=0) | Exists(Product.objects.filter(parent=OuterRef("pk"), stock__gt=0))
+        )
+
+    def in_category(self, path: str) -> "ProductQuerySet":
+        return self.filter(Q(category=path) | Q(category__startswith=path + CATEGORY_SEPARATOR))
+
+
+class Product(models.Model):
+    sku = ExactCharField("SKU", max_length=255, unique=True)
+    title = models.TextField()
+    description = models.TextField(blank=True)
+    brand = models.TextField(blank=True)
+    category = models.TextField(blank=True, help_text="From the widest to the narrowest: Kitchen > Coffee")
+    price = models.DecimalField(max_digits=12, decimal_places=2, null=True, blank=True)
+    stock = models.PositiveIntegerField(default=1000)
+    parent = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="variants")
+
+    objects = ProductQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.title or self.sku
+
+    def get_absolute_url(self) -> str:
+        return f"/products/{self.pk}/"
+
+    @property
+    def picture_url(self) -> str:
+        return f"/pictures/{self.parent_id or self.pk}.svg"
+
+    @property
+    def categories(self) -> list[str]:
+        return self.category.split(CATEGORY_SEPARATOR) if self.category else []
+
+
+class Order(models.Model):
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True)
+    visitor = models.CharField(max_length=64, blank=True, help_text="Empty if placed without consent.")
+    placed_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return f"Order {self.pk}"
+
+    @property
+    def total(self) -> Decimal:
+        return sum((line.total for line in self.lines.all()), Decimal(0))
+
+
+class OrderLine(models.Model):
+    order = models.ForeignKey(Order, models.CASCADE, related_name="lines")
+    product = models.ForeignKey(Product, models.PROTECT)
+    quantity = models.PositiveIntegerField(default=1)
+    price = models.DecimalField(max_digits=12, decimal_places=2, null=True, blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.quantity} × {self.product}"
+
+    @property
+    def total(self) -> Decimal:
+        return self.quantity * (self.price or Decimal(0))
+
+
+class Review(models.Model):
+    product = models.ForeignKey(Product, models.CASCADE, related_name="reviews")
+    author = models.CharField(max_length=64, help_text="user:<pk>, or a guest's random id.")
+    rating = models.PositiveSmallIntegerField(choices=[(stars, stars) for stars in range(1, 6)])
+    text = models.TextField(blank=True, max_length=2000)
+    written_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-written_at"]
+        constraints = [models.UniqueConstraint(fields=["product", "author"], name="one_review_each")]
+
+    def __str__(self) -> str:
+        return f"{self.rating} of 5 for {self.product}"

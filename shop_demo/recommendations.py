@@ -1,0 +1,53 @@
+"""All that the shop has to write for the app."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from django.http import HttpRequest
+
+from recommender.catalog import Catalog, Item, Purchase
+from shop_demo.models import OrderLine, Product
+
+OPT_OUT_COOKIE = "no_tracking"
+
+
+class ShopCatalog(Catalog):
+    queryset = Product.objects.all()
+    product_view = "product"
+    reference_field = "sku"
+    currency = "GBP"
+
+    def describe(self, product: Product) -> Item:
+        return Item(
+            title=str(product),
+            text=product.description,
+            brand=product.brand,
+            categories=product.categories,
+            price=product.price,
+            url=product.get_absolute_url(),
+            image=product.picture_url,
+        )
+
+    def available(self, products: Any, request: HttpRequest | None) -> Any:
+        return products.in_stock()
+
+    def parent(self, product: Product) -> Product | None:
+        return product.parent
+
+    def purchases(self, since: datetime) -> Iterator[Purchase]:
+        lines = OrderLine.objects.filter(order__placed_at__gte=since).exclude(order__visitor="")
+        for line in lines.select_related("order__user", "product__parent").order_by("order", "pk").iterator():
+            yield Purchase(
+                order=line.order_id,
+                line=line.pk,
+                product=line.product,
+                placed_at=line.order.placed_at,
+                customer=line.order.user,
+                visitor=line.order.visitor,
+                quantity=line.quantity,
+                price=line.price,
+            )
+
+    def may_track(self, request: HttpRequest) -> bool:
+        return OPT_OUT_COOKIE not in request.COOKIES
