@@ -11,9 +11,9 @@ from recommender.engine.categories import Categories
 from recommender.engine.data import Dataset, Ints, Mask
 from recommender.engine.lexicon import Lexicon, fingerprints, near_copies
 from recommender.engine.query import Query, Scores
+from recommender.engine.tables import among
 from recommender.engine.terms import Purpose, Reason
 from recommender.engine.vocabulary import Vocabulary
-from recommender.engine.tables import among
 
 _RARE_REPEATS = 0.01
 _COMPARED = 200
@@ -43,6 +43,7 @@ def unwanted(query: Query, repeats: bool) -> Ints:
 class Shelf:
     vocabulary: Vocabulary
     fitted: int  # products from this position on came with a refresh
+    event_count: int  # at the fit
     repeats: bool
     lexicon: Lexicon  # of the fitted products
     prints: NDArray[np.uint64]  # by product
@@ -56,6 +57,7 @@ class Shelf:
         return cls(
             Vocabulary.of(product.key for product in products),
             len(products),
+            len(data.events),
             has_repeats(data),
             lexicon,
             fingerprints(products),

@@ -8,15 +8,14 @@ import numpy as np
 import xgboost
 
 from recommender.engine.algorithms.auto.blends import Blend
-from recommender.engine.algorithms.auto.features import FEATURES, ROWS
-from recommender.engine.algorithms.auto.forest import Forest
+from recommender.engine.algorithms.auto.features import FEATURES
 from recommender.engine.data import Floats
+from recommender.engine.trees import Forest
 
 DEPTH = 5
 TREES = 120
 NEGATIVES = 32
 PARAMS = {"eta": 0.1, "max_bin": 32, "min_child_weight": 3, "reg_lambda": 20, "colsample_bynode": 0.3}
-RISING = ["links", "relative links", "strength", "taste", "words"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +52,7 @@ def boost(examples: Sequence[Example]) -> tuple[Forest, Floats]:
         expected = odds * np.repeat(total / np.add.reduceat(odds, starts), lengths)
         return expected - gain, expected
 
-    rising = np.zeros(FEATURES, int)
-    for name in RISING:
-        rising[ROWS[name]] = 1
-    settings = {"max_depth": DEPTH, "base_score": 0, "monotone_constraints": tuple(rising.tolist()), **PARAMS}
+    settings = {"max_depth": DEPTH, "base_score": 0, **PARAMS}
     features = np.concatenate([example.features for example in examples])
     matrix = xgboost.QuantileDMatrix(features, max_bin=int(PARAMS["max_bin"]))
     booster = xgboost.train(settings, matrix, TREES, obj=gradients)

@@ -7,7 +7,6 @@ import numpy as np
 
 from recommender.engine.algorithms.auto.blends import Blend
 from recommender.engine.algorithms.auto.features import ROWS, Candidates, Knowledge
-from recommender.engine.algorithms.auto.forest import Forest
 from recommender.engine.algorithms.auto.links import Source
 from recommender.engine.algorithms.base import Scorer
 from recommender.engine.algorithms.trending import Trends
@@ -15,6 +14,7 @@ from recommender.engine.data import Dataset, Floats, Ints
 from recommender.engine.query import Query, Scores
 from recommender.engine.shelf import unwanted
 from recommender.engine.terms import Purpose, Reason
+from recommender.engine.trees import Forest
 
 # How much each source counts when a reason is chosen: what can be said plainly comes first.
 _TELLING = np.array(

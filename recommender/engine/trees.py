@@ -47,6 +47,10 @@ class Forest:
 
     def predict(self, features: Floats) -> Floats:
         """The summed leaves for each column of `features`."""
+        return self.leaves(features).sum(0)
+
+    def leaves(self, features: Floats) -> Floats:
+        """By tree and column of `features`: the value of the leaf that it reaches."""
         size = features.shape[1]
         trees, leaves = self.leaf.shape
         padded = np.zeros((len(features), size + -size % _WORD), np.float32)
@@ -69,4 +73,4 @@ class Forest:
         bits <<= np.arange(depth, dtype=np.uint64)[:, None]
         place = np.bitwise_or.reduce(bits).view(np.uint8).reshape(trees, -1).astype(np.intp)
         place += np.arange(0, trees * leaves, leaves)[:, None]
-        return self.leaf.take(place, mode="wrap").sum(0)[:size]
+        return self.leaf.take(place, mode="wrap")[:, :size]
