@@ -1,5 +1,6 @@
 """What people think of products: the rating that they gave, or the one that their events imply."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -34,8 +35,7 @@ class Opinions:
     @classmethod
     def with_rows(cls, events: History) -> tuple[Self, Ints]:
         """Also says which row each event went into."""
-        customer = events.customer if isinstance(events, Events) else np.zeros(len(events), np.int32)
-        pairs, row = np.unique(customer.astype(np.int64) << 32 | events.product, return_inverse=True)
+        pairs, row = np.unique(people_of(events) << 32 | events.product, return_inverse=True)
         rating, time = np.zeros(len(pairs), np.float32), np.full(len(pairs), -np.inf)
         np.maximum.at(rating, row, _IMPLIED_BY_KIND[events.kind])
         np.maximum.at(time, row, events.time)
@@ -63,6 +63,18 @@ class Opinions:
     def matrix(self, values: Floats | float, products: int) -> Sparse:
         """Customers × products, with a row only for each customer who is here."""
         return incidence(self.customer, self.product, products, values)
+
+
+def people_of(events: History) -> Ints:
+    """The customer of each event, which is 0 throughout one person's history."""
+    return events.customer.astype(np.int64) if isinstance(events, Events) else np.zeros(len(events), np.int64)
+
+
+def histories(events: Events, customers: Ints) -> Iterator[Events]:
+    """The events of each of these customers."""
+    rows = np.argsort(events.customer, kind="stable")
+    starts, ends = events.customer[rows].searchsorted([customers, customers + 1])
+    return (events[rows[start:end]] for start, end in zip(starts, ends, strict=True))
 
 
 def incidence(owner: Ints, product: Ints, products: int, values: Floats | float = 1.0) -> Sparse:

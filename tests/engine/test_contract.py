@@ -6,8 +6,4 @@ from recommender.engine.testing import check_algorithm
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_built_in_algorithm_meets_the_contract(name):
-    try:
-        algorithm = built_in(name)()
-    except (ImportError, AttributeError):
-        pytest.skip("not written yet")
-    check_algorithm(algorithm)
+    check_algorithm(built_in(name)())

@@ -1,6 +1,7 @@
 """Item-based collaborative filtering: products are similar when the same customers like them."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -16,14 +17,10 @@ _SHRINKAGE = 5  # likes added to each product, so that one shared customer is no
 
 
 @dataclass(frozen=True, kw_only=True)
-class ItemCF(Windowed):
-    title = "Item-based collaborative filtering"
-    good_for = (
-        "The classic “customers who liked this also liked”. Quick, and dependable once most products "
-        "have had a few buyers."
-    )
-    scorer = Links
-    needs = (Need.CO_OCCURRENCE,)
+class Collaborative(Windowed):
+    """What item CF and its hybrids have in common."""
+
+    needs: ClassVar[tuple[Need, ...]] = (Need.CO_OCCURRENCE,)
 
     neighbours: int = setting(30, "Neighbours", "Similar products kept for each product.", low=1, high=1000)
     weighted: bool = setting(
@@ -32,19 +29,19 @@ class ItemCF(Windowed):
         "Bulk buyers, old sales and single coincidences count less. Off, it is the plain cosine.",
     )
 
-    def learn(self, data: Dataset, progress: Progress) -> Links:
-        return self.links(data)
-
     def links(self, data: Dataset) -> Links:
         events, size = data.events, len(data.products)
         opinions, row = Opinions.with_rows(events)
-        likes = opinions.liked
-        table = self._cosines(likes.customer, likes.product, likes.time, size)
+        table = self.table(opinions, size)
         lines = events[(events.kind == Kind.PURCHASE) & (events.order >= 0) & opinions.is_liked[row]]
         orders, lines = np.unique(lines.order), lines[_firsts(lines.order, lines.product)]
         if len(lines) == len(orders):
             return Links(table, Reason.FOLLOWS)
         return Links(table, Reason.FOLLOWS, self._cosines(lines.order, lines.product, lines.time, size))
+
+    def table(self, opinions: Opinions, size: int) -> Table:
+        likes = opinions.liked
+        return self._cosines(likes.customer, likes.product, likes.time, size)
 
     def _cosines(self, owner: Ints, product: Ints, time: Floats, size: int) -> Table:
         """|A ∩ B| / √(|A| · |B|), for the sets of customers or orders that hold two products."""
@@ -52,6 +49,19 @@ class ItemCF(Windowed):
         total = np.bincount(product, weight) + _SHRINKAGE * self.weighted
         scaled = incidence(owner, product, size, np.sqrt(weight / total[product]))
         return Table.of_product(scaled.T, scaled, min(self.neighbours, size))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemCF(Collaborative):
+    title = "Item-based collaborative filtering"
+    good_for = (
+        "The classic “customers who liked this also liked”. Quick, and dependable once most products "
+        "have had a few buyers."
+    )
+    scorer = Links
+
+    def learn(self, data: Dataset, progress: Progress) -> Links:
+        return self.links(data)
 
 
 def _evidence(owner: Ints, time: Floats) -> Floats:

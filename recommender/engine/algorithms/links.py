@@ -35,11 +35,10 @@ class Links(Rater):
         return scores
 
     def rate(self, query: Query, products: Ints) -> Ratings:
-        return Ratings(weighted_mean(*self.rating_sums(query, products)))
+        return Ratings(weighted_mean(*self.rating_sums(Opinions.of(query.history), products)))
 
-    def rating_sums(self, query: Query, products: Ints) -> tuple[Floats, Floats]:
+    def rating_sums(self, opinions: Opinions, products: Ints) -> tuple[Floats, Floats]:
         """Over each product's neighbours that the person rated: Σ similarity · rating, and Σ similarity."""
-        opinions = Opinions.of(query.history)
         rating = np.zeros(len(self.table.weight), np.float32)
         rating[opinions.product] = opinions.rating
         ratings, similarity = rating[self.table.neighbour[products]], self.table.weight[products]

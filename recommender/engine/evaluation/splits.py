@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from recommender.engine.data import Dataset, Events, Ints
+from recommender.engine.opinions import histories
 from recommender.engine.query import Query
 from recommender.engine.terms import Kind, Purpose
 
@@ -52,14 +53,7 @@ class Split:
         customers = np.unique(
             later.customer[later.is_outcome if self._has_outcomes else later.shows_interest]
         )
-        rows, bounds = self._by_customer
-        for customer in np.random.default_rng(0).permutation(customers):
-            yield events[rows[bounds[customer] : bounds[customer + 1]]]
-
-    @cached_property
-    def _by_customer(self) -> tuple[Ints, Ints]:
-        customer = self.data.events.customer
-        return np.argsort(customer, kind="stable"), np.concatenate([[0], np.bincount(customer).cumsum()])
+        return histories(events, np.random.default_rng(0).permutation(customers))
 
     @cached_property
     def _has_outcomes(self) -> bool:

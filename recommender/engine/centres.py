@@ -1,0 +1,60 @@
+"""Clusters as their centres, so that a point which came later can be placed with numpy alone."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from recommender.engine.data import Floats, Ints
+from recommender.engine.tables import Sparse
+
+_WARD_SAMPLE = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Centres:
+    position: Floats  # dimensions × clusters
+    offset: Floats  # half of each centre's squared length
+
+    @classmethod
+    def of(cls, centres: Floats) -> Self:
+        position = np.ascontiguousarray(centres.T, np.float32)
+        return cls(position, (position**2).sum(0) / 2)
+
+    @classmethod
+    def by_kmeans(cls, points: Floats | Sparse, count: int) -> Self:
+        from sklearn.cluster import KMeans
+        from sklearn.exceptions import ConvergenceWarning
+
+        # It warns of fewer distinct points than clusters, and the spare clusters just stay empty.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            kmeans = KMeans(min(count, points.shape[0]), n_init=1, max_iter=50, random_state=0).fit(points)
+        return cls.of(kmeans.cluster_centers_)
+
+    @classmethod
+    def by_ward(cls, points: Sparse, count: int) -> Self:
+        """Agglomerative clustering. That is quadratic, so it merges a sample."""
+        points = points[np.random.default_rng(0).permutation(points.shape[0])[:_WARD_SAMPLE]]
+        labels = _ward_labels(points, count)
+        return cls.of(np.vstack([np.asarray(points[labels == one].mean(0)) for one in np.unique(labels)]))
+
+    def __len__(self) -> int:
+        return len(self.offset)
+
+    def nearest(self, points: Floats | Sparse) -> Ints:
+        return np.argmax(points @ self.position - self.offset, axis=1).astype(np.int32)
+
+    def nearest_to(self, dimensions: Ints, values: Floats) -> int:
+        """The same for one point that is zero in every other dimension."""
+        return int(np.argmax(values @ self.position[dimensions] - self.offset))
+
+
+def _ward_labels(points: Sparse, count: int) -> Ints:
+    from scipy.cluster.hierarchy import fcluster, ward
+    from scipy.spatial.distance import squareform
+    from sklearn.metrics import euclidean_distances
+
+    if points.shape[0] == 1:
+        return np.zeros(1, np.int32)
+    return fcluster(ward(squareform(euclidean_distances(points), checks=False)), count, "maxclust")

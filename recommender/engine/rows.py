@@ -1,0 +1,42 @@
+"""A sparse matrix that numpy alone can read, and that is stored as three arrays."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from recommender.engine.data import Floats, Ints
+from recommender.engine.tables import Sparse
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    bounds: Ints  # where each row's entries begin
+    column: Ints
+    value: Floats
+
+    @classmethod
+    def of(cls, matrix: Sparse) -> Self:
+        matrix = matrix.tocsr()
+        return cls(matrix.indptr, matrix.indices, matrix.data.astype(np.float32))
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def sizes(self, rows: Ints) -> Ints:
+        return self.bounds[rows + 1] - self.bounds[rows]
+
+    def entries(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Where the entries of these rows are, row after row, and how many each row has."""
+        sizes = self.sizes(rows)
+        return np.repeat(self.bounds[rows + 1] - sizes.cumsum(), sizes) + np.arange(sizes.sum()), sizes
+
+    def row(self, row: int) -> tuple[Ints, Floats]:
+        entries = slice(self.bounds[row], self.bounds[row + 1])
+        return self.column[entries], self.value[entries]
+
+    def combine(self, rows: Ints, weights: Floats, columns: int) -> Floats:
+        """The weighted sum of some rows, as a dense one."""
+        entries, sizes = self.entries(rows)
+        weighted = self.value.take(entries) * np.repeat(weights, sizes)
+        return np.bincount(self.column.take(entries), weighted, columns).astype(np.float64, copy=False)

@@ -1,0 +1,31 @@
+"""K-means on products: by their keywords, who likes them, and their price."""
+
+import numpy as np
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+
+from recommender.engine.centres import Centres
+from recommender.engine.data import Dataset, Floats, Ints
+from recommender.engine.opinions import Opinions
+from recommender.engine.tables import Sparse
+from recommender.engine.text.vectors import product_vectors
+
+_DIMENSIONS = 24
+_PRICE_WEIGHT = 0.2  # for a standard deviation, where keywords and customers have length one
+
+
+def product_groups(data: Dataset, price_level: Floats, count: int) -> Ints:
+    """The group of each product."""
+    fans = normalize(Opinions.of(data.events).liked.matrix(1.0, len(data.products))).T
+    parts = [
+        _condensed(product_vectors(data)),
+        _condensed(normalize(fans)),
+        _PRICE_WEIGHT * price_level[:, None],
+    ]
+    points = np.hstack(parts)
+    return Centres.by_kmeans(points, count).nearest(points)
+
+
+def _condensed(rows: Sparse) -> Floats:
+    left, strength, _ = randomized_svd(rows, min(_DIMENSIONS, *rows.shape), n_iter=3, random_state=0)
+    return normalize(left * strength)
