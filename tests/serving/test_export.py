@@ -1,0 +1,65 @@
+import csv
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from recommender.serving import recommend
+from recommender.tracking import track
+
+
+@pytest.fixture
+def export(tmp_path):
+    def run(placement, *options, keys=None):
+        if keys:
+            (tmp_path / "keys.txt").write_bytes(keys)
+            options = (*options, tmp_path / "keys.txt")
+        call_command("recommender_export", placement, *options, "--output", tmp_path / "out.csv", verbosity=0)
+        with (tmp_path / "out.csv").open(encoding="utf-8") as file:
+            return list(csv.DictReader(file))
+
+    return run
+
+
+def test_an_export_holds_what_the_pages_would_show(trained, export):
+    rows = export("discover", "--count", 3, "--customers", keys=b"\xef\xbb\xbfc1\r\n\r\n c2 \r\nc1\r\n")
+
+    assert list(rows[0]) == ["for", "rank", "product_id", "score", "reason"]
+    assert [(row["for"], int(row["rank"]), row["product_id"], row["reason"]) for row in rows] == [
+        (customer, rank, one.product.sku, one.reason)
+        for customer in ("c1", "c2")
+        for rank, one in enumerate(recommend("discover", customer=customer, count=3), 1)
+    ]
+
+
+def test_every_customer_but_no_guest(history, client, export):
+    client.get("/products/tea-1/")
+
+    assert {row["for"] for row in export("for-you", "--count", 1)} == {f"c{number}" for number in range(120)}
+
+
+def test_lists_for_products(trained, export, capsys):
+    rows = export("bought-together", "--count", 3, "--products", keys=b"tea-1\nghost\n")
+
+    assert [(row["for"], row["product_id"][:3]) for row in rows] == [("tea-1", "tea")] * 3
+    assert "ghost" in capsys.readouterr().err
+
+
+def test_text_stays_text_in_a_spreadsheet(products, export):
+    track(None, "view", products["tea-1"], customer="=cmd()")
+
+    assert export("recently-viewed")[0]["for"] == "'=cmd()"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["nowhere"], "no placement"),
+        (["similar"], "--products"),
+        (["for-you", "--algorithm", "magic"], "no algorithm"),
+        (["for-you", "--algorithm", "item-cf"], "recommender_train --algorithm item-cf"),
+        (["for-you", "--customers", "missing.txt"], "missing.txt"),
+    ],
+)
+def test_mistakes_are_named(products, export, arguments, message):
+    with pytest.raises(CommandError, match=message):
+        export(*arguments)
