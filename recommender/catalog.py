@@ -62,6 +62,7 @@ class Catalog:
     reference_field: str = "pk"
     rating_scale: tuple[float, float] = (1, 5)
     currency: str = ""
+    widget_template: str = "recommender/widget.html"
 
     def describe(self, product: Any) -> Item:
         url = product.get_absolute_url() if hasattr(product, "get_absolute_url") else ""

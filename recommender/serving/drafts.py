@@ -24,7 +24,7 @@ class Draft:
         """`rivals` is the number of products that other lists on the page may take first."""
         self.ask, self.shopper, self.stock, self.rules = ask, shopper, stock, Rules(ask)
         self.source = Source.of(ask.recipe_keys if ask.placement.is_learnt else [], shopper)
-        depth = ask.count + ask.count // 5 + _SPARE + rivals + (_RULES_DEPTH if self.rules.rules else 0)
+        depth = ask.count + ask.count // 5 + _SPARE + rivals + (_RULES_DEPTH if self.rules.need_choice else 0)
         self.wish = Wish(ask, shopper, depth)
         self.suggestions: list[Suggestion] = []
         self.picks = fallbacks.suggestions(self.rules.picks, Reason.PICKED)
@@ -43,12 +43,15 @@ class Draft:
     def fill(self, taken: set[str]) -> CardList:
         """Makes the list from products that are not in `taken`, and adds them to it."""
         made = CardList(self.ask, self.source.algorithm)
-        picks = self._cards(self.picks, taken, is_filler=False)
-        for suggestions, is_filler in self._rounds() if self.ask.count else ():
-            self._choose(made, self.rules.arrange(self._cards(suggestions, taken, is_filler), picks), taken)
+        picks, last_resort = self._cards(self.picks, taken, is_filler=False), []
+        for suggestions, is_filler in self._rounds():
+            cards, buried = self.rules.arrange(self._cards(suggestions, taken, is_filler), picks)
+            self._choose(made, cards, taken)
             if made.is_full:
                 break
             picks = []
+            last_resort += buried
+        self._choose(made, last_resort, taken)
         if any(card.is_filler for card in made.cards):
             made.fallback = self.source.trouble or Fallback.SHORT.value
         self._label(made.cards)
@@ -78,14 +81,9 @@ class Draft:
         unwanted = self.shopper.unwanted(self.ask.purpose, [one.key for one in suggestions])
         suggestions = [one for one in suggestions if one.key not in unwanted]
         self.stock.check(_keys(suggestions))
-        cards = [
-            Card(one, self.stock, is_filler) for one in suggestions if self.stock.product(one.key) is not None
-        ]
-        return (
-            [card for card in cards if is_in_category(card, self.ask.category)]
-            if self.ask.category
-            else cards
-        )
+        cards = (Card(suggestion, self.stock, is_filler) for suggestion in suggestions)
+        available, category = (card for card in cards if card.product is not None), self.ask.category
+        return [card for card in available if not category or is_in_category(card, category)]
 
     def _choose(self, made: CardList, cards: list[Card], taken: set[str]) -> None:
         for card in cards:

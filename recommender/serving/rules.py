@@ -1,7 +1,6 @@
 """Applies the owner's rules. They look at products as the shop describes them now."""
 
 from collections import Counter
-from functools import cached_property
 
 from django.utils import timezone
 
@@ -14,68 +13,65 @@ from recommender.serving.cards import Card
 
 Action = Rule.Action
 
+_PINS = (Action.PIN, Action.COMPANION)
+_MOVERS = (Action.BOOST, Action.BURY)
 _BOOST = 5  # a boosted product's rank is divided by this
-_GROUP_PICKS = 5  # products tried for a pinned brand or category that no candidate matches
+_GROUP_PICKS = 20  # products tried for a pinned brand or category that no candidate matches
 
 
 class Rules:
     """The rules that hold for one list at this moment."""
 
     def __init__(self, ask: Ask) -> None:
-        self.ask, self.rules = ask, _enabled_rules()
-        if self.rules:
-            now, here = timezone.now(), (None, ask.placement.pk)
-            self.rules = [rule for rule in self.rules if rule.placement_id in here and rule.is_active(now)]
+        by_companion = _enabled_rules()
+        besides = ask.context if ask.purpose.needs_products else ()
+        rules = [rule for key in ("", *besides) for rule in by_companion.get(key, ())]
+        now, here = timezone.now(), (None, ask.placement.pk)
+        rules = [rule for rule in rules if rule.placement_id in here and rule.is_active(now)]
+        if besides:
+            picked = get_catalog().companions(besides)
+            rules += [Rule(action=Action.COMPANION, product=key_of(pick)) for pick in picked]
+        # A list of the person's own history takes no other product.
+        self.pins = [rule for rule in rules if rule.action in _PINS and not ask.purpose.is_own_history]
+        self.movers = [rule for rule in rules if rule.action in _MOVERS]
+        self.limits = [rule for rule in rules if rule.action not in (*_PINS, *_MOVERS)]
 
-    def _of(self, *actions: str) -> list[Rule]:
-        return [rule for rule in self.rules if rule.action in actions]
-
-    @cached_property
-    def _pins(self) -> list[Rule]:
-        """A list of the person's own history takes no other product."""
-        if self.ask.purpose.is_own_history:
-            return []
-        pins = self._of(Action.PIN)
-        if self.ask.purpose.needs_products and self.ask.context:
-            pins += [rule for rule in self._of(Action.COMPANION) if rule.beside in self.ask.context]
-            shop_picks = get_catalog().companions(self.ask.context)
-            pins += [Rule(action=Action.COMPANION, product=key_of(pick)) for pick in shop_picks]
-        return pins
+    @property
+    def need_choice(self) -> bool:
+        """Whether it is worth having many more candidates than the list holds."""
+        return bool(self.movers) or any(not rule.product for rule in (*self.pins, *self.limits))
 
     @property
     def picks(self) -> list[str]:
         """The products to have at hand for the pins."""
-        return [
-            key
-            for rule in self._pins
-            for key in ([rule.product] if rule.product else _group_picks()[rule.pk])
-        ]
+        groups = ([rule.product] if rule.product else _group_picks().get(rule.pk, []) for rule in self.pins)
+        return [key for group in groups for key in group]
 
-    def arrange(self, cards: list[Card], picks: list[Card]) -> list[Card]:
-        """Pinned cards, then the rest with boosts and burials. A pin prefers a candidate to a pick."""
+    def arrange(self, cards: list[Card], picks: list[Card]) -> tuple[list[Card], list[Card]]:
+        """The cards in their new order, pins first, and apart from them those that are buried."""
+        pinned = self._pinned([*cards, *picks]) if picks else {}
+        places, buried = {}, []
+        for rank, card in enumerate((card for card in cards if card.key not in pinned), 1):
+            card.rules = tuple(rule for rule in self.movers if _matches(rule, card))
+            if any(rule.action == Action.BURY for rule in card.rules):
+                buried.append(card)
+            else:
+                places[card] = rank / _BOOST - 0.5 if card.rules else rank
+        return [*pinned.values(), *sorted(places, key=places.__getitem__)], buried
+
+    def _pinned(self, cards: list[Card]) -> dict[str, Card]:
+        """Each pin takes the first card that it matches."""
         pinned: dict[str, Card] = {}
-        for rule in self._pins if picks else ():
-            free = (
-                card for card in (*cards, *picks) if card.key not in pinned and not self.refusal(card, [])
-            )
-            if card := next((card for card in free if _matches(rule, card)), None):
+        for rule in self.pins:
+            matching = (card for card in cards if card.key not in pinned and _matches(rule, card))
+            if card := next((card for card in matching if not self.refusal(card, [])), None):
                 card.mark_picked()
                 card.rules, pinned[card.key] = (rule,), card
-        return [*pinned.values(), *self._moved([card for card in cards if card.key not in pinned])]
-
-    def _moved(self, cards: list[Card]) -> list[Card]:
-        if not (movers := self._of(Action.BOOST, Action.BURY)):
-            return cards
-        places = {}
-        for rank, card in enumerate(cards, 1):
-            card.rules = tuple(rule for rule in movers if _matches(rule, card))
-            actions = {rule.action for rule in card.rules}
-            places[card] = (Action.BURY in actions, rank / _BOOST - 0.5 if Action.BOOST in actions else rank)
-        return sorted(cards, key=places.__getitem__)
+        return pinned
 
     def refusal(self, card: Card, chosen: list[Card]) -> Rule | None:
         """The rule that keeps a card from joining those chosen so far, if one does."""
-        return next((rule for rule in self.rules if _refuses(rule, card, chosen)), None)
+        return next((rule for rule in self.limits if _refuses(rule, card, chosen)), None)
 
 
 def _refuses(rule: Rule, card: Card, chosen: list[Card]) -> bool:
@@ -109,11 +105,15 @@ def is_in_category(card: Card, category: str) -> bool:
 
 
 @live.cached
-def _enabled_rules() -> list[Rule]:
-    return list(Rule.objects.filter(enabled=True))
+def _enabled_rules() -> dict[str, list[Rule]]:
+    """A shop may have thousands of companions, so they are filed by product. All others are under ""."""
+    rules: dict[str, list[Rule]] = {}
+    for rule in Rule.objects.filter(enabled=True):
+        rules.setdefault(rule.beside if rule.action == Action.COMPANION else "", []).append(rule)
+    return rules
 
 
 @live.cached
 def _group_picks() -> dict[int, list[str]]:
-    pins = [rule for rule in _enabled_rules() if rule.action == Action.PIN and not rule.product]
+    pins = [rule for rule in _enabled_rules().get("", ()) if rule.action == Action.PIN and not rule.product]
     return {rule.pk: Listing.keys_in(rule.brand, rule.category, _GROUP_PICKS) for rule in pins}

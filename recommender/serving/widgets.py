@@ -19,7 +19,6 @@ from recommender.serving.impressions import Served, serve
 from recommender.serving.shoppers import Shopper
 from recommender.shield import shield
 
-DEFAULT_TEMPLATE = "recommender/widget.html"
 NOTHING = SafeString("")
 
 _SALT = "recommender.widget"
@@ -75,7 +74,7 @@ def _render(served: Served, template: str, shopper: Shopper, base_url: str) -> S
         '<div data-recommender-list="{}" data-recommender-products="{}">{}</div>',
         served.impression.pk.hex if served.impression else "",
         json.dumps([card.key for card in made.cards]),
-        render_to_string(template or DEFAULT_TEMPLATE, context, shopper.request),
+        render_to_string(template or get_catalog().widget_template, context, shopper.request),
     )
 
 

@@ -108,6 +108,7 @@
     // htmx, Turbo and their like swap in new placeholders, and whole pages, without a load.
     new MutationObserver(schedule).observe(document.documentElement, { childList: true, subtree: true });
     document.addEventListener("visibilitychange", reportAttention);
+    window.addEventListener("pagehide", reportAttention);
   }
 
   if (document.prerendering) document.addEventListener("prerenderingchange", start, { once: true });
