@@ -30,5 +30,41 @@ class Conf:
     def strict(self) -> bool:
         return _get("STRICT", False)
 
+    @property
+    def database(self) -> str:
+        return _get("DATABASE", "recommender")
+
+    @property
+    def training_queue(self) -> str | None:
+        return _get("TRAINING_QUEUE", None)
+
+    @property
+    def refresh_minutes(self) -> float:
+        return _get("REFRESH_MINUTES", 5)
+
+    @property
+    def retention_days(self) -> int | None:
+        return _get("RETENTION_DAYS", 400)
+
+    @property
+    def purchase_retention_days(self) -> int | None:
+        return _get("PURCHASE_RETENTION_DAYS", None)
+
+    @property
+    def erasure_days(self) -> int:
+        return _get("ERASURE_DAYS", 30)
+
+    @property
+    def api_authentication(self) -> list[str]:
+        return _get("API_AUTHENTICATION", ["rest_framework.authentication.SessionAuthentication"])
+
+    @property
+    def rates(self) -> dict[str, int | None]:
+        return _get("RATES", {})
+
+    @property
+    def proxies(self) -> int | None:
+        return _get("PROXIES", None)
+
 
 conf = Conf()

@@ -1,18 +1,39 @@
-"""Celery's way in. Each task is a thin wrapper."""
+"""Celery's way in. Each task is a thin wrapper, and may safely be delivered twice."""
 
-from celery import shared_task
+from celery import Task, shared_task
+
+from recommender.models import ModelVersion, Run
+from recommender.schedule import start_training
+from recommender.schedule.broker import send
+from recommender.training.turns import is_going_on, next_run
 
 
-@shared_task(name="recommender.train")
+@shared_task(name="recommender.train", ignore_result=True)
 def train() -> None:
-    from recommender.training.plans import plan
-    from recommender.training.runs import execute
-
-    execute(plan())
+    start_training()
 
 
-@shared_task(name="recommender.refresh")
-def refresh() -> None:
-    from recommender.training.refresh import refresh
+@shared_task(name="recommender.run", bind=True, ignore_result=True)
+def run(task: Task, pk: int) -> None:
+    from recommender.training.runs import try_to_execute
 
-    refresh()
+    def hand_out(version: ModelVersion) -> None:
+        send(task.app, train_version.name, version.pk)
+
+    for waiting in Run.objects.filter(pk=pk, status=Run.Status.WAITING):
+        if try_to_execute(waiting, hand_out=hand_out):
+            _send_next_run(task)
+
+
+@shared_task(name="recommender.train_version", bind=True, ignore_result=True)
+def train_version(task: Task, pk: int) -> None:
+    from recommender.training.runs import execute_version
+
+    for version in ModelVersion.objects.filter(pk=pk, status=ModelVersion.Status.WAITING):
+        execute_version(version)
+        _send_next_run(task)
+
+
+def _send_next_run(task: Task) -> None:
+    if (waiting := next_run()) and not is_going_on():
+        send(task.app, run.name, waiting.pk)

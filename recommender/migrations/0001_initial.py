@@ -191,6 +191,20 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("full", "full training"),
+                            ("partial", "partial training"),
+                            ("comparison", "comparison"),
+                        ],
+                        default="full",
+                        max_length=10,
+                        verbose_name="kind",
+                    ),
+                ),
+                ("algorithms", models.JSONField(default=list)),
+                (
                     "status",
                     models.CharField(
                         choices=[
@@ -204,6 +218,7 @@ class Migration(migrations.Migration):
                         verbose_name="status",
                     ),
                 ),
+                ("spread", models.BooleanField(default=False)),
                 ("progress", models.FloatField(default=0, verbose_name="progress")),
                 ("step", models.CharField(blank=True, max_length=200, verbose_name="step")),
                 ("error", models.TextField(blank=True, verbose_name="error")),

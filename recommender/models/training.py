@@ -9,7 +9,12 @@ from recommender.models.base import Steering
 
 
 class Run(models.Model):
-    """One training of one or more recipes."""
+    """One training of one or more recipes, or one comparison. Runs take turns, the oldest first."""
+
+    class Kind(models.TextChoices):
+        FULL = "full", _("full training")
+        PARTIAL = "partial", _("partial training")
+        COMPARISON = "comparison", _("comparison")
 
     class Status(models.TextChoices):
         WAITING = "waiting", _("waiting")
@@ -17,7 +22,10 @@ class Run(models.Model):
         SUCCEEDED = "succeeded", _("succeeded")
         FAILED = "failed", _("failed")
 
+    kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.FULL)
+    algorithms = models.JSONField(default=list)  # those to compare; none stands for all
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.WAITING)
+    spread = models.BooleanField(default=False)  # whether each version has a task of its own
     progress = models.FloatField(_("progress"), default=0)  # from 0 to 1
     step = models.CharField(_("step"), max_length=200, blank=True)
     error = models.TextField(_("error"), blank=True)
@@ -45,6 +53,9 @@ class Versions(models.QuerySet["ModelVersion"]):
     def published(self) -> Self:
         """Newest first. A recipe's first is its live model, and the others stand by."""
         return self.filter(status=ModelVersion.Status.PUBLISHED).order_by("-pk")
+
+    def unfinished(self) -> Self:
+        return self.filter(status__in=[ModelVersion.Status.WAITING, ModelVersion.Status.TRAINING])
 
 
 class ModelVersion(Steering):

@@ -53,18 +53,19 @@ def load(version: ModelVersion) -> Model:
 
 
 def sweep() -> None:
-    """Deletes the stored files that no version needs. Nothing may be saving meanwhile."""
-    storage, needed, unread = get_storage(), set(), []
-    for version in ModelVersion.objects.exclude(manifest=""):
-        files = _Files(version)
+    """Deletes the stored files that no version needs. No refresh may be saving meanwhile."""
+    storage, stored, needed = get_storage(), [], set()
+    with suppress(FileNotFoundError):  # a folder that nothing was saved to yet
+        stored = [name for name in storage.listdir("")[1] if name.startswith(_PREFIX)]
+    spared = [_Files(version).prefix for version in ModelVersion.objects.unfinished()]
+    for files in map(_Files, ModelVersion.objects.exclude(manifest="")):
         try:
             needed |= {files.prefix + name for name in files.names()}
         except (UnusableModelError, KeyError):
-            unread.append(files.prefix)
-    with suppress(FileNotFoundError):  # a folder that nothing was saved to yet
-        for name in storage.listdir("")[1]:
-            if name.startswith(_PREFIX) and name not in needed and not name.startswith(tuple(unread)):
-                storage.delete(name)
+            spared.append(files.prefix)
+    for name in stored:
+        if name not in needed and not name.startswith(tuple(spared)):
+            storage.delete(name)
     cache.sweep()
 
 

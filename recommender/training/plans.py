@@ -20,14 +20,18 @@ def recipes_of(algorithm: str) -> list[Recipe]:
 
 
 def plan(recipes: Iterable[Recipe] | None = None) -> Run:
-    """A waiting run, with a waiting version for each recipe."""
-    recipes = list(recipes or needed_recipes())
+    """A waiting run, with a waiting version for each recipe. With no recipes it is a full training."""
+    chosen = list(dict.fromkeys(recipes or ()))
     with atomic():
-        run = Run.objects.create()
+        run = Run.objects.create(kind=Run.Kind.PARTIAL if chosen else Run.Kind.FULL)
         ModelVersion.objects.bulk_create(
             ModelVersion(
                 run=run, recipe=recipe.key, algorithm=recipe.algorithm, settings=dict(recipe.settings)
             )
-            for recipe in recipes
+            for recipe in chosen or needed_recipes()
         )
     return run
+
+
+def plan_comparison(algorithms: Iterable[str] | None = None) -> Run:
+    return Run.objects.create(kind=Run.Kind.COMPARISON, algorithms=list(algorithms or ()))

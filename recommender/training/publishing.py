@@ -1,10 +1,12 @@
 """Trains one recipe, and publishes the model unless there is a reason not to."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from time import perf_counter
 
 from django.utils import timezone
 
-from recommender import store
+from recommender import live, store
 from recommender.engine.algorithms.base import MissingDataError, Progress
 from recommender.engine.data import Dataset
 from recommender.engine.fitting import fit_and_validate, keep_back
@@ -13,28 +15,50 @@ from recommender.models import ModelVersion
 from recommender.recipes import Recipe
 from recommender.shield import logger
 from recommender.training.dataset import Snapshot
+from recommender.training.locks import BusyError, locked
+from recommender.training.turns import describe_error, lock_of
 
 Status = ModelVersion.Status
 
+_OUTCOME = (
+    "status",
+    "message",
+    "notes",
+    "seconds",
+    "trained",
+    "last_event",
+    "last_rating",
+    "format",
+    "manifest",
+)
 
-def train_version(version: ModelVersion, snapshot: Snapshot, progress: Progress) -> None:
-    """Whatever goes wrong ends up in the version's row, and stops no other recipe."""
-    if not ModelVersion.objects.filter(pk=version.pk, status=Status.WAITING).update(status=Status.TRAINING):
-        return
+
+def train_version(version: ModelVersion, snapshot: Callable[[], Snapshot], progress: Progress) -> None:
+    """Whatever goes wrong ends up in the version's row, and stops no other recipe.
+
+    Of two workers that are given the same version, one trains it and the other returns at once.
+    """
+    row = ModelVersion.objects.filter(pk=version.pk)
+    with suppress(BusyError), locked(lock_of(version)):
+        if row.filter(status=Status.WAITING).update(status=Status.TRAINING):
+            _try_to_train(version, snapshot, progress)
+            # This one write is the publication. A trainer that was given up for dead makes none.
+            if row.filter(status=Status.TRAINING).update(
+                **{name: getattr(version, name) for name in _OUTCOME}
+            ):
+                live.touch()
+
+
+def _try_to_train(version: ModelVersion, snapshot: Callable[[], Snapshot], progress: Progress) -> None:
     started = perf_counter()
     try:
-        _train(version, snapshot, progress)
+        _train(version, snapshot(), progress)
     except MissingDataError as error:
         version.status, version.message = Status.SKIPPED, str(error)
     except Exception as error:
         logger.exception("Could not train %s.", version.algorithm)
         version.status, version.message, version.manifest = Status.FAILED, describe_error(error), ""
     version.seconds = perf_counter() - started
-    version.save()  # this one write is the publication
-
-
-def describe_error(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
 def _train(version: ModelVersion, snapshot: Snapshot, progress: Progress) -> None:
@@ -51,12 +75,12 @@ def _train(version: ModelVersion, snapshot: Snapshot, progress: Progress) -> Non
 
 
 def _reason_to_keep_back(version: ModelVersion, model: Model, data: Dataset) -> str | None:
-    live = ModelVersion.objects.published().filter(recipe=version.recipe).first()
-    if live is None or live.fault:
+    serving = ModelVersion.objects.published().filter(recipe=version.recipe).first()
+    if serving is None or serving.fault:
         return None
     try:
-        live_model = store.load(live)
+        live_model = store.load(serving)
     except Exception:
-        logger.exception("Could not load %s to compare it with its successor.", live)
+        logger.exception("Could not load %s to compare it with its successor.", serving)
         return None
     return keep_back(model, live_model, data)

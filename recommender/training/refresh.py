@@ -18,6 +18,7 @@ from recommender.training.plans import needed_recipes
 def refresh() -> None:
     """Reads no more history than is new. Raises `BusyError` while other training work goes on."""
     with locked():
+        store.sweep()  # first, so that workers have had time to fetch what the last refresh replaced
         copy_new_products()
         pull_orders(overlap=timedelta(hours=1))
         for recipe in needed_recipes():
@@ -25,7 +26,6 @@ def refresh() -> None:
             if version and _is_behind(version):
                 with shield(f"refresh {version}"):
                     _refresh(version)
-        store.sweep()
 
 
 def _is_behind(version: ModelVersion) -> bool:

@@ -1,8 +1,10 @@
-"""Carries out a planned run: the one function behind the command, the task and the admin's button."""
+"""Carries out a planned run: the code behind the command, the tasks and the admin's buttons."""
 
-from time import monotonic
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from time import monotonic, sleep
 
-from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from recommender import store
 from recommender.engine.algorithms.base import Progress, silent
@@ -11,64 +13,72 @@ from recommender.shield import logger, shield
 from recommender.tracking.orders import pull_orders
 from recommender.training.dataset import Snapshot, take_snapshot
 from recommender.training.listings import copy_catalog
-from recommender.training.locks import locked
-from recommender.training.publishing import describe_error, train_version
+from recommender.training.locks import BusyError, locked
+from recommender.training.publishing import train_version
+from recommender.training.turns import claim, describe_error, finish
 from recommender.training.versions import retire_old_versions
 
 _PREPARATION = 0.1  # of the progress bar
+_POLL_SECONDS = 0.5
+
+HandOut = Callable[[ModelVersion], None]
 
 
 def execute(run: Run, watch: Progress = silent) -> Run:
-    """Raises `BusyError`, and leaves the run waiting, while other training work goes on."""
-    with locked():
-        fail_dead_runs()
-        if not _claim(run):
-            return run
-        try:
-            _train(run, _Reporter(run, watch))
-        except BaseException as error:
-            logger.exception("Training run %s failed.", run.pk)
-            _finish(run, describe_error(error))
-            if not isinstance(error, Exception):
-                raise
-        else:
-            failed = run.versions.filter(status=ModelVersion.Status.FAILED)
-            _finish(run, "\n".join(f"{version.algorithm}: {version.message}" for version in failed))
+    """Waits for the run's turn, and then does all of it in this process."""
+    with _failing(run):
+        while not try_to_execute(run, watch):
+            watch(0, "Waiting for another run or a refresh to finish")
+            sleep(_POLL_SECONDS)
     return run
 
 
-def fail_dead_runs() -> None:
-    """For whoever holds the lock, or finds it free: no run can be going on."""
-    for run in Run.objects.filter(status=Run.Status.RUNNING):
-        _finish(run, "The trainer stopped before it had finished. It may have run out of memory.")
+def try_to_execute(run: Run, watch: Progress = silent, hand_out: HandOut | None = None) -> bool:
+    """False, with the run left waiting, while other training work goes on.
+
+    `hand_out` has a version trained elsewhere, by `execute_version`.
+    """
+    with suppress(BusyError), locked():
+        if claim(run):
+            with _failing(run):
+                _carry_out(run, _Reporter(run, watch), hand_out)
+        return True
+    return False
 
 
-def _claim(run: Run) -> bool:
-    """Only one of two workers that were given the same run succeeds."""
-    waiting = Run.objects.filter(pk=run.pk, status=Run.Status.WAITING)
-    claimed = waiting.update(status=Run.Status.RUNNING, started=timezone.now())
-    run.refresh_from_db()
-    return bool(claimed)
+def execute_version(version: ModelVersion) -> None:
+    """One recipe of a run that is spread over tasks. The last to end ends the run."""
+    run = version.run
+    train_version(version, take_snapshot, _progress_of(version, _Reporter(run, silent)))
+    if not run.versions.unfinished().exists():
+        with suppress(BusyError), locked(wait=60):
+            _wind_up(run)
 
 
-def _train(run: Run, report: Progress) -> None:
-    snapshot = _prepare(run, report)
-    versions = list(run.versions.order_by("pk"))
-    width = (1 - _PREPARATION) / len(versions)
-    for number, version in enumerate(versions):
-        train_version(
-            version, snapshot, _part(report, _PREPARATION + number * width, width, version.algorithm)
-        )
-    retire_old_versions()
-    store.sweep()
-
-
-def _prepare(run: Run, report: Progress) -> Snapshot:
+def _carry_out(run: Run, report: Progress, hand_out: HandOut | None) -> None:
     report(0, "Reading the catalogue")
     copy_catalog()
     report(_PREPARATION / 3, "Reading new orders")
     pull_orders()
+    versions = list(run.versions.order_by("pk"))
+    if hand_out and versions:
+        for version in versions:
+            hand_out(version)
+        run.spread = True
+        run.save(update_fields=["spread"])
     report(_PREPARATION / 2, "Reading the history")
+    snapshot = _read_history(run)
+    if run.kind == Run.Kind.COMPARISON:
+        compare = import_string("recommender.training.comparison.compare")
+        compare(run, snapshot, lambda share, step: report(_PREPARATION + share * (1 - _PREPARATION), step))
+    elif not hand_out:
+        for version in versions:
+            train_version(version, lambda: snapshot, _progress_of(version, report))
+    if not run.versions.unfinished().exists():
+        _wind_up(run)
+
+
+def _read_history(run: Run) -> Snapshot:
     snapshot = take_snapshot()
     run.events, run.products = len(snapshot.data.events), len(snapshot.data.products)
     run.customers = len(snapshot.people)
@@ -76,27 +86,45 @@ def _prepare(run: Run, report: Progress) -> Snapshot:
     return snapshot
 
 
-def _finish(run: Run, error: str) -> None:
-    unfinished = run.versions.filter(status__in=[ModelVersion.Status.WAITING, ModelVersion.Status.TRAINING])
-    unfinished.update(status=ModelVersion.Status.FAILED, message=error)
-    run.status, run.error = Run.Status.FAILED if error else Run.Status.SUCCEEDED, error
-    run.finished, run.progress, run.step = timezone.now(), 1, ""
-    run.save()
+def _wind_up(run: Run) -> None:
+    with shield("delete old models"):
+        retire_old_versions()
+        store.sweep()
+    finish(run)
 
 
-def _part(report: Progress, start: float, width: float, name: str) -> Progress:
-    return lambda share, step: report(start + share * width, f"{name}: {step}")
+@contextmanager
+def _failing(run: Run) -> Iterator[None]:
+    """An error ends up in the run's row. An interruption does too, and is passed on."""
+    try:
+        yield
+    except BaseException as error:
+        logger.exception("Run %s failed.", run.pk)
+        finish(run, describe_error(error))
+        if not isinstance(error, Exception):
+            raise
+
+
+def _progress_of(version: ModelVersion, report: Progress) -> Progress:
+    """Each version has an equal part of the run's bar."""
+    versions = version.run.versions
+    count = versions.count()
+    done = count - versions.unfinished().count()
+    return lambda share, step: report(
+        _PREPARATION + (1 - _PREPARATION) * (done + share) / count, f"{version.algorithm}: {step}"
+    )
 
 
 class _Reporter:
-    """Passes progress on, and writes it to the run's row for the admin, at most twice a second."""
+    """Passes progress on, and writes it to the run's row for the admin, at most twice a second a step."""
 
     def __init__(self, run: Run, watch: Progress) -> None:
-        self.run, self.watch, self.next_write = run, watch, 0.0
+        self.row = Run.objects.filter(pk=run.pk, finished=None)
+        self.watch, self.step, self.next_write = watch, "", 0.0
 
     def __call__(self, share: float, step: str) -> None:
         self.watch(share, step)
-        if monotonic() >= self.next_write or step != self.run.step:
-            self.next_write, self.run.step = monotonic() + 0.5, step
+        if monotonic() >= self.next_write or step != self.step:
+            self.next_write, self.step = monotonic() + 0.5, step
             with shield("record a run's progress"):
-                Run.objects.filter(pk=self.run.pk).update(progress=share, step=step[:200])
+                self.row.filter(progress__lte=share).update(progress=share, step=step[:200])

@@ -5,7 +5,6 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from recommender.management.progress import progress_bar
 from recommender.models import ModelVersion, Run
 from recommender.recipes import UnknownAlgorithmError, algorithm_class
-from recommender.training.locks import BusyError
 from recommender.training.plans import plan, recipes_of
 from recommender.training.runs import execute
 
@@ -23,12 +22,8 @@ class Command(BaseCommand):
         except UnknownAlgorithmError as error:
             raise CommandError(error) from None
         run = plan(recipes_of(algorithm) if algorithm else None)
-        try:
-            with progress_bar(self, verbosity) as show:
-                execute(run, show)
-        except BusyError as error:
-            run.delete()
-            raise CommandError(error) from None
+        with progress_bar(self, verbosity) as show:
+            execute(run, show)
         if verbosity:
             self._report(run)
         if run.error:

@@ -1,0 +1,63 @@
+"""Without Celery, a run gets a process of its own, which neither bloats a web worker nor dies with it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+from threading import Thread
+
+from django.conf import settings
+from django.db import connections
+
+from recommender.models import Run
+from recommender.training.locks import is_held
+from recommender.training.turns import describe_error, finish, lock_of
+
+_TRAINER = Path(__file__).with_name("trainer.py")
+
+
+def spawn(run: Run) -> None:
+    if is_held(lock_of(run)):
+        return
+    try:
+        process = subprocess.Popen(
+            [_python(), "-P", _TRAINER], stdin=subprocess.PIPE, text=True, start_new_session=True
+        )
+        assert process.stdin
+        with process.stdin as pipe:
+            json.dump(_brief(run), pipe, default=str)
+    except OSError as error:
+        finish(run, f"The trainer could not be started. {describe_error(error)}")
+    else:
+        Thread(target=_see_off, args=(process, run), daemon=True).start()
+
+
+def _python() -> str:
+    """Under uWSGI, `sys.executable` is the server."""
+    if Path(sys.executable).name.lower().startswith("py"):
+        return sys.executable
+    return shutil.which("python3", path=sysconfig.get_path("scripts")) or "python3"
+
+
+def _brief(run: Run) -> dict[str, object]:
+    """What may differ from the settings module by now, as it does in a test."""
+    return {
+        "run": run.pk,
+        "path": sys.path,
+        "module": os.environ.get("DJANGO_SETTINGS_MODULE", settings.SETTINGS_MODULE),
+        "databases": {alias: connections[alias].settings_dict["NAME"] for alias in connections},
+        "settings": {
+            name: getattr(settings, name) for name in dir(settings) if name.startswith("RECOMMENDER_")
+        },
+    }
+
+
+def _see_off(process: subprocess.Popen, run: Run) -> None:
+    if code := process.wait():
+        try:
+            finish(run, f"The trainer stopped with exit code {code}. The server's log may say why.")
+        finally:
+            connections.close_all()

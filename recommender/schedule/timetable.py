@@ -1,0 +1,45 @@
+"""When trainings are due, and whether the schedule is alive."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from recommender.models import Bookmark, Preferences, Run
+from recommender.training.turns import fail_dead_runs, is_going_on
+
+TICK = "tick"
+
+_SILENCE = timedelta(minutes=30)
+
+
+@dataclass(frozen=True)
+class Status:
+    last_fired: datetime | None  # None if the schedule has never fired
+    next_training: datetime | None  # None if the shop trains only by hand; in the past if it is due
+    is_overdue: bool  # the schedule should have fired by now, and has not
+
+
+def status() -> Status:
+    """Also marks dead runs as failed, so call it before showing any run."""
+    fail_dead_runs()
+    last_fired = Bookmark.read(TICK)
+    is_silent = last_fired is None or last_fired < timezone.now() - _SILENCE
+    # A lone worker that is training takes no ticks meanwhile.
+    return Status(last_fired, next_training(), is_silent and not (last_fired and is_going_on()))
+
+
+def next_training() -> datetime | None:
+    """The first time on the shop's timetable after the last full training was asked for."""
+    preferences = Preferences.load()
+    if not preferences.train_every_hours:
+        return None
+    last = Run.objects.filter(kind=Run.Kind.FULL).values_list("created", flat=True).first()
+    if last is None:
+        return timezone.now()
+    if timezone.is_aware(last):
+        last = last.astimezone(timezone.get_default_timezone())
+    # Times in one zone subtract by the wall clock, so three o'clock stays so across summer time.
+    origin = datetime(2024, 1, 1, preferences.train_at_hour, tzinfo=last.tzinfo)
+    period = timedelta(hours=preferences.train_every_hours)
+    return origin + ((last - origin) // period + 1) * period

@@ -1,0 +1,82 @@
+"""Whose turn it is, and how runs end, the dead ones too. This loads no numpy."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from recommender.models import ModelVersion, Run
+from recommender.training.locks import BusyError, is_held
+
+Status = ModelVersion.Status
+
+_DIED = "The trainer stopped before it had finished. It may have run out of memory."
+_NEVER_TAKEN = "No worker took this task."
+_QUEUE_PATIENCE = timedelta(hours=6)
+
+
+def lock_of(work: Run | ModelVersion) -> str:
+    return f"{work._meta.model_name} {work.pk}"
+
+
+def next_run() -> Run | None:
+    return Run.objects.filter(status=Run.Status.WAITING).order_by("pk").first()
+
+
+def is_going_on() -> bool:
+    """A run that has failed in one task may still be training in others."""
+    fail_dead_runs()
+    running = Run.objects.filter(status=Run.Status.RUNNING)
+    return running.exists() or ModelVersion.objects.filter(status=Status.TRAINING).exists()
+
+
+def claim(run: Run) -> bool:
+    """For the holder of the training lock. False if the run was somebody else's, and is not waiting now."""
+    for orphan in Run.objects.filter(status=Run.Status.RUNNING, spread=False):
+        finish(orphan, _DIED)
+    if is_going_on():
+        raise BusyError("Another run is going on.")
+    waiting = Run.objects.filter(pk=run.pk, status=Run.Status.WAITING)
+    claimed = waiting.update(status=Run.Status.RUNNING, started=timezone.now())
+    run.refresh_from_db()
+    if claimed:
+        left_over = ModelVersion.objects.filter(status=Status.WAITING, run__status=Run.Status.FAILED)
+        left_over.update(status=Status.FAILED, message=_NEVER_TAKEN)
+    return bool(claimed)
+
+
+def fail_dead_runs() -> None:
+    """Cheap, and safe to call from anywhere at any time."""
+    for version in ModelVersion.objects.filter(status=Status.TRAINING).select_related("run"):
+        row = ModelVersion.objects.filter(pk=version.pk, status=Status.TRAINING)
+        if not is_held(lock_of(version)) and row.update(status=Status.FAILED, message=_DIED):
+            finish(version.run, _DIED)
+    for run in Run.objects.filter(status=Run.Status.RUNNING):
+        if not is_held():
+            run.refresh_from_db()
+            _end_if_abandoned(run)
+
+
+def _end_if_abandoned(run: Run) -> None:
+    states = set(run.versions.unfinished().values_list("status", flat=True))
+    if not run.spread:
+        finish(run, _DIED)
+    elif not states:
+        finish(run)
+    elif states == {Status.WAITING} and run.duration and run.duration > _QUEUE_PATIENCE:
+        finish(run, _NEVER_TAKEN)
+
+
+def finish(run: Run, error: str = "") -> None:
+    """Ends the run unless it has ended. It has failed if there is an error, or one of its versions has."""
+    failed = run.versions.filter(status=Status.FAILED).order_by("pk")
+    error = error or "\n".join(f"{version.algorithm}: {version.message}" for version in failed)
+    status = Run.Status.FAILED if error else Run.Status.SUCCEEDED
+    open_run = Run.objects.filter(pk=run.pk, finished=None)
+    ended = open_run.update(status=status, error=error, finished=timezone.now(), progress=1, step="")
+    if ended and not run.spread:
+        run.versions.unfinished().update(status=Status.FAILED, message=error)
+    run.refresh_from_db()
+
+
+def describe_error(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
