@@ -23,6 +23,24 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Credit",
+            fields=[
+                ("event", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("day", models.DateField(db_index=True)),
+                ("placement", recommender.models.base.KeyField(max_length=50)),
+                ("algorithm", recommender.models.base.KeyField(max_length=50)),
+                ("wait", models.DurationField()),
+                ("imported", models.BooleanField(default=False)),
+                ("currency", models.CharField(blank=True, max_length=12)),
+                ("carts", models.SmallIntegerField(default=0)),
+                ("orders", models.SmallIntegerField(default=0)),
+                ("revenue", models.DecimalField(decimal_places=4, default=0, max_digits=32)),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="Listing",
             fields=[
                 ("key", recommender.models.base.KeyField(max_length=191, primary_key=True, serialize=False)),
@@ -236,6 +254,66 @@ class Migration(migrations.Migration):
                 "verbose_name": "training run",
                 "verbose_name_plural": "training runs",
                 "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="SalesTotal",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("day", models.DateField(db_index=True)),
+                ("placement", recommender.models.base.KeyField(max_length=50)),
+                ("algorithm", recommender.models.base.KeyField(max_length=50)),
+                ("currency", models.CharField(blank=True, max_length=12)),
+                ("carts", models.BigIntegerField(default=0)),
+                ("orders", models.BigIntegerField(default=0)),
+                ("revenue", models.DecimalField(decimal_places=4, default=0, max_digits=32)),
+            ],
+            options={
+                "verbose_name": "overview",
+                "verbose_name_plural": "overview",
+                "default_permissions": ("view",),
+            },
+        ),
+        migrations.CreateModel(
+            name="StaleDay",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("day", models.DateField()),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="TrafficTotal",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("day", models.DateField(db_index=True)),
+                ("since", models.DateTimeField()),
+                ("placement", recommender.models.base.KeyField(max_length=50)),
+                ("algorithm", recommender.models.base.KeyField(max_length=50)),
+                ("fallback", models.CharField(blank=True, max_length=12)),
+                ("impressions", models.BigIntegerField(default=0)),
+                ("seen", models.BigIntegerField(default=0)),
+                ("clicks", models.BigIntegerField(default=0)),
+            ],
+            options={
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(

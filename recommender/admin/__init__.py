@@ -1,0 +1,10 @@
+"""The owner's pages. They join Django's default site; `register(site)` adds them to another."""
+
+from django.contrib import admin
+
+from recommender.admin import experiments, imports  # noqa: F401
+from recommender.admin.sections import register
+
+__all__ = ["register"]
+
+register(admin.site)

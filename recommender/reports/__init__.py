@@ -1,0 +1,1 @@
+"""What the widgets have earned, and whether all is well."""

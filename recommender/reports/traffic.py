@@ -1,0 +1,48 @@
+"""Counts the lists that were served, and their clicks."""
+
+from collections import Counter, defaultdict
+from datetime import date, datetime
+
+from django.db.models import Count, Q, QuerySet, Sum, Value
+
+from recommender.models import Click, Impression
+from recommender.models.totals import TrafficTotal, day_of
+from recommender.reports.days import ONE_DAY, midnight
+
+_GROUP = ("placement", "algorithm", "fallback")
+_MEASURES = ("impressions", "seen", "clicks")
+
+
+def count_part(start: datetime, end: datetime) -> None:
+    """For a part of a day that is not over."""
+    stored = TrafficTotal.objects.filter(day=day_of(start), since__gte=start, since__lt=end)
+    _replace(stored, start, _raw_counts(start, end))
+
+
+def count_day(day: date) -> None:
+    """No count falls: raw rows only go by pruning and erasure, and the totals must outlive both."""
+    start, stored = midnight(day), TrafficTotal.objects.filter(day=day)
+    before = stored.values(*_GROUP).annotate(**{name: Sum(name) for name in _MEASURES})
+    _replace(stored, start, [*before, *_raw_counts(start, midnight(day + ONE_DAY))])
+
+
+def _raw_counts(start: datetime, end: datetime) -> list[dict]:
+    span = Q(time__gte=start, time__lt=end)
+    lists = Impression.objects.filter(span).values(*_GROUP)
+    clicks = Click.objects.filter(span).values("placement", "algorithm", fallback=Value(""))
+    return [
+        *lists.annotate(impressions=Count("*"), seen=Count("seen", filter=Q(seen=True))),
+        *clicks.annotate(clicks=Count("*")),
+    ]
+
+
+def _replace(stored: QuerySet[TrafficTotal], since: datetime, counts: list[dict]) -> None:
+    highest: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    for row in counts:
+        group = tuple(row.pop(name) for name in _GROUP)
+        highest[group] |= Counter(row)
+    stored.delete()
+    TrafficTotal.objects.bulk_create(
+        TrafficTotal(day=day_of(since), since=since, **dict(zip(_GROUP, group, strict=True)), **measures)
+        for group, measures in highest.items()
+    )

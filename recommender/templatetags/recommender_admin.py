@@ -1,0 +1,18 @@
+"""For the admin's own templates."""
+
+from typing import Any
+
+from django import template
+
+from recommender.admin import numbers
+from recommender.admin.menu import menu
+
+register = template.Library()
+register.filter(numbers.number)
+register.filter(numbers.percent)
+register.filter(numbers.money)
+
+
+@register.inclusion_tag("admin/recommender/parts/menu.html", takes_context=True)
+def recommender_menu(context: template.Context) -> dict[str, Any]:
+    return {"entries": [] if context.get("is_popup") else menu(context["request"])}
