@@ -37,11 +37,8 @@ class Gate:
         )
 
     def admits(self, person: str, time: datetime, order: str | None = None) -> bool:
-        return not any(
-            found.objects_to_profiling or (found.erased_at is not None and time <= found.erased_at)
-            for found in (self.people.get(person), self.orders.get(order or ""))
-            if found
-        )
+        found = self.people.get(person), self.orders.get(order or "")
+        return not any(opt_out.refuses(time) for opt_out in found if opt_out)
 
 
 def _find(names: dict[str, str]) -> dict[str, OptOut]:

@@ -67,7 +67,8 @@ class Migration(migrations.Migration):
             name="OptOut",
             fields=[
                 ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
-                ("erased_at", models.DateTimeField(null=True)),
+                ("erased_from", models.DateTimeField(null=True)),
+                ("erased_until", models.DateTimeField(null=True)),
                 ("objects_to_profiling", models.BooleanField(db_index=True, default=False)),
             ],
             options={
@@ -315,6 +316,18 @@ class Migration(migrations.Migration):
             options={
                 "default_permissions": (),
             },
+        ),
+        migrations.CreateModel(
+            name="Withdrawal",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("time", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+            ],
         ),
         migrations.CreateModel(
             name="Chunk",
@@ -672,6 +685,7 @@ class Migration(migrations.Migration):
                 ("time", models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={
+                "permissions": [("act_for_customers", "Can act for any customer through the API")],
                 "indexes": [models.Index(fields=["person"], name="recommender_link_person")],
             },
         ),

@@ -1,3 +1,4 @@
+from datetime import datetime
 from hashlib import sha256
 
 from django.db import models
@@ -15,6 +16,7 @@ class VisitorLink(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["person"], name="recommender_link_person")]
+        permissions = [("act_for_customers", "Can act for any customer through the API")]
 
     def __str__(self) -> str:
         return f"{self.visitor} is {self.person}"
@@ -24,11 +26,17 @@ class OptOut(Steering):
     """A person who was erased or who objects to profiling, or an erased order. Only a hash names them."""
 
     digest = models.CharField(max_length=64, primary_key=True)
-    erased_at = models.DateTimeField(null=True)  # nothing up to this time may be stored again
+    # Nothing that is dated between these times may be stored again. Only an order has the first.
+    erased_from = models.DateTimeField(null=True)
+    erased_until = models.DateTimeField(null=True)
     objects_to_profiling = models.BooleanField(default=False, db_index=True)
 
     def __str__(self) -> str:
         return self.digest
+
+    def refuses(self, time: datetime) -> bool:
+        is_erased = self.erased_until is not None and (self.erased_from or time) <= time <= self.erased_until
+        return is_erased or self.objects_to_profiling
 
     @staticmethod
     def digest_of(person: str) -> str:
@@ -38,3 +46,12 @@ class OptOut(Steering):
     @staticmethod
     def digest_of_order(order: str) -> str:
         return sha256(f"order:{order}".encode()).hexdigest()
+
+
+class Withdrawal(models.Model):
+    """Someone was erased or began to object at this time, so the models from before it have to go."""
+
+    time = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return str(self.time)

@@ -1,0 +1,68 @@
+"""People to forget once our tables are back.
+
+Each is noted twice: on this machine's disk, which outlasts the process, and in Django's cache,
+which a worker on another machine can read.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from django.core.cache import BaseCache
+from django.core.cache.backends.filebased import FileBasedCache
+
+from recommender.caching import quickly
+from recommender.database import our_connection
+from recommender.models.base import fingerprint
+from recommender.privacy.erasure import forget
+from recommender.shield import shield
+
+
+def add(person: str) -> None:
+    for use in (_on_disk, quickly):
+        use(partial(_note, person))
+
+
+def forget_all() -> int:
+    """A note is removed only once its person is forgotten."""
+    people = set()
+    for use in (_on_disk, quickly):
+        for key, person in (use(_notes) or {}).items():
+            if person not in people:
+                forget(person)
+                people.add(person)
+            use(partial(_remove, key))
+    return len(people)
+
+
+def _on_disk(call: Callable[[BaseCache], Any]) -> Any:
+    from recommender.store import cache  # loads numpy
+
+    with shield("use the notes of whom to forget"):
+        options = {"TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES": 10**9}}
+        return call(FileBasedCache(str(cache.path("to-forget")), options))
+    return None
+
+
+def _note(person: str, cache: BaseCache) -> None:
+    """A cache cannot list its keys, so the notes are numbered."""
+    counter = _key("count")
+    cache.add(counter, 0, None)
+    for _ in range(10):  # on disk, two processes may draw one number
+        if cache.add(_key(cache.incr(counter)), person, None):
+            break
+    cache.touch(counter, None)
+
+
+def _notes(cache: BaseCache) -> dict[str, str]:
+    return cache.get_many([_key(number + 1) for number in range(cache.get(_key("count"), 0))])
+
+
+def _remove(key: str, cache: BaseCache) -> None:
+    cache.delete(key)
+
+
+def _key(name: object) -> str:
+    """Shops may share a folder or a cache, and each has a user 1."""
+    database = our_connection().settings_dict
+    return f"recommender:forget:{fingerprint(database['HOST'], database['PORT'], database['NAME'])}:{name}"

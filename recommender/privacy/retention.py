@@ -1,0 +1,50 @@
+"""Deletes what has been kept for long enough."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from time import perf_counter, sleep
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from recommender.conf import conf
+from recommender.engine.terms import Kind
+from recommender.models import Click, Event, Impression, Rating
+from recommender.privacy import pending
+from recommender.privacy.expiry import expire_models
+
+BATCH = 900
+
+_BROWSING = [Kind.VIEW.value, Kind.WISHLIST.value, Kind.CART.value]
+
+
+def prune() -> dict[str, int]:
+    """Finishes postponed erasures, gives up expired models and deletes old rows. Counts each."""
+    done = {"people": pending.forget_all(), "models": expire_models()}
+    return done | {name: _delete(rows) for name, rows in _old_rows()}
+
+
+def _old_rows() -> Iterator[tuple[str, QuerySet]]:
+    if conf.retention_days is not None:
+        before = _horizon(conf.retention_days)
+        yield "events", Event.objects.filter(kind__in=_BROWSING, time__lt=before)
+        yield "impressions", Impression.objects.filter(time__lt=before)
+        yield "clicks", Click.objects.filter(time__lt=before)
+    if conf.purchase_retention_days is not None:
+        before = _horizon(conf.purchase_retention_days)
+        yield "purchases", Event.objects.filter(kind=Kind.PURCHASE.value, time__lt=before)
+        yield "ratings", Rating.objects.filter(time__lt=before)
+
+
+def _horizon(days: int) -> datetime:
+    return timezone.now() - timedelta(days=days)
+
+
+def _delete(rows: QuerySet) -> int:
+    """Each batch is a transaction of its own, and leaves the table to others for as long as it took."""
+    deleted = 0
+    while batch := list(rows.values_list("pk", flat=True)[:BATCH]):
+        started = perf_counter()
+        deleted += rows.filter(pk__in=batch).delete()[0]
+        sleep(perf_counter() - started)
+    return deleted
