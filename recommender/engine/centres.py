@@ -29,7 +29,7 @@ class Centres:
 
         # It warns of fewer distinct points than clusters, and the spare clusters just stay empty.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            kmeans = KMeans(min(count, points.shape[0]), n_init=1, max_iter=50, random_state=0).fit(points)
+            kmeans = KMeans(min(count, points.shape[0]), n_init=4, max_iter=50, random_state=0).fit(points)
         return cls.of(kmeans.cluster_centers_)
 
     @classmethod

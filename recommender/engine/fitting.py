@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from recommender.engine.algorithms.base import Algorithm, MissingDataError, Progress, Windowed, silent
+from recommender.engine.algorithms.base import Algorithm, MissingDataError, Progress, Windowed, part, silent
 from recommender.engine.data import Dataset, Floats
 from recommender.engine.evaluation.metrics import accuracy, standard_error
-from recommender.engine.evaluation.splits import Case, Split
+from recommender.engine.evaluation.splits import FEWEST_CASES, Case, Split
 from recommender.engine.model import Model, Question
 from recommender.engine.terms import DAY, Purpose
 
 _HELD_OUT = 0.1  # of the events
 _CASES = 500  # for each purpose
-_FEWEST_CASES = 20
 _COUNT = 10
 _WINDOWS = (1 / 3, 1 / 9, 1 / 27)  # shares of the events; together they cost half a fit
+_LEAST_HISTORY = 0.2  # of the live model's events; no hold-out of what is left can show that loss
 _GUARDED = (Purpose.FOR_YOU, Purpose.DISCOVER, Purpose.COMPLEMENTS)
 
 Exam = Mapping[Purpose, Sequence[Case]]
@@ -36,8 +36,8 @@ def fit_and_validate(
     algorithm.check(data)
     marks = None
     if isinstance(algorithm, Windowed):
-        algorithm, marks = _validated(algorithm, data, _part(progress, 0, 0.6))
-        progress = _part(progress, 0.6, 1)
+        algorithm, marks = _validated(algorithm, data, part(progress, 0, 0.6))
+        progress = part(progress, 0.6, 1)
     model = Model.fit(algorithm, data, progress)
     notes = dict(model.scorer.notes())
     if isinstance(algorithm, Windowed):
@@ -54,6 +54,9 @@ def keep_back(candidate: Model, live: Model, data: Dataset) -> str | None:
     Both may have seen these events, and a model of a short window recalls the latest ones better for
     that alone. So a candidate that loses on them is forgiven where it wins on older ones.
     """
+    learnt, before = candidate.shelf.event_count, live.shelf.event_count
+    if learnt < before * _LEAST_HISTORY:
+        return f"It learnt from {learnt:,} events, and the live model from {before:,}. Has history been lost?"
     recent = _exam(Split.latest(data, _HELD_OUT), _GUARDED)
     for purpose, cases in recent.items():
         new, old = _marks_by_key(candidate, cases, data), _marks_by_key(live, cases, data)
@@ -106,7 +109,7 @@ def _improves(tried: Marks, marks: Marks) -> bool:
 
 def _exam(split: Split, purposes: Sequence[Purpose]) -> Exam:
     exam = {purpose: split.cases(purpose, _CASES, _COUNT) for purpose in purposes}
-    return {purpose: cases for purpose, cases in exam.items() if len(cases) >= _FEWEST_CASES}
+    return {purpose: cases for purpose, cases in exam.items() if len(cases) >= FEWEST_CASES}
 
 
 def _marks(model: Model, exam: Exam) -> Marks:
@@ -148,7 +151,3 @@ def _ndcg(lists: Sequence[Any], cases: Sequence[Case]) -> Floats:
 
 def _summary(ndcg: Floats) -> dict[str, float]:
     return {"ndcg": round(float(ndcg.mean()), 4), "error": round(standard_error(ndcg), 4), "cases": len(ndcg)}
-
-
-def _part(progress: Progress, start: float, end: float) -> Progress:
-    return lambda share, step: progress(start + share * (end - start), step)

@@ -6,6 +6,7 @@ import django.utils.timezone
 from django.db import migrations, models
 
 import recommender.models.base
+import recommender.models.comparisons
 import recommender.models.impressions
 
 
@@ -278,6 +279,37 @@ class Migration(migrations.Migration):
                 "verbose_name": "overview",
                 "verbose_name_plural": "overview",
                 "default_permissions": ("view",),
+            },
+        ),
+        migrations.CreateModel(
+            name="Segment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "of",
+                    models.CharField(
+                        choices=[("customers", "customer segment"), ("products", "product group")],
+                        max_length=10,
+                        verbose_name="kind",
+                    ),
+                ),
+                ("number", models.SmallIntegerField(verbose_name="number")),
+                ("size", models.IntegerField(verbose_name="size")),
+                ("products", models.JSONField(verbose_name="typical products")),
+                ("brands", models.JSONField(verbose_name="brands")),
+                ("keywords", models.JSONField(verbose_name="keywords")),
+                ("made", models.DateTimeField(verbose_name="made")),
+                ("current", models.BooleanField(default=False)),
+            ],
+            options={
+                "verbose_name": "segment",
+                "verbose_name_plural": "segments",
+                "ordering": ["of", "number"],
             },
         ),
         migrations.CreateModel(
@@ -672,6 +704,54 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Comparison",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("counts", models.JSONField(default=recommender.models.comparisons.default_counts)),
+                ("result", models.JSONField(default=dict)),
+                ("finished", models.DateTimeField(null=True, verbose_name="finished")),
+                (
+                    "run",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="comparison",
+                        to="recommender.run",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "comparison",
+                "verbose_name_plural": "comparisons",
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="GroupMember",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("product", recommender.models.base.KeyField(max_length=191)),
+                (
+                    "segment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="grouped",
+                        to="recommender.segment",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="VisitorLink",
             fields=[
                 (
@@ -687,6 +767,29 @@ class Migration(migrations.Migration):
             options={
                 "permissions": [("act_for_customers", "Can act for any customer through the API")],
                 "indexes": [models.Index(fields=["person"], name="recommender_link_person")],
+            },
+        ),
+        migrations.CreateModel(
+            name="SegmentMember",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("person", recommender.models.base.KeyField(max_length=191)),
+                (
+                    "segment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="customers",
+                        to="recommender.segment",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["person"], name="recommender_member_person")],
             },
         ),
     ]

@@ -19,6 +19,11 @@ def silent(share: float, step: str) -> None:
     """The progress of work that nobody watches."""
 
 
+def part(progress: Progress, start: float, end: float) -> Progress:
+    """The progress of a step that spans this part of the whole."""
+    return lambda share, step: progress(start + share * (end - start), step)
+
+
 class MissingDataError(Exception):
     """The shop lacks data that an algorithm needs. The message says which."""
 

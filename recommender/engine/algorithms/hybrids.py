@@ -11,6 +11,7 @@ from recommender.engine.algorithms.links import Links, summed, weighted_mean
 from recommender.engine.data import Dataset, Ints
 from recommender.engine.opinions import Opinions, interests
 from recommender.engine.query import Query, Scores
+from recommender.engine.shelf import has_repeats, unwanted
 from recommender.engine.terms import Need, Reason
 
 _SPARE = 20  # for the products that the caller then rules out
@@ -55,9 +56,10 @@ class Relay(Scorer):
     content: Links
     picks: int
     additions: int
+    repeats: bool  # whether the person's own products may be picked
 
     def score(self, query: Query) -> Scores:
-        known = {*query.context.tolist(), *([] if query.purpose.needs_products else query.history.product)}
+        known = set(unwanted(query, self.repeats).tolist())
         found = self.collaborative.score(query)
         found = found[~np.isin(found.product, list(known))].best(query.count + _SPARE)
         picks = list(zip(found.product.tolist(), found.reason.tolist(), found.because.tolist(), strict=True))
@@ -117,4 +119,4 @@ class MetaHybrid(Hybrid):
     additions: int = setting(3, "Additions", "Products that keywords add for each pick.", low=1, high=20)
 
     def learn(self, data: Dataset, progress: Progress) -> Relay:
-        return Relay(*self.both(data, progress), self.picks, self.additions)
+        return Relay(*self.both(data, progress), self.picks, self.additions, has_repeats(data))

@@ -8,7 +8,8 @@ from recommender.engine.algorithms.base import Rater, Ratings
 from recommender.engine.data import Floats, Ints
 from recommender.engine.opinions import Opinions, interests
 from recommender.engine.query import Query, Scores
-from recommender.engine.tables import Table
+from recommender.engine.shelf import joined
+from recommender.engine.tables import Table, among
 from recommender.engine.terms import Purpose, Reason
 
 
@@ -52,7 +53,7 @@ def weighted_mean(total: Floats, weight: Floats) -> Floats:
 
 def summed(first: Scores, second: Scores) -> Scores:
     """Each product's two scores added, with the reason of the greater."""
-    both = Scores(*(np.concatenate([getattr(first, name), getattr(second, name)]) for name in vars(first)))
+    both = joined(first, second)
     both = both.best(len(both))
     _, greater, slot = np.unique(both.product, return_index=True, return_inverse=True)
     best = both[greater]
@@ -61,6 +62,6 @@ def summed(first: Scores, second: Scores) -> Scores:
 
 def with_own_reasons(scores: Scores, own: Ints) -> Scores:
     """The true reason for a product that the person knows is that they know it."""
-    known = np.isin(scores.product, own)
+    known = among(scores.product, own)
     reason, because = np.where(known, Reason.OWN.value, scores.reason), np.where(known, -1, scores.because)
     return Scores.of(scores.product, scores.score, reason, because)

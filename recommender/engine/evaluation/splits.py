@@ -13,6 +13,8 @@ from recommender.engine.opinions import histories
 from recommender.engine.query import Query
 from recommender.engine.terms import Kind, Purpose
 
+FEWEST_CASES = 20  # below this, a figure says nothing
+
 
 @dataclass(frozen=True, eq=False)
 class Case:
@@ -41,6 +43,10 @@ class Split:
     def past(self) -> Dataset:
         return self.data.until(self.cut)
 
+    @cached_property
+    def future(self) -> Events:
+        return self.data.events[len(self.past.events) :]
+
     def cases(self, purpose: Purpose, most: int, count: int = 10) -> list[Case]:
         """Up to `most` cases, one for each of a fixed random choice of customers."""
         made = (self._case(events, purpose, count) for events in self._customers())
@@ -48,16 +54,15 @@ class Split:
 
     def _customers(self) -> Iterator[Events]:
         """All the events of each customer who did what the shop hopes for after the cut."""
-        events = self.data.events
-        later = events[len(self.past.events) :]
+        later = self.future
         customers = np.unique(
             later.customer[later.is_outcome if self._has_outcomes else later.shows_interest]
         )
-        return histories(events, np.random.default_rng(0).permutation(customers))
+        return histories(self.data.events, np.random.default_rng(0).permutation(customers))
 
     @cached_property
     def _has_outcomes(self) -> bool:
-        return bool(self.data.events.is_outcome[len(self.past.events) :].any())
+        return bool(self.future.is_outcome.any())
 
     def _case(self, events: Events, purpose: Purpose, count: int) -> Case:
         returning = bool(events.time[0] <= self.cut)

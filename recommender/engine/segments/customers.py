@@ -77,13 +77,18 @@ class Segments:
         return self.centres.nearest(self.profiler.points(data.events, data.traits))
 
     def of_visitor(self, history: History, traits: Traits) -> int:
+        """With no history, the traits alone decide."""
+        if not len(history):
+            known = _TRAIT_WEIGHT * self.profiler.traits.encode(traits)
+            centres = self.centres.position[len(self.centres.position) - len(known) :]
+            return int(Centres.of(centres.T).nearest(known[None])[0])
         if isinstance(history, Events):
             history = replace(history, customer=np.zeros_like(history.customer))
         return int(self.centres.nearest(self.profiler.points(history, {0: traits}))[0])
 
 
 def _habits(events: History, opinions: Opinions, price_level: Floats) -> Floats:
-    """For each person, in logarithms, their events of each kind and active days; then their mean price level."""
+    """By person: log counts of each kind of event and of active days, and their mean price level."""
     person = people_of(events)
     people = int(person.max(initial=0)) + 1
     kinds = np.bincount(person * len(Kind) + events.kind, minlength=people * len(Kind)).reshape(people, -1)

@@ -1,19 +1,19 @@
 """Ranks products by the rating that a classifier expects, with "would not buy" as a rating of zero."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from recommender.engine.algorithms.auto.forest import Forest
 from recommender.engine.algorithms.base import MissingDataError, Progress, Rater, Ratings, Windowed, setting
 from recommender.engine.algorithms.kmeans_xgboost.examples import UNBOUGHT, examples, hide_latest
 from recommender.engine.algorithms.kmeans_xgboost.features import Person, Utility
 from recommender.engine.algorithms.links import with_own_reasons
 from recommender.engine.data import NEUTRAL_RATING, Dataset, Floats, Ints
-from recommender.engine.query import Query, Scores
+from recommender.engine.query import NO_SCORES, Query, Scores
 from recommender.engine.segments.customers import Segments
 from recommender.engine.terms import Need, Reason
+from recommender.engine.trees import Forest
 
 _CANDIDATES = 60  # from each source, or more for a longer list
 _FOLDS = 3
@@ -25,11 +25,13 @@ _GRID_ROWS = 20_000
 class Predictor(Rater):
     utility: Utility
     classes: Ints
-    forests: list[Forest]  # the margin of each class; of two classes, only the second's
+    forest: Forest  # a tree for each class in turn; of two classes, only for the second
     parameters: dict[str, Any]
 
     def score(self, query: Query) -> Scores:
         person = self.utility.person(query)
+        if not (person.opinions.is_liked.any() or query.traits):
+            return NO_SCORES
         products = self.utility.candidates(person, max(_CANDIDATES, query.count))
         liking = np.where(self.classes > NEUTRAL_RATING, self.classes, 0) @ self._chances(person, products)
         return with_own_reasons(Scores.of(products, liking, Reason.SEGMENT), person.opinions.product)
@@ -50,7 +52,8 @@ class Predictor(Rater):
         margins = np.zeros((len(self.classes), len(products)))
         if len(products):
             features = self.utility.features(person, products)
-            margins[-len(self.forests) :] = [forest.predict(features) for forest in self.forests]
+            trees = self.forest.leaves(features).reshape(self.parameters["n_estimators"], -1, len(products))
+            margins[-trees.shape[1] :] = trees.sum(0)
         odds = np.exp(margins - margins.max(0))
         return odds / odds.sum(0)
 
@@ -93,14 +96,14 @@ class KMeansXGBoost(Windowed):
         classes, labels = np.unique(labels[common], return_inverse=True)
         self._require(UNBOUGHT in classes and classes.max() > NEUTRAL_RATING)
         progress(0.5, "Growing trees")
-        forests, parameters = self._boost(features[common], labels)
-        return Predictor(Utility.of(data, segments), classes, forests, parameters)
+        forest, parameters = self._boost(features[common], labels)
+        return Predictor(Utility.of(data, segments), classes, forest, parameters)
 
     def _require(self, enough: object) -> None:
         if not enough:
             raise MissingDataError(f"{self.title} needs more products, and more {Need.CO_OCCURRENCE}.")
 
-    def _boost(self, features: Floats, labels: Ints) -> tuple[list[Forest], dict[str, Any]]:
+    def _boost(self, features: Floats, labels: Ints) -> tuple[Forest, dict[str, Any]]:
         from xgboost import XGBClassifier
 
         parameters: dict[str, Any] = {
@@ -113,20 +116,12 @@ class KMeansXGBoost(Windowed):
             "reg_alpha": self.alpha,
             "reg_lambda": self.penalty,
         }
-        # With an even start there is no intercept to carry over to the forests.
+        # With an even start there is no intercept to carry over to the forest.
         classifier = XGBClassifier(**parameters, base_score=0.5, max_bin=64, random_state=0)
         if self.grid_search:
             parameters |= _best_of_grid(classifier, features, labels)
         booster = classifier.set_params(**parameters).fit(features, labels).get_booster()
-        forest = Forest.of(booster, parameters["max_depth"])
-        step = len(forest.leaf) // self.trees
-        forests = [
-            replace(
-                forest, question=forest.question[:, first::step].copy(), leaf=forest.leaf[first::step].copy()
-            )
-            for first in range(step)
-        ]
-        return forests, parameters
+        return Forest.of(booster, parameters["max_depth"]), parameters
 
 
 def _best_of_grid(classifier: Any, features: Floats, labels: Ints) -> dict[str, Any]:
