@@ -5,10 +5,11 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Avg, Count, Exists, OuterRef, Q
 from django.utils import timezone
 
 CATEGORY_SEPARATOR = " > "
+SYNTHETIC_PREFIX = "SYNTHETIC-"  # of the SKUs that `manage.py demo` makes up
 
 
 class ExactCharField(models.CharField):
@@ -32,6 +33,19 @@ class ProductQuerySet(models.QuerySet["Product"]):
     def in_category(self, path: str) -> "ProductQuerySet":
         return self.filter(Q(category=path) | Q(category__startswith=path + CATEGORY_SEPARATOR))
 
+    def matching(self, words: str) -> "ProductQuerySet":
+        fields = ("title", "brand", "category", "sku")
+        anywhere = (
+            Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR) for word in words.split()
+        )
+        return self.filter(*anywhere)
+
+    def rated(self) -> "ProductQuerySet":
+        return self.annotate(rating=Avg("reviews__rating"), rating_count=Count("reviews"))
+
+    def are_synthetic(self) -> bool:
+        return self.filter(sku=f"{SYNTHETIC_PREFIX}1").exists()
+
 
 class Product(models.Model):
     sku = ExactCharField("SKU", max_length=255, unique=True)
@@ -54,10 +68,6 @@ class Product(models.Model):
     @property
     def picture_url(self) -> str:
         return f"/pictures/{self.parent_id or self.pk}.svg"
-
-    @property
-    def categories(self) -> list[str]:
-        return self.category.split(CATEGORY_SEPARATOR) if self.category else []
 
 
 class Order(models.Model):

@@ -7,9 +7,10 @@ from typing import Any
 from django.http import HttpRequest
 
 from recommender.catalog import Catalog, Item, Purchase
-from shop_demo.models import OrderLine, Product
+from shop_demo.models import CATEGORY_SEPARATOR, OrderLine, Product
 
 OPT_OUT_COOKIE = "no_tracking"
+IMPORTED_PREFIX = "customer-"  # the account "customer-17850" is customer 17850 of an imported file
 
 
 class ShopCatalog(Catalog):
@@ -23,7 +24,7 @@ class ShopCatalog(Catalog):
             title=str(product),
             text=product.description,
             brand=product.brand,
-            categories=product.categories,
+            categories=product.category.split(CATEGORY_SEPARATOR),
             price=product.price,
             url=product.get_absolute_url(),
             image=product.picture_url,
@@ -48,6 +49,10 @@ class ShopCatalog(Catalog):
                 quantity=line.quantity,
                 price=line.price,
             )
+
+    def customer_key(self, user: Any) -> str:
+        is_imported = user.username.startswith(IMPORTED_PREFIX)
+        return user.username.removeprefix(IMPORTED_PREFIX) if is_imported else super().customer_key(user)
 
     def may_track(self, request: HttpRequest) -> bool:
         return OPT_OUT_COOKIE not in request.COOKIES

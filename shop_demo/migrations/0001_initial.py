@@ -2,9 +2,10 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import shop_demo.models
 from django.conf import settings
 from django.db import migrations, models
+
+import shop_demo.models
 
 
 class Migration(migrations.Migration):

@@ -1,0 +1,1 @@
+"""The made-up products, people and past of `manage.py demo`."""
