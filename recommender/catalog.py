@@ -54,6 +54,17 @@ class Purchase:
     refunded: int | Decimal = 0  # a quantity
 
 
+@dataclass(frozen=True, kw_only=True)
+class Review:
+    """A rating that a customer gave before the app was installed."""
+
+    product: Any
+    customer: Any  # a user, or a customer's key
+    rating: float
+    written_at: datetime
+    review: str = ""
+
+
 class Catalog:
     """Tells the app about the shop's products. Only `queryset` is required."""
 
@@ -78,6 +89,10 @@ class Catalog:
 
     def purchases(self, since: datetime) -> Iterable[Purchase]:
         """The lines of paid orders that were placed or changed since then."""
+        return ()
+
+    def past_reviews(self) -> Iterable[Review]:
+        """Read once, by the first training. Later ones come through `track`."""
         return ()
 
     def customer_key(self, user: Any) -> str:

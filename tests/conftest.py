@@ -2,6 +2,7 @@ import os
 import shutil
 
 import pytest
+from django.conf import settings
 from django.core.cache import cache
 from django.core.management import call_command
 
@@ -11,10 +12,18 @@ BROWSER_AGENT = (
     "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
 )
 
+# Oscar needs settings of its own, so test_oscar.py runs that folder in another process.
+collect_ignore = [] if "oscar" in settings.SETTINGS_MODULE else ["oscar_shop"]
+
 
 def unavailable(what):
     """CI has every service, so there a test that lacks one fails."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Needs {what}.")
+
+
+def chromium_path():
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    return path or unavailable("Chromium on the PATH, or named by CHROMIUM")
 
 
 @pytest.fixture(autouse=True)
@@ -56,13 +65,13 @@ def forgiving(settings):
 def chromium(monkeypatch):
     from playwright.sync_api import sync_playwright
 
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        unavailable("Chromium on the PATH, or named by CHROMIUM")
+    path = chromium_path()
     # Playwright runs an event loop in this thread, which Django would take for async code.
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+        browser = playwright.chromium.launch(
+            executable_path=path, args=["--disable-quic", f"--user-agent={BROWSER_AGENT}"]
+        )
         yield browser
         browser.close()
 
@@ -73,7 +82,7 @@ def new_page(chromium):
     problems = []
 
     def open_page(**options):
-        page = chromium.new_context(user_agent=BROWSER_AGENT, **options).new_page()
+        page = chromium.new_context(**options).new_page()
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
         return page

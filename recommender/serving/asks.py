@@ -62,9 +62,5 @@ def placements() -> dict[str, Placement]:
 def context_keys(products: Iterable[Any] | Model | None) -> list[str]:
     """Takes products or their primary keys. A template's missing variable arrives as ""."""
     products = [products] if isinstance(products, Model) else products or ()
-    keys = (
-        parent_key(one) if isinstance(one, Model) else key_of(one)
-        for one in products
-        if one not in (None, "")
-    )
+    keys = (parent_key(one) if isinstance(one, Model) else key_of(one) for one in products if one or one == 0)
     return list(dict.fromkeys(keys))

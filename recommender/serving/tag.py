@@ -14,11 +14,23 @@ from recommender.serving.widgets import NOTHING, Widget, render_widgets
 from recommender.shield import shield
 from recommender.visitors import Visit
 
+EMAIL_TEMPLATE = "recommender/email.html"
+
 
 def recommendations(
+    placement: str, request: HttpRequest | None, nonce: object, options: dict[str, Any]
+) -> SafeString:
+    """A placeholder that the script fills or, with `inline` or a `customer`, the widget itself."""
+    with shield(f"show the widget {placement!r}"):
+        return _show(placement, request, nonce, **options)
+    return NOTHING
+
+
+def _show(
     placement: str,
+    request: HttpRequest | None,
+    nonce: object,
     *,
-    request: HttpRequest | None = None,
     product: Any = None,
     products: Any = (),
     count: Any = None,
@@ -27,25 +39,23 @@ def recommendations(
     inline: bool = False,
     customer: Any = None,
     base_url: str = "",
-    nonce: object = None,
 ) -> SafeString:
-    """A placeholder that the script fills or, with `inline` or a `customer`, the widget itself.
-
-    Call it under a `shield`.
-    """
     context = context_keys([product, *(products or ())])[:MAX_CONTEXT]
-    wanted = None if count in (None, "") else int(count)
+    wanted = int(count) if count or count == 0 else None
+    template = template or (EMAIL_TEMPLATE if base_url else "")
     widget = Widget(str(placement), context, wanted, str(category or ""), str(template))
-    if not inline and not customer:
-        html = format_html('<div data-recommender-widget="{}" hidden></div>', widget.signed())
-    else:
+    if base_url:
+        # An e-mail runs no script. It may be written during someone else's request, which has no say in it.
+        return render_widgets([widget], Shopper.of(None, customer or None), set(), base_url)[0]
+    if inline or customer:
         shown = Visit.of(request).shown if request is not None else set()
-        (html,) = render_widgets([widget], Shopper.of(request, customer, identify=True), shown, base_url)
-    # An e-mail runs no script and loads no style sheet.
-    return html if base_url or (customer and request is None) else assets(request, nonce) + html
+        (html,) = render_widgets([widget], Shopper.of(request, customer or None, identify=True), shown)
+    else:
+        html = format_html('<div data-recommender-widget="{}" hidden></div>', widget.signed())
+    return assets(request, nonce) + html
 
 
-def assets(request: HttpRequest | None = None, nonce: object = None) -> SafeString:
+def assets(request: HttpRequest | None, nonce: object) -> SafeString:
     """They go with every widget, since a cached fragment may be the only one on its page."""
     with shield("link the widgets' script"):
         # Django's and django-csp's nonces are lazy, and false until they have been read.

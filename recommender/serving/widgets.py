@@ -92,6 +92,7 @@ def _recommendations(served: Served, base_url: str) -> Iterable[dict[str, Any]]:
             "brand": item.brand,
             "price": "" if item.price is None else catalog.format_price(item.price),
             "url": url,
+            "token": token,
             "image": image,
             "reason": card.reason,
             "score": card.score,

@@ -1,8 +1,10 @@
-"""Reads the shop's own order lines through `Catalog.purchases`."""
+"""Reads the shop's own books: its order lines and, once, its reviews."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
+from typing import Any
 
 from django.conf import settings
 from django.db.models import Model
@@ -11,10 +13,12 @@ from django.utils import timezone
 from recommender import live
 from recommender.catalog import Purchase, get_catalog
 from recommender.models import Bookmark, Event
+from recommender.optouts import Gate
 from recommender.products import batched, by_key, key_of
 from recommender.shield import logger
 from recommender.tracking.purchases import save_purchases
 from recommender.tracking.rows import InvalidEventError, make_row
+from recommender.tracking.writing import write
 from recommender.visitors import customer_key
 
 BOOKMARK = "orders"
@@ -31,13 +35,36 @@ def pull_orders(overlap: timedelta = timedelta(days=30)) -> int:
         save_purchases(list(_events([line for order in batch for line in order])), from_books=True)
         for batch in batched(orders, 200)
     )
+    if last is None:
+        _pull_reviews()
     Bookmark.write(BOOKMARK, started)
     return new
 
 
+def _pull_reviews() -> None:
+    for reviews in batched(get_catalog().past_reviews()):
+        ratings = []
+        for one in reviews:
+            with _leaving_out(f"a review of {one.product}"):
+                opinion: dict[str, Any] = {"rating": one.rating, "review": one.review}
+                ratings.append(
+                    make_row("rating", one.product, customer_key(one.customer), one.written_at, **opinion)
+                )
+        gate = Gate.of(rating.person for rating in ratings)
+        write([rating for rating in ratings if gate.admits(rating.person, rating.time)])
+
+
+@contextmanager
+def _leaving_out(what: str) -> Iterator[None]:
+    try:
+        yield
+    except InvalidEventError as error:
+        logger.warning("Left out %s. %s", what, error)
+
+
 def _events(purchases: list[Purchase]) -> Iterator[Event]:
     for purchase, product in _with_products(purchases):
-        try:
+        with _leaving_out(f"a line of order {purchase.order}"):
             row = make_row(
                 "purchase",
                 product,
@@ -50,9 +77,6 @@ def _events(purchases: list[Purchase]) -> Iterator[Event]:
                 price=purchase.price,
                 currency=purchase.currency,
             )
-        except InvalidEventError as error:
-            logger.warning("Left out a line of order %s. %s", purchase.order, error)
-        else:
             assert isinstance(row, Event)
             yield row
 

@@ -38,12 +38,19 @@ def finish(request: HttpRequest, response: HttpResponseBase, notes: list[Note]) 
 
 def _page(visit: Visit, response: HttpResponseBase) -> Iterable[Model]:
     request = visit.request
-    if request.method != "GET" or response.status_code >= 400:
+    is_shown = request.method == "GET" and response.status_code in (200, 304)
+    product = page_product(request.resolver_match) if is_shown else ""
+    # A form in a widget, such as "add to cart", may carry the token too.
+    token = (
+        request.GET.get(links.PARAMETER, "")
+        if request.method != "HEAD" and response.status_code < 400
+        else ""
+    )
+    if not product and not token:
         return ()
     if not visit.is_tracked or (not visit.person and visit.is_cacheable(response)):
         return ()  # a new guest cannot get a cookie here: the widget request reports this page
-    product = page_product(request.resolver_match) if response.status_code in (200, 304) else ""
-    return page_rows(visit, product, request.headers.get("Referer", ""), request.GET.get(links.PARAMETER, ""))
+    return page_rows(visit, product, request.headers.get("Referer", ""), token)
 
 
 def _link(visit: Visit) -> Iterable[Model]:

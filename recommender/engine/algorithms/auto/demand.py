@@ -1,6 +1,6 @@
 """What each product's own events say of it: how it sells, lately and over all."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np

@@ -1,0 +1,147 @@
+"""Oscar's products, orders and reviews. Subclass it to change one thing, such as consent."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from decimal import Decimal
+from functools import lru_cache
+from time import monotonic
+from typing import Any
+
+from django.apps import apps
+from django.conf import settings
+from django.db.models import OuterRef, Q, QuerySet, Subquery, TextField
+from django.db.models.functions import Coalesce
+from django.http import HttpRequest
+from django.utils.html import strip_tags
+from django.utils.translation import get_language
+from oscar.core.loading import get_class, get_model
+from oscar.templatetags.currency_filters import currency
+
+from recommender.catalog import Catalog, Item, Purchase, Review
+
+Product = get_model("catalogue", "Product")
+Line = get_model("order", "Line")
+Selector = get_class("partner.strategy", "Selector")
+
+
+def _products() -> QuerySet:
+    """With all that a strategy and a card read, so that their queries do not grow with the list."""
+    brands = get_model("catalogue", "ProductAttributeValue").objects.filter(
+        product=OuterRef("pk"), attribute__code__in=["brand", "manufacturer"]
+    )
+    names = brands.values_list(Coalesce("value_option__option", "value_text", output_field=TextField()))
+    return (
+        Product.objects.base_queryset()
+        .select_related("parent")
+        .prefetch_public_children(Product.objects.public().prefetch_related("stockrecords"))
+        .prefetch_browsable_categories()
+        .annotate(recommender_brand=Subquery(names[:1]))
+    )
+
+
+class OscarCatalog(Catalog):
+    queryset = _products()
+    product_view = "catalogue:detail"
+    currency = settings.OSCAR_DEFAULT_CURRENCY
+    widget_template = "recommender/oscar/widget.html"
+    # Each shop names its own statuses. An order or a line whose status matches is no sale.
+    lost_status = re.compile("cancel|refund|return|fail|declin|reject|void", re.IGNORECASE)
+
+    def describe(self, product: Any) -> Item:
+        price = _purchase_info(Selector().strategy(), product).price
+        image, category = product.primary_image() if product.images.all() else None, None
+        if categories := product.get_categories():
+            category = max(categories, key=lambda one: one.depth)
+        return Item(
+            title=product.get_title(),
+            text=strip_tags(product.description),
+            brand=getattr(product, "recommender_brand", ""),
+            categories=_category_names(category, get_language(), monotonic() // 60) if category else (),
+            price=(price.incl_tax if price.is_tax_known else price.excl_tax) if price.exists else None,
+            url=product.get_absolute_url(),
+            image=image.original.url if image else "",
+        )
+
+    def available(self, products: Any, request: HttpRequest | None) -> Iterator[Any]:
+        strategy = getattr(request, "strategy", None) or Selector().strategy()
+        for product in products.browsable():
+            info = _purchase_info(strategy, product)
+            if info.price.exists and info.availability.is_available_to_buy:
+                yield product
+
+    def parent(self, product: Any) -> Any:
+        return product.parent
+
+    def companions(self, keys: Sequence[str]) -> list[Any]:
+        picks = get_model("catalogue", "ProductRecommendation").objects.filter(primary__in=keys)
+        found = picks.order_by("-ranking").values_list("recommendation__parent", "recommendation")
+        return [parent or product for parent, product in found]
+
+    def format_price(self, price: Decimal) -> str:
+        return currency(price, self.currency)
+
+    def purchases(self, since: datetime) -> Iterator[Purchase]:
+        changed = get_model("order", "Order").objects.filter(
+            Q(date_placed__gte=since)
+            | Q(status_changes__date_created__gte=since)
+            | Q(payment_events__date_created__gte=since)
+        )
+        lines = Line.objects.filter(order__in=changed, product__isnull=False).order_by("order", "pk")
+        lines = lines.select_related("order__user", "product__parent")
+        for line in lines.prefetch_related("payment_event_quantities__event__event_type").iterator(2000):
+            yield Purchase(
+                placed_at=line.order.date_placed,
+                customer=line.order.user,
+                product=line.product,
+                refunded=self.refunded(line),
+                **sale_of(line),
+            )
+
+    def refunded(self, line: Any) -> int:
+        if self.lost_status.search(f"{line.order.status} {line.status}"):
+            return line.quantity
+        events = line.payment_event_quantities.all()
+        return sum(one.quantity for one in events if self.lost_status.search(one.event.event_type.name))
+
+    def past_reviews(self) -> Iterator[Review]:
+        if "reviews" not in apps.app_configs:
+            return
+        reviews = (
+            get_model("reviews", "ProductReview").objects.approved().exclude(user=None).exclude(product=None)
+        )
+        for review in reviews.select_related("user", "product__parent").iterator():
+            yield Review(
+                product=review.product,
+                customer=review.user,
+                written_at=review.date_created,
+                **opinion_of(review),
+            )
+
+
+def sale_of(line: Any) -> dict[str, Any]:
+    """What both routes say of an order line. The price is what was paid for one, after discounts."""
+    return {
+        "order": line.order.number,
+        "line": line.pk,
+        "quantity": line.quantity,
+        "price": line.line_price_incl_tax / (line.quantity or 1),
+        "currency": line.order.currency,
+    }
+
+
+def opinion_of(review: Any) -> dict[str, Any]:
+    """Oscar's scores begin at 0, which means what one star does. Text counts only once it is approved."""
+    return {
+        "rating": max(review.score, 1),
+        "review": f"{review.title}. {review.body}" if review.is_approved else "",
+    }
+
+
+def _purchase_info(strategy: Any, product: Any) -> Any:
+    return strategy.fetch_for_parent(product) if product.is_parent else strategy.fetch_for_product(product)
+
+
+@lru_cache(maxsize=5000)
+def _category_names(category: Any, language: str, minute: float) -> list[str]:
+    return [one.name for one in category.get_ancestors_and_self()]

@@ -1,0 +1,46 @@
+import json
+from typing import Any
+
+from django.template import Context, Library
+from django.urls import reverse
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString
+from oscar.core.loading import get_class
+from oscar.templatetags.product_tags import render_product
+
+from recommender import links
+from recommender.shield import shield
+
+register = Library()
+
+_OSCARS_PICKS = 6  # hand-picked products that Oscar's product page shows by itself
+
+
+@register.simple_tag(takes_context=True)
+def oscar_card(context: Context, card: dict[str, Any]) -> SafeString:
+    """The shop's own product card, whose links and "add to basket" button report the click."""
+    product = card["product"]
+    html = render_product(context, product)
+    for url in (
+        (product.get_absolute_url(), reverse("basket:add", args=[product.pk])) if card["token"] else ()
+    ):
+        html = html.replace(f'="{escape(url)}"', f'="{escape(links.with_token(url, card["token"]))}"')
+    return SafeString(html)
+
+
+@register.simple_tag(takes_context=True)
+def shown_by_oscar(context: Context, product: Any) -> str:
+    """Tells the widgets' script which products Oscar's own lists already put on this page."""
+    with shield("read Oscar's own lists"):
+        viewed = get_class("customer.history", "CustomerHistoryManager").extract(context["request"])
+        picked = product.primary_recommendations.values_list("recommendation", flat=True)[:_OSCARS_PICKS]
+        keys = json.dumps([str(key) for key in (*viewed, *picked)])
+        return format_html('<div data-recommender-products="{}" hidden></div>', keys)
+    return ""
+
+
+@register.filter
+def basket_products(basket: Any) -> list[Any]:
+    with shield("read the basket"):
+        return [line.product for line in basket.all_lines()]
+    return []

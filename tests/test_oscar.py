@@ -1,0 +1,27 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.conftest import chromium_path
+
+
+def test_a_stock_oscar_shop():
+    chromium_path()
+    folder = Path(__file__).with_name("oscar_shop")
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "--ds=tests.oscar_shop.settings",
+        "--no-migrations",
+        folder,
+    ]
+
+    # On SQLite, since a server's test database is in use by this run.
+    environment = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
+
+    result = subprocess.run(command, capture_output=True, text=True, cwd=folder.parents[1], env=environment)
+
+    assert result.returncode == 0, result.stdout + result.stderr
