@@ -12,12 +12,14 @@ from recommender import live
 from recommender.models import Placement, Preferences
 from recommender.models.base import Steering
 from recommender.models.placements import BUILT_IN_PLACEMENTS
+from recommender.privacy import deletions
 from recommender.shield import shield
 from recommender.visitors import Visit
 
 
 def connect(app: AppConfig) -> None:
     post_migrate.connect(create_defaults, sender=app)
+    deletions.connect()
     user_logged_in.connect(note_login)
     user_logged_out.connect(note_logout)
     for model in app.get_models():

@@ -1,7 +1,18 @@
 """For a shop's own tests."""
 
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db.models import Model
+from django.test import Client
+from django.urls import reverse
+
 from recommender import live
-from recommender.products import forget_pages
+from recommender.models import Placement, Rule
+from recommender.products import forget_pages, parent_key
+from recommender.serving.widgets import Widget
 from recommender.tracking.outbox import drop_backlog
 
 
@@ -10,3 +21,23 @@ def reset() -> None:
     live.forget()
     forget_pages()
     drop_backlog()
+
+
+@contextmanager
+def recommending(placement: str, products: Iterable[Model]) -> Iterator[None]:
+    """Puts these products first in a placement's lists, with no history and no training."""
+    slot = Placement.objects.get(slug=placement)
+    pins = [slot.rules.create(action=Rule.Action.PIN, product=parent_key(product)) for product in products]
+    try:
+        yield
+    finally:
+        for pin in pins:
+            pin.delete()
+
+
+def widgets_on(client: Client, response: Any) -> dict[str, str]:
+    """Fills a page's placeholders as a browser would, and returns the HTML by placement."""
+    signed = re.findall(r'data-recommender-widget="([^"]+)"', response.content.decode())
+    body = {"widgets": signed, "path": response.wsgi_request.path, "arrived": True}
+    filled = client.post(reverse("recommender:widgets"), body, "application/json").json()["widgets"]
+    return {Widget.from_signed(text).placement: html for text, html in zip(signed, filled, strict=True)}

@@ -5,7 +5,12 @@ import pytest
 from django.conf import settings
 from django.core.cache import cache
 from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import connection
 
+from recommender import live
+from recommender.models import Chunk, Event, Listing, ModelVersion, Run
+from recommender.testing import reset
 from tests.shop.stock import make_history, make_products
 
 BROWSER_AGENT = (
@@ -29,8 +34,6 @@ def chromium_path():
 @pytest.fixture(autouse=True)
 def _clean_slate():
     """A test's database is thrown away, and what a worker remembers of it must go too."""
-    from recommender.testing import reset
-
     cache.clear()
     reset()
 
@@ -50,9 +53,27 @@ def train():
     return lambda *arguments: call_command("recommender_train", *arguments, verbosity=0)
 
 
+@pytest.fixture(scope="session")
+def _training_rows():
+    return {}
+
+
 @pytest.fixture
-def trained(history, train):
-    train()
+def trained(history, train, _training_rows):
+    """The first test to ask trains for real. The others get a copy of the rows that it left."""
+    if not _training_rows:
+        train()
+        _training_rows.update(
+            {model: list(model.objects.values()) for model in (Listing, Run, ModelVersion, Chunk)}
+        )
+        return
+    for model, rows in _training_rows.items():
+        model.objects.bulk_create(model(**row) for row in rows)
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), list(_training_rows)):
+            cursor.execute(statement)
+    ModelVersion.objects.update(last_event=Event.objects.latest("pk").pk)
+    live.touch()
 
 
 @pytest.fixture

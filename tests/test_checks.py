@@ -86,6 +86,6 @@ from django.template import engines
 from recommender.serving import recommend
 from recommender.tracking import track
 wsgi.get_wsgi_application(), checks.run_checks(), engines.all()
-print([name for name in ("numpy", "scipy", "sklearn", "xgboost", "nltk", "celery", "redis") if name in sys.modules])
+print(sorted({"numpy", "scipy", "sklearn", "xgboost", "nltk", "celery", "redis"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"

@@ -22,7 +22,7 @@ def make_lists(asks: Sequence[Ask], shopper: Shopper, shown: Iterable[str] = ())
         rivals = min(len(taken) - 1, 30)
         for ask in sorted(asks, key=_turn):
             drafts.append(Draft(ask, shopper, stock, rivals))
-            rivals += ask.count // 2
+            rivals += ask.count
         _prepare(drafts, stock)
         made = {draft.ask: draft.fill(taken) for draft in drafts}
     return [made[ask] for ask in asks]

@@ -8,6 +8,7 @@ from itertools import count
 from recommender.engine.terms import Kind
 from recommender.models import Event
 from recommender.models.base import fingerprint
+from recommender.models.totals import StaleDay
 from recommender.optouts import Gate
 from recommender.products import batched
 from recommender.tracking.joining import follow_links
@@ -30,19 +31,21 @@ def save_purchases(lines: Sequence[Event], *, from_books: bool = False) -> int:
             stored[event.order, event.product].append(event)
 
     new: list[Event] = []
+    changed: list[Event] = []
     taken: set[int] = set()
     for line in lines:
         if not gate.admits(line.person, line.time, line.order):
             continue
         siblings = stored[line.order, line.product] if line.order else []
         if twin := _twin(line, siblings, taken):
-            _merge(twin, line, from_books)
+            changed += [twin] if _merge(twin, line, from_books) else []
         else:
             line.fingerprint = _fingerprint(line, siblings) if line.order else None
             siblings.append(line)
             new.append(line)
         taken.add(id(twin or line))
     Event.objects.bulk_create(new, ignore_conflicts=True)
+    StaleDay.note(line.time for line in (*new, *changed))
     return len(new)
 
 
@@ -70,7 +73,8 @@ def _fingerprint(line: Event, siblings: list[Event]) -> int:
     return next(one for one in prints if one not in used)
 
 
-def _merge(stored: Event, line: Event, from_books: bool) -> None:
+def _merge(stored: Event, line: Event, from_books: bool) -> bool:
+    """Whether the stored line had to change."""
     known = {name: getattr(line, name) for name in _BOOKED} if from_books else {}
     known = {name: value for name, value in known.items() if value not in (None, "") or name == "batch"}
     if _certainty(line.person) > _certainty(stored.person) or (stored.batch and _certainty(line.person) == 2):
@@ -78,6 +82,7 @@ def _merge(stored: Event, line: Event, from_books: bool) -> None:
     if changes := {name: value for name, value in known.items() if value != getattr(stored, name)}:
         stored.__dict__.update(changes)
         Event.objects.filter(pk=stored.pk).update(**changes)
+    return bool(changes)
 
 
 def _certainty(person: str) -> int:

@@ -19,6 +19,7 @@ from recommender.engine.data import Dataset, Events, Product, Review
 from recommender.engine.terms import Kind
 from recommender.models import Event, Listing, Rating
 from recommender.models.base import fingerprint
+from recommender.optouts import objects_to_profiling
 from recommender.products import batched
 from recommender.ratings import on_engine_scale
 
@@ -49,9 +50,9 @@ class Snapshot:
         written = Rating.objects.filter(pk__lte=self.last_rating).exclude(review="")
         return [
             Review(positions[product], time, text)
-            for page in _pages(written, "product", Epoch("time"), "review")
-            for product, time, text in zip(*page, strict=True)
-            if product in positions
+            for page in _pages(written, "person", "product", Epoch("time"), "review")
+            for person, product, time, text in zip(*page, strict=True)
+            if product in positions and not objects_to_profiling(person)
         ]
 
     def _traits(self) -> dict[int, Any]:
@@ -139,17 +140,18 @@ class _Reader:
         self.orders.append(np.array([hash(owner) if owner[1] else 0 for owner in owners], np.int64))
 
     def result(self, now: float) -> tuple[Events, list[str]]:
-        """Without unknown products and refunded lines. Customers and orders are numbered as they appear."""
+        """Without unknown products, refunds and objectors. Customers and orders are numbered in turn."""
         columns = {
             name: np.concatenate([getattr(part, name) for part in self.parts]) for name in _EVENT_COLUMNS
         }
         columns["time"] = np.minimum(columns["time"], now)
-        rows = np.flatnonzero((columns["product"] >= 0) & (columns["quantity"] > 0))
+        keys = [key if isinstance(key, str) else "" for key in self.customers]
+        objects = np.array(list(map(objects_to_profiling, keys)), bool)[columns["customer"]]
+        rows = np.flatnonzero((columns["product"] >= 0) & (columns["quantity"] > 0) & ~objects)
         rows = rows[np.argsort(columns["time"][rows], kind="stable")]
         events, orders = Events(**columns)[rows], np.concatenate(self.orders)[rows]
         events.order[orders != 0] = _renumber(orders[orders != 0])[0]
         events.customer[:], earlier = _renumber(events.customer)
-        keys = [key if isinstance(key, str) else "" for key in self.customers]
         return events, [keys[number] for number in earlier.tolist()]
 
 

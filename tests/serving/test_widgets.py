@@ -92,15 +92,13 @@ def test_titles_stay_text(client):
 
 
 def test_a_shops_own_template(client, settings):
-    own = {
-        "strip.html": '{% for one in recommendations %}<a href="{{ one.url }}">{{ one.product.price }}</a>{% endfor %}'
-    }
+    own = {"strip.html": '{% for r in recommendations %}<a href="{{ r.url }}">{{ r.price }}</a>{% endfor %}'}
     options = {"loaders": [("django.template.loaders.locmem.Loader", own)]}
     settings.TEMPLATES = [{"BACKEND": "django.template.backends.django.DjangoTemplates", "OPTIONS": options}]
 
     (html,) = load_widgets(client, page='{% recommendations "trending" count=1 template="strip.html" %}')
 
-    assert ">50.00</a>" in html
+    assert ">£50.00</a>" in html
     assert "?rec=" in html
 
 

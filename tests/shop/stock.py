@@ -17,6 +17,9 @@ def make_products():
     """By SKU, such as "tea-3". Prices run from 5 to 50 within a range."""
     Product.objects.bulk_create(
         Product(
+            pk=1_000_000
+            + 10 * RANGES.index(name)
+            + number,  # the same in every test, and far from any sequence
             sku=f"{name}-{number}",
             slug=f"{name}-{number}",
             title=f"{name.title()} {thing}",

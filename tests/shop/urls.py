@@ -6,6 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import aget_object_or_404, get_object_or_404
 from django.template import RequestContext, Template
 from django.urls import include, path
+from django.utils import translation
 from django.views.decorators.cache import cache_page
 from django.views.decorators.csrf import csrf_exempt
 
@@ -68,6 +69,7 @@ def logout(request):
 
 urlpatterns = [
     path("", page),
+    path("de/", translation.override("de")(page)),
     path("cached/", cache_page(60)(page)),
     path("products/<slug:slug>/", product, name="product"),
     path("uuid/<uuid:pk>/", product, name="uuid-product"),
