@@ -43,6 +43,10 @@ class Conf:
         return _get("REFRESH_MINUTES", 5)
 
     @property
+    def busy_seconds(self) -> float | None:
+        return _get("BUSY_SECONDS", 0.2)
+
+    @property
     def retention_days(self) -> int | None:
         return _get("RETENTION_DAYS", 400)
 

@@ -1,11 +1,23 @@
 """Celery's way in. Each task is a thin wrapper, and may safely be delivered twice."""
 
+from functools import partial
+
 from celery import Task, shared_task
 
 from recommender.models import ModelVersion, Run
-from recommender.schedule import start_training
+from recommender.schedule import start_training, ticks
 from recommender.schedule.broker import send
-from recommender.training.turns import is_going_on, next_run
+from recommender.shield import shield
+from recommender.training.turns import is_going_on, next_run, queued_versions
+
+
+@shared_task(name="recommender.tick", bind=True, ignore_result=True)
+def tick(task: Task) -> None:
+    ticks.tick()
+    _send_next_run(task)
+    if not ModelVersion.objects.filter(status=ModelVersion.Status.TRAINING).exists():
+        for version in queued_versions():  # the broker may have lost their messages
+            _hand_out(task, version)
 
 
 @shared_task(name="recommender.train", ignore_result=True)
@@ -17,11 +29,8 @@ def train() -> None:
 def run(task: Task, pk: int) -> None:
     from recommender.training.runs import try_to_execute
 
-    def hand_out(version: ModelVersion) -> None:
-        send(task.app, train_version.name, version.pk)
-
     for waiting in Run.objects.filter(pk=pk, status=Run.Status.WAITING):
-        if try_to_execute(waiting, hand_out=hand_out):
+        if try_to_execute(waiting, hand_out=partial(_hand_out, task)):
             _send_next_run(task)
 
 
@@ -32,6 +41,11 @@ def train_version(task: Task, pk: int) -> None:
     for version in ModelVersion.objects.filter(pk=pk, status=ModelVersion.Status.WAITING):
         execute_version(version)
         _send_next_run(task)
+
+
+def _hand_out(task: Task, version: ModelVersion) -> None:
+    with shield(f"send {version} to a worker"):
+        send(task.app, train_version.name, version.pk)
 
 
 def _send_next_run(task: Task) -> None:

@@ -88,6 +88,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 if REDIS_URL := os.environ.get("REDIS_URL"):
     CELERY_BROKER_URL = REDIS_URL
+    CELERY_BEAT_SCHEDULE = {"recommender": {"task": "recommender.tick", "schedule": 60}}
     CACHES = {
         "default": {
             "BACKEND": "django.core.cache.backends.redis.RedisCache",

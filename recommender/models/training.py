@@ -9,7 +9,7 @@ from recommender.models.base import Steering
 
 
 class Run(models.Model):
-    """One training of one or more recipes, or one comparison. Runs take turns, the oldest first."""
+    """One training of one or more recipes, or one comparison. Runs take turns."""
 
     class Kind(models.TextChoices):
         FULL = "full", _("full training")
@@ -50,9 +50,12 @@ class Run(models.Model):
 
 
 class Versions(models.QuerySet["ModelVersion"]):
+    def stored(self) -> Self:
+        return self.exclude(manifest="")
+
     def published(self) -> Self:
         """Newest first. A recipe's first is its live model, and the others stand by."""
-        return self.filter(status=ModelVersion.Status.PUBLISHED).order_by("-pk")
+        return self.stored().filter(status=ModelVersion.Status.PUBLISHED).order_by("-pk")
 
     def unfinished(self) -> Self:
         return self.filter(status__in=[ModelVersion.Status.WAITING, ModelVersion.Status.TRAINING])

@@ -12,6 +12,7 @@ from threading import Thread
 from django.conf import settings
 from django.db import connections
 
+from recommender.database import our_connection
 from recommender.models import Run
 from recommender.training.locks import is_held
 from recommender.training.turns import describe_error, finish, lock_of
@@ -21,6 +22,9 @@ _TRAINER = Path(__file__).with_name("trainer.py")
 
 def spawn(run: Run) -> None:
     if is_held(lock_of(run)):
+        return
+    if not _settings_module() or getattr(our_connection(), "is_in_memory_db", bool)():
+        Thread(target=_execute_here, args=(run,)).start()  # no other process could find this shop
         return
     try:
         process = subprocess.Popen(
@@ -35,6 +39,19 @@ def spawn(run: Run) -> None:
         Thread(target=_see_off, args=(process, run), daemon=True).start()
 
 
+def _execute_here(run: Run) -> None:
+    from recommender.training.runs import execute
+
+    try:
+        execute(Run.objects.get(pk=run.pk))
+    finally:
+        connections.close_all()
+
+
+def _settings_module() -> str | None:
+    return settings.SETTINGS_MODULE or os.environ.get("DJANGO_SETTINGS_MODULE")
+
+
 def _python() -> str:
     """Under uWSGI, `sys.executable` is the server."""
     if Path(sys.executable).name.lower().startswith("py"):
@@ -47,7 +64,7 @@ def _brief(run: Run) -> dict[str, object]:
     return {
         "run": run.pk,
         "path": sys.path,
-        "module": os.environ.get("DJANGO_SETTINGS_MODULE", settings.SETTINGS_MODULE),
+        "module": _settings_module(),
         "databases": {alias: connections[alias].settings_dict["NAME"] for alias in connections},
         "settings": {
             name: getattr(settings, name) for name in dir(settings) if name.startswith("RECOMMENDER_")

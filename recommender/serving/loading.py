@@ -1,5 +1,6 @@
 """Each worker's live models. A new one is loaded in the background, while the one before it serves."""
 
+import os
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,10 +15,12 @@ from recommender.engine.model import Model
 from recommender.models import ModelVersion
 from recommender.recipes import algorithm_class
 from recommender.shield import logger
+from recommender.store import cache
 
 _SWAP_WAIT = 0.15  # seconds that lists wait for a new model, where an older one can serve
 _FIRST_WAIT = 1.5
 _RETRY_AFTER = 30.0
+_SWEEP_EVERY = 3600.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +32,16 @@ class Loaded:
 
 @dataclass
 class _Attempt:
+    is_retry: bool
     started: float = field(default_factory=monotonic)
     outcome: Future[Loaded] = field(default_factory=Future)
+    is_reported: bool = False
 
 
 _attempts: dict[str, dict[tuple[int, str], _Attempt]] = {}  # by recipe, then by version and manifest
 _serving: dict[str, Loaded] = {}
 _starting = Lock()
+_next_sweep = 0.0
 
 
 def is_published(recipe: str) -> bool:
@@ -44,19 +50,32 @@ def is_published(recipe: str) -> bool:
 
 def live_model(recipe: str, *, patient: bool) -> Loaded | None:
     """The newest published model that loads. Only a patient caller waits for as long as that takes."""
+    _sweep_if_due()
     for version in _published().get(recipe, ()):
-        attempt = _attempt(version)
-        wait = attempt.started + (_SWAP_WAIT if recipe in _serving else _FIRST_WAIT) - monotonic()
+        attempt, serving = _attempt(version), _serving.get(recipe)
+        wait = attempt.started + (_SWAP_WAIT if serving else _FIRST_WAIT) - monotonic()
         try:
             error = attempt.outcome.exception(None if patient else max(wait, 0))
         except TimeoutError:
-            return _serving.get(recipe)
+            return serving
+        _report(attempt, version, error)
         if error is None:
-            _serving[recipe] = attempt.outcome.result()
-            return _serving[recipe]
-        _record_fault(version, error)
+            return _serve(attempt.outcome.result())
+        if serving and serving.version.pk == version.pk:
+            return serving  # as it was before a refresh that does not load
     _serving.pop(recipe, None)
     return None
+
+
+def _serve(loaded: Loaded) -> Loaded:
+    """Lets go of the models that it replaces."""
+    version = loaded.version
+    if _serving.get(version.recipe) is not loaded:
+        with _starting:
+            attempts = _attempts.get(version.recipe, {})
+            _attempts[version.recipe] = {name: one for name, one in attempts.items() if name[0] >= version.pk}
+        _serving[version.recipe] = loaded
+    return loaded
 
 
 @live.cached
@@ -68,6 +87,8 @@ def _published() -> dict[str, list[ModelVersion]]:
         for recipe, attempts in _attempts.items():
             current = {(version.pk, version.manifest) for version in versions.get(recipe, ())}
             _attempts[recipe] = {name: attempt for name, attempt in attempts.items() if name in current}
+            if not current:
+                _serving.pop(recipe, None)
     return versions
 
 
@@ -77,7 +98,7 @@ def _attempt(version: ModelVersion) -> _Attempt:
         attempts = _attempts.setdefault(version.recipe, {})
         attempt = attempts.get(name)
         if attempt is None or _is_due_again(attempt):
-            attempt = attempts[name] = _Attempt()
+            attempt = attempts[name] = _Attempt(is_retry=attempt is not None)
             Thread(target=_load, args=(version, attempt.outcome), daemon=True).start()
     return attempt
 
@@ -99,9 +120,29 @@ def _load(version: ModelVersion, outcome: Future[Loaded]) -> None:
         connections.close_all()
 
 
-def _record_fault(version: ModelVersion, error: BaseException) -> None:
-    """Tells the admin, once. A database that is away for a moment says nothing about the model."""
-    if not version.fault and not isinstance(error, DatabaseError):
-        version.fault = str(error) or type(error).__name__
-        with suppress(DatabaseError), impatient():
-            ModelVersion.objects.filter(pk=version.pk, manifest=version.manifest).update(fault=version.fault)
+def _report(attempt: _Attempt, version: ModelVersion, error: BaseException | None) -> None:
+    """Tells the admin of a fault, and of its end. A database that is away says nothing about the model."""
+    if attempt.is_reported or isinstance(error, DatabaseError) or not (error or attempt.is_retry):
+        return
+    attempt.is_reported = True
+    fault = str(error) or type(error).__name__ if error else ""
+    with suppress(DatabaseError), impatient():
+        ModelVersion.objects.filter(pk=version.pk, manifest=version.manifest).update(fault=fault)
+
+
+def _sweep_if_due() -> None:
+    global _next_sweep
+    if monotonic() >= _next_sweep:
+        _next_sweep = monotonic() + _SWEEP_EVERY
+        Thread(target=cache.sweep, daemon=True).start()
+
+
+def _start_afresh() -> None:
+    """A forked worker has none of its parent's threads, and would wait for their models for ever."""
+    global _starting
+    _starting = Lock()
+    _attempts.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_start_afresh)

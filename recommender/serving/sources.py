@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Self
 
 from recommender.engine.terms import Suggestion
 from recommender.models import Fallback
+from recommender.recipes import TRENDING
+from recommender.serving import overload
 from recommender.serving.shoppers import Shopper, Wish
 from recommender.shield import shield
 
@@ -22,6 +24,9 @@ class Source:
     def of(cls, recipes: Sequence[str], shopper: Shopper) -> Self:
         """The live model of the first recipe that has one. A list keeps it to the end."""
         with shield("find a model"):
+            # Trends are the cheap fallback itself.
+            if set(recipes) - {TRENDING.key} and overload.is_busy(shopper.request):
+                return cls(trouble=Fallback.BUSY.value)
             from recommender.serving import loading
 
             for recipe in recipes:
@@ -37,7 +42,7 @@ class Source:
 
     def suggest(self, wishes: Sequence[Wish]) -> list[list[Suggestion]]:
         if self.loaded:
-            with shield(f"score with {self.algorithm}"):
+            with shield(f"score with {self.algorithm}"), overload.scoring():
                 from recommender.serving import scoring
 
                 return scoring.suggest(self.loaded, wishes)

@@ -58,7 +58,7 @@ def sweep() -> None:
     with suppress(FileNotFoundError):  # a folder that nothing was saved to yet
         stored = [name for name in storage.listdir("")[1] if name.startswith(_PREFIX)]
     spared = [_Files(version).prefix for version in ModelVersion.objects.unfinished()]
-    for files in map(_Files, ModelVersion.objects.exclude(manifest="")):
+    for files in map(_Files, ModelVersion.objects.stored()):
         try:
             needed |= {files.prefix + name for name in files.names()}
         except (UnusableModelError, KeyError):

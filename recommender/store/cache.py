@@ -67,7 +67,10 @@ def mapped(name: str, stored_name: str) -> np.ndarray:
 
 def sweep() -> None:
     """Deletes the files that nobody has asked for lately. A process that has one mapped keeps it."""
-    for file in _folder().glob("[0-9a-f]" * 32 + "*"):
+    files = []
+    with suppress(OSError):
+        files = list(_folder().glob("[0-9a-f]" * 32 + "*"))
+    for file in files:
         with suppress(OSError):
             if file.name in _mapped:
                 os.utime(file)

@@ -5,7 +5,7 @@ from datetime import timedelta
 import numpy as np
 from django.utils import timezone
 
-from recommender import store
+from recommender import live, store
 from recommender.models import Listing, ModelVersion
 from recommender.shield import shield
 from recommender.tracking.orders import pull_orders
@@ -18,9 +18,12 @@ from recommender.training.plans import needed_recipes
 def refresh() -> None:
     """Reads no more history than is new. Raises `BusyError` while other training work goes on."""
     with locked():
-        store.sweep()  # first, so that workers have had time to fetch what the last refresh replaced
-        copy_new_products()
-        pull_orders(overlap=timedelta(hours=1))
+        with shield("delete old models"):
+            store.sweep()  # first, so that workers have had time to fetch what the last refresh replaced
+        with shield("read new products"):
+            copy_new_products()
+        with shield("read new orders"):
+            pull_orders(overlap=timedelta(hours=1))
         for recipe in needed_recipes():
             version = ModelVersion.objects.published().filter(recipe=recipe.key).first()
             if version and _is_behind(version):
@@ -38,10 +41,14 @@ def _refresh(version: ModelVersion) -> None:
     model = store.load(version)
     vocabulary = model.shelf.vocabulary
     news = take_snapshot(version.last_event, version.last_rating, vocabulary.keys(np.arange(len(vocabulary))))
+    # It may have lost its files meanwhile, and must not get them back.
+    unchanged = ModelVersion.objects.filter(pk=version.pk, manifest=version.manifest)
     store.save(version, model.refreshed(news.data))
-    version.last_event, version.last_rating, version.refreshed = (
-        news.last_event,
-        news.last_rating,
-        timezone.now(),
+    unchanged.update(
+        manifest=version.manifest,
+        format=version.format,
+        last_event=news.last_event,
+        last_rating=news.last_rating,
+        refreshed=timezone.now(),
     )
-    version.save(update_fields=["manifest", "format", "last_event", "last_rating", "refreshed"])
+    live.touch()

@@ -15,7 +15,7 @@ from recommender.training.dataset import Snapshot, take_snapshot
 from recommender.training.listings import copy_catalog
 from recommender.training.locks import BusyError, locked
 from recommender.training.publishing import train_version
-from recommender.training.turns import claim, describe_error, finish
+from recommender.training.turns import claim, describe_error, finish, queued_versions
 from recommender.training.versions import retire_old_versions
 
 _PREPARATION = 0.1  # of the progress bar
@@ -29,6 +29,8 @@ def execute(run: Run, watch: Progress = silent) -> Run:
     with _failing(run):
         while not try_to_execute(run, watch):
             watch(0, "Waiting for another run or a refresh to finish")
+            for version in queued_versions():  # their workers may be gone
+                execute_version(version)
             sleep(_POLL_SECONDS)
     return run
 
@@ -62,10 +64,10 @@ def _carry_out(run: Run, report: Progress, hand_out: HandOut | None) -> None:
     pull_orders()
     versions = list(run.versions.order_by("pk"))
     if hand_out and versions:
-        for version in versions:
-            hand_out(version)
         run.spread = True
         run.save(update_fields=["spread"])
+        for version in versions:
+            hand_out(version)
     report(_PREPARATION / 2, "Reading the history")
     snapshot = _read_history(run)
     if run.kind == Run.Kind.COMPARISON:

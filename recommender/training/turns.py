@@ -22,6 +22,12 @@ def next_run() -> Run | None:
     return Run.objects.filter(status=Run.Status.WAITING).order_by("pk").first()
 
 
+def queued_versions() -> list[ModelVersion]:
+    """Those of a spread run that no task has taken yet."""
+    going = ModelVersion.objects.filter(run__spread=True, run__status=Run.Status.RUNNING)
+    return list(going.filter(status=Status.WAITING).order_by("pk"))
+
+
 def is_going_on() -> bool:
     """A run that has failed in one task may still be training in others."""
     fail_dead_runs()

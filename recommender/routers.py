@@ -1,0 +1,22 @@
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS
+from django.db.models import Model
+
+from recommender.conf import conf
+
+_APP = "recommender"
+
+
+class Router:
+    """Keeps our tables, and no others, on the database that `RECOMMENDER_DATABASE` names."""
+
+    def db_for_write(self, model: type[Model], **hints: Any) -> str | None:
+        return conf.database if model._meta.app_label == _APP else None
+
+    db_for_read = db_for_write
+
+    def allow_migrate(self, db: str, app_label: str, **hints: Any) -> bool | None:
+        if app_label == _APP:
+            return db == conf.database
+        return False if db == conf.database != DEFAULT_DB_ALIAS else None
