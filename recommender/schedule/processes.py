@@ -13,8 +13,8 @@ from django.conf import settings
 from django.db import connections
 
 from recommender.database import our_connection
+from recommender.locks import is_held
 from recommender.models import Run
-from recommender.training.locks import is_held
 from recommender.training.turns import describe_error, finish, lock_of
 
 _TRAINER = Path(__file__).with_name("trainer.py")

@@ -5,11 +5,13 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from recommender import privacy
 from recommender.conf import conf
+from recommender.locks import BusyError, locked
 from recommender.models import Bookmark, ModelVersion, Run
+from recommender.reports.totals import roll_up
 from recommender.schedule.timetable import TICK, next_training
 from recommender.shield import shield
-from recommender.training.locks import BusyError, locked
 from recommender.training.plans import needed_recipes, plan
 from recommender.training.turns import fail_dead_runs
 
@@ -30,7 +32,7 @@ def _plan_training() -> None:
     if Run.objects.filter(kind=Run.Kind.FULL, finished=None).exists():
         return
     due = next_training()
-    if due and due <= timezone.now():
+    if (due and due <= timezone.now()) or privacy.needs_training():
         plan()
     elif due:
         tried = set(ModelVersion.objects.values_list("recipe", flat=True).distinct().order_by())
@@ -52,4 +54,6 @@ _CHORES = {
     "look for dead runs": fail_dead_runs,
     "plan a training": _plan_training,
     "refresh the models": _refresh,
+    "roll up the totals": roll_up,
+    "prune": privacy.prune,
 }

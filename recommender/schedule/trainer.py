@@ -21,8 +21,8 @@ def _set_up(brief: dict[str, Any]) -> None:
 
 
 def _execute(pk: int) -> None:
+    from recommender.locks import BusyError, locked
     from recommender.models import Run
-    from recommender.training.locks import BusyError, locked
     from recommender.training.turns import lock_of
 
     for run in Run.objects.filter(pk=pk):

@@ -11,11 +11,11 @@ from recommender.engine.algorithms.base import MissingDataError, Progress
 from recommender.engine.data import Dataset
 from recommender.engine.fitting import fit_and_validate, keep_back
 from recommender.engine.model import Model
+from recommender.locks import BusyError, locked
 from recommender.models import ModelVersion
 from recommender.recipes import Recipe
 from recommender.shield import logger
 from recommender.training.dataset import Snapshot
-from recommender.training.locks import BusyError, locked
 from recommender.training.turns import describe_error, lock_of
 
 Status = ModelVersion.Status

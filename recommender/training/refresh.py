@@ -6,12 +6,12 @@ import numpy as np
 from django.utils import timezone
 
 from recommender import live, store
+from recommender.locks import locked
 from recommender.models import Listing, ModelVersion
 from recommender.shield import shield
 from recommender.tracking.orders import pull_orders
 from recommender.training.dataset import last_ids, take_snapshot
 from recommender.training.listings import copy_new_products
-from recommender.training.locks import locked
 from recommender.training.plans import needed_recipes
 
 

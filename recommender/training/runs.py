@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from time import monotonic, sleep
 
-from django.utils.module_loading import import_string
-
 from recommender import store
-from recommender.engine.algorithms.base import Progress, silent
+from recommender.engine.algorithms.base import MissingDataError, Progress, silent
+from recommender.locks import BusyError, locked
 from recommender.models import ModelVersion, Run
 from recommender.shield import logger, shield
 from recommender.tracking.orders import pull_orders
+from recommender.training.comparison import compare
 from recommender.training.dataset import Snapshot, take_snapshot
 from recommender.training.listings import copy_catalog
-from recommender.training.locks import BusyError, locked
 from recommender.training.publishing import train_version
+from recommender.training.segments import update_segments
 from recommender.training.turns import claim, describe_error, finish, queued_versions
 from recommender.training.versions import retire_old_versions
 
@@ -71,11 +71,14 @@ def _carry_out(run: Run, report: Progress, hand_out: HandOut | None) -> None:
     report(_PREPARATION / 2, "Reading the history")
     snapshot = _read_history(run)
     if run.kind == Run.Kind.COMPARISON:
-        compare = import_string("recommender.training.comparison.compare")
         compare(run, snapshot, lambda share, step: report(_PREPARATION + share * (1 - _PREPARATION), step))
     elif not hand_out:
         for version in versions:
             train_version(version, lambda: snapshot, _progress_of(version, report))
+    if run.kind == Run.Kind.FULL:
+        report(_PREPARATION if hand_out else 1, "Grouping customers and products")
+        with shield("update the segments"):
+            update_segments(snapshot)
     if not run.versions.unfinished().exists():
         _wind_up(run)
 
@@ -100,6 +103,8 @@ def _failing(run: Run) -> Iterator[None]:
     """An error ends up in the run's row. An interruption does too, and is passed on."""
     try:
         yield
+    except MissingDataError as error:
+        finish(run, str(error))
     except BaseException as error:
         logger.exception("Run %s failed.", run.pk)
         finish(run, describe_error(error))

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from recommender.locks import BusyError, is_held
 from recommender.models import ModelVersion, Run
-from recommender.training.locks import BusyError, is_held
 
 Status = ModelVersion.Status
 

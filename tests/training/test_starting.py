@@ -1,7 +1,7 @@
 from recommender import schedule
+from recommender.locks import locked
 from recommender.models import ModelVersion, Run
 from recommender.recipes import TRENDING
-from recommender.training.locks import locked
 from tests.waiting import eventually
 
 
