@@ -9,7 +9,7 @@ from django.db.models import Model
 from django.test import Client
 from django.urls import reverse
 
-from recommender import live
+from recommender import caching, live
 from recommender.models import Placement, Rule
 from recommender.products import forget_pages, parent_key
 from recommender.serving.widgets import Widget
@@ -19,6 +19,7 @@ from recommender.tracking.outbox import drop_backlog
 def reset() -> None:
     """Makes this process forget what it has read from the database. Call it between tests."""
     live.forget()
+    caching.reset()
     forget_pages()
     drop_backlog()
 

@@ -58,15 +58,20 @@ class Visit:
         return request.__dict__.get("_recommender_visit")
 
     @property
+    def sends_gpc(self) -> bool:
+        return self.request.META.get("HTTP_SEC_GPC") == "1"
+
+    @property
+    def is_robot(self) -> bool:
+        """A bot, or a browser that only fetches ahead."""
+        meta = self.request.META
+        is_prefetch = any("pre" in meta.get(header, "").lower() for header in _PREFETCH_HEADERS)
+        return is_prefetch or _is_bot(meta.get("HTTP_USER_AGENT", "")[:400])
+
+    @property
     def consents(self) -> bool:
         """Whether this is a person, really looking, who lets us track them. It asks none of our tables."""
-        meta = self.request.META
-        return not (
-            meta.get("HTTP_SEC_GPC") == "1"
-            or any("pre" in meta.get(header, "").lower() for header in _PREFETCH_HEADERS)
-            or _is_bot(meta.get("HTTP_USER_AGENT", "")[:400])
-            or not get_catalog().may_track(self.request)
-        )
+        return not (self.sends_gpc or self.is_robot) and get_catalog().may_track(self.request)
 
     @property
     def customer(self) -> str:
@@ -74,7 +79,8 @@ class Visit:
 
     @cached_property
     def is_tracked(self) -> bool:
-        return self.consents and live.preferences().tracking_on and not objects_to_profiling(self.customer)
+        is_allowed = self.consents and live.preferences().tracking_on
+        return is_allowed and not objects_to_profiling(self.customer or self.visitor)
 
     @property
     def person(self) -> str:
