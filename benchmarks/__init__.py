@@ -1,0 +1,1 @@
+"""Timings and scores. docs/benchmarks.md says how to run each."""

@@ -1,0 +1,1 @@
+"""Times every interface beside a hand-wired peer: `python -m benchmarks.speed --help`."""

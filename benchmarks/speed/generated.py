@@ -1,0 +1,76 @@
+"""A synthetic shop of any size, as the two files that the demo loads.
+
+It has ten events a customer and fifty a product, over a year. Popularity and activity have long
+tails, and customers keep to a few categories. It is for timing: it says nothing about list quality.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+KINDS = {"view": 0.72, "cart": 0.07, "purchase": 0.19, "rating": 0.02}
+SHELF = 100  # products in a category
+YEAR = 365 * 86400
+
+
+def write_files(folder: Path, events: int) -> tuple[Path, Path]:
+    paths = folder / f"products-{events}.csv", folder / f"events-{events}.csv"
+    if not paths[1].exists():
+        random = np.random.default_rng(0)
+        products = _products(random, events // 50)
+        products.to_csv(paths[0], index=False)
+        _events(random, events, products).to_csv(draft := folder / "draft.csv", index=False)
+        draft.replace(paths[1])
+    return paths
+
+
+def _products(random, size):
+    syllables = [first + second for first in "bdfgklmnprstvz" for second in ("a", "el", "i", "or", "un")]
+    words = np.array(["".join(parts) for parts in random.choice(syllables, (20_000, 3))])
+    shelf = np.arange(size) // SHELF
+    adjective, noun, model = words[random.integers(500, size=size)], words[shelf], random.choice(words, size)
+    return pd.DataFrame(
+        {
+            "product_id": [f"P{number}" for number in range(size)],
+            "title": [" ".join(parts).title() for parts in zip(adjective, noun, model, strict=True)],
+            "brand": words[-1 - (shelf * 3 + random.integers(8, size=size)) % 3000],
+            "category": [f"{words[number // 40]} > {words[number]}" for number in shelf],
+            "price": random.lognormal(3, 0.8, size).round(2),
+        }
+    )
+
+
+def _long_tail(random, choices, size, power):
+    weights = np.arange(1, choices + 1) ** -power
+    return random.choice(choices, size, p=weights / weights.sum())
+
+
+def _events(random, size, products):
+    customers, shelves, visits = size // 10, len(products) // SHELF, size // 4
+    visitor = np.concatenate([np.arange(customers), _long_tail(random, customers, visits - customers, 0.55)])
+    tastes = _long_tail(random, shelves, (customers, 3), 0.7)
+    shelf = tastes[visitor, random.integers(3, size=visits)]
+    start = pd.Timestamp.now("UTC").timestamp() - 7200 - YEAR * random.random(visits)
+
+    visit = np.concatenate([np.arange(visits), random.integers(visits, size=size - visits)])
+    wandered = (shelf[visit] + random.geometric(0.7, size) - 1) % shelves
+    product = wandered * SHELF + _long_tail(random, SHELF, size, 0.9)
+    kind = random.choice(list(KINDS), size, p=list(KINDS.values()))
+    time = (start[visit] + random.integers(1800, size=size)).astype("datetime64[s]")
+    bought = kind == "purchase"
+    frame = pd.DataFrame(
+        {
+            "customer_id": visitor[visit],
+            "product_id": products.product_id.to_numpy()[product],
+            "event": kind,
+            "timestamp": np.datetime_as_string(time, timezone="UTC"),
+            "order_id": pd.array(visit, "Int64"),
+            "quantity": pd.array(random.geometric(0.7, size), "Int64"),
+            "price": products.price.to_numpy()[product],
+            "rating": pd.array(random.choice([1, 2, 3, 4, 4, 5, 5, 5], size), "Int64"),
+        }
+    )
+    frame.loc[~bought, ["order_id", "quantity", "price"]] = None
+    frame.loc[kind != "rating", "rating"] = None
+    return frame.iloc[np.argsort(time, kind="stable")]
