@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recommender.engine.data import Floats, Ints, Product
+from recommender.engine.tables import spans
 from recommender.engine.text.words import words
 
 _TEXT_LENGTH = 300
@@ -53,7 +54,7 @@ class Lexicon:
         weight = np.fromiter(described.values(), np.float32)[known] * self.rarity[found]
         starts = self.bounds[found]
         lengths = self.bounds[found + 1] - starts
-        postings = np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
+        postings = spans(starts, lengths)
         products, slot = np.unique(self.product[postings], return_inverse=True)
         weight /= np.linalg.norm(weight)
         cosine = np.bincount(slot, self.weight[postings] * np.repeat(weight, lengths))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from recommender.engine.data import Dataset, History, Product, Traits
 from recommender.engine.query import NO_HISTORY, Query, Scores
 from recommender.engine.shelf import Shelf
 from recommender.engine.strangers import Reading
-from recommender.engine.terms import Purpose, Reason
+from recommender.engine.terms import Purpose, Reason, Suggestion
 
+_CHOICE = 4  # products that diversity chooses from, for each one shown
 _REASONS = {reason.value: reason for reason in Reason}
 
 
@@ -32,13 +33,6 @@ class Question:
     traits: Traits = field(default_factory=dict)
     diversity: float = 0.0  # from 0 to 1: how hard to push near-copies apart
     newcomer: bool = False  # whether this list gives one of its shown slots to a new product
-
-
-class Suggestion(NamedTuple):
-    key: str
-    score: float
-    reason: Reason
-    because: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +79,7 @@ class Model:
             question.now,
             replace(history, product=positions[:own][history.product]),
             positions[own:],
-            question.count,
+            max(question.count, _CHOICE * question.shown if question.diversity else 0),
             question.category,
             question.traits,
         )
@@ -100,6 +94,7 @@ class Model:
             scores = self.shelf.diversified(scores, question.shown, question.diversity)
             if question.newcomer:
                 scores = self.shelf.with_newcomer(scores, question.shown, reading.asked, reading.query)
+        scores = scores[: question.count]
         keys = self.shelf.vocabulary.keys(np.concatenate([scores.product, np.maximum(scores.because, 0)]))
         because = [
             key if position >= 0 else reading.name(position)

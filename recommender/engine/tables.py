@@ -84,3 +84,8 @@ def among(values: Ints, members: Ints) -> Mask:
         return np.zeros(len(values), bool)
     members = np.sort(members)
     return members.take(members.searchsorted(values), mode="clip") == values
+
+
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges of the given starts and lengths, one after another."""
+    return np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())

@@ -6,17 +6,19 @@ from itertools import islice
 import numpy as np
 
 from recommender.engine.algorithms.auto.blends import Blend
-from recommender.engine.algorithms.auto.boosting import Example, boost
+from recommender.engine.algorithms.auto.boosting import boost
+from recommender.engine.algorithms.auto.examples import Examples
 from recommender.engine.algorithms.auto.features import Knowledge
 from recommender.engine.algorithms.auto.lessons import Lesson, Period
+from recommender.engine.algorithms.auto.network import Network
 from recommender.engine.algorithms.auto.scorer import Ranker
 from recommender.engine.data import Floats
 from recommender.engine.evaluation.metrics import standard_error
 from recommender.engine.shelf import unwanted
 from recommender.engine.terms import Purpose
 
-LESSONS = 12_000
-ROWS = 250_000
+LESSONS = 24_000
+ROWS = 300_000
 _EXAM = 600
 _EXAMINED = 5  # one in so many of the latest period's customers is kept for the exam
 _FEWEST_EXAMPLES = 200
@@ -37,7 +39,7 @@ class _Case:
 class Course:
     def __init__(self, purpose: Purpose, repeats: bool, periods: int) -> None:
         self.purpose, self.repeats, self.periods = purpose, repeats, periods
-        self.examples: list[Example] = []
+        self.examples: list[Examples] = []
         self.exam: list[_Case] = []
         self.random = np.random.default_rng(0)
 
@@ -51,7 +53,9 @@ class Course:
             case = self._case(knowledge, lesson)
             if case.gain.any():
                 gain = case.gain * lesson.weight * lesson.gain.max()
-                self.examples.append(Example.sampled(case.features, gain, self.random))
+                self.examples.append(
+                    Examples.sampled(case.features, gain, Blend.MIX.scores(case.features), self.random)
+                )
                 rows += len(self.examples[-1].gain)
             if rows > ROWS // self.periods:
                 break
@@ -62,8 +66,9 @@ class Course:
         if len(self.exam) < _FEWEST_CASES:
             return best, {}, None
         if len(self.examples) >= _FEWEST_EXAMPLES:
-            forest, importance = boost(self.examples)
-            best = Ranker(Blend.MIX, forest)
+            examples = Examples.joined(self.examples)
+            forest, importance = boost(examples, Blend.MIX.scores(examples.features.T))
+            best = Ranker(Blend.MIX, forest, Network.fit(examples))
         self.examples.clear()
         marks = self._marks(best)
         for rival in map(Ranker, (Blend.MIX, Blend.OWN, Blend.POPULAR)):

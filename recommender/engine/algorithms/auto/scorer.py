@@ -8,6 +8,7 @@ import numpy as np
 from recommender.engine.algorithms.auto.blends import Blend
 from recommender.engine.algorithms.auto.features import ROWS, Candidates, Knowledge
 from recommender.engine.algorithms.auto.links import Source
+from recommender.engine.algorithms.auto.network import Network
 from recommender.engine.algorithms.base import Scorer
 from recommender.engine.algorithms.trending import Trends
 from recommender.engine.data import Dataset, Floats, Ints
@@ -29,6 +30,7 @@ class Ranker:
 
     blend: Blend
     forest: Forest | None = None
+    network: Network | None = None
 
     @property
     def in_words(self) -> str:
@@ -36,7 +38,9 @@ class Ranker:
 
     def scores(self, features: Floats) -> Floats:
         scores = self.blend.scores(features)
-        return scores + self.forest.predict(features) if self.forest else scores
+        if self.forest and self.network:
+            return (scores + self.forest.predict(features) + self.network.predict(features)) / 2
+        return scores
 
 
 @dataclass(frozen=True, eq=False)
