@@ -7,7 +7,6 @@ from functools import cache
 from html import escape
 from pathlib import Path
 from typing import Any
-from zlib import crc32
 
 _FRAME = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 200 200" width="600" height="600"'
@@ -17,11 +16,11 @@ _FRAME = (
 )
 
 
-def draw(title: str) -> str:
-    """An SVG. A title that names nothing known gets a parcel with its initials."""
+def draw(title: str, number: int) -> str:
+    """An SVG. A title that names no thing gets a parcel, and if it names no colour, `number` picks one."""
     book, words = _book(), re.findall(r"[^\W_]+", title.lower())
     paints = book["colours"]
-    spare = list(paints.values())[crc32(title.encode()) % book["house_colours"]]
+    spare = list(paints.values())[number % book["house_colours"]]
     palette = _shades(next((paints[word] for word in words if word in paints), spare)) | book["materials"]
     # In English the last noun names the thing: a "tea towel" is no tea.
     nouns = (noun for word in reversed(words) for noun in (word, word.removesuffix("s")))
@@ -35,7 +34,7 @@ def _shades(colour: str) -> dict[str, str]:
     levels = {"main": light, "dark": light * 0.72, "light": (light + 0.9) / 2, "wall": 0.91, "floor": 0.86}
     return {
         name: "#"
-        + bytes(round(255 * channel) for channel in hls_to_rgb(hue, level, min(saturation, 0.55))).hex()
+        + bytes(round(255 * channel) for channel in hls_to_rgb(hue, level, min(saturation, 0.42))).hex()
         for name, level in levels.items()
     }
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
+from itertools import chain, cycle, islice, zip_longest
 from math import cos, exp, tau
 from pathlib import Path
 from random import Random
@@ -45,26 +46,32 @@ def tastes() -> dict[str, str]:
 
 
 def stock_shop(random: Random) -> list[Good]:
-    editions = [
-        (edition, position, good)
+    """Pages list products in the order saved, and so open on one of each line, department by department."""
+    departments = (
+        [(department, name, line) for name, line in about["lines"].items()]
         for department, about in facts()["departments"].items()
-        for position, (name, line) in enumerate(about["lines"].items())
-        for edition, good in enumerate(_editions(department, name, line, random))
+    )
+    lines = filter(None, chain(*zip_longest(*departments)))
+    editions = [
+        list(_editions(*line, number + number // EDITIONS, random)) for number, line in enumerate(lines)
     ]
-    # Pages list products in this order, and so open on one of each line.
-    goods = [good for *_, good in sorted(editions, key=lambda entry: entry[:2])]
+    goods = list(chain(*zip(*editions, strict=True)))
     for number, good in enumerate(goods, 1):
         good.product.sku = f"{SYNTHETIC_PREFIX}{number}"
         good.product.save()
+    for good in goods:
         for size, variant in zip(SIZES, good.sizes, strict=False):
             variant.sku, variant.title = f"{good.product.sku}-{size[0]}", f"{good.product.title}, {size}"
             variant.save()
     return goods
 
 
-def _editions(department: str, name: str, line: dict[str, Any], random: Random) -> Iterator[Good]:
+def _editions(
+    department: str, name: str, line: dict[str, Any], first_colour: int, random: Random
+) -> Iterator[Good]:
     brands, flavours = facts()["departments"][department]["brands"], line.get("flavours")
-    for edition, look in enumerate(flavours or random.sample(facts()["colours"], EDITIONS)):
+    colours = islice(cycle(facts()["colours"]), first_colour, first_colour + EDITIONS)
+    for edition, look in enumerate(flavours or colours):
         tier = edition % len(brands)
         pounds = round(line["price"] * (0.85 + 0.2 * tier) * random.uniform(0.95, 1.05))
         category = department + CATEGORY_SEPARATOR + line["shelf"]
