@@ -1,0 +1,114 @@
+"""One number for each person of an arm, and what is done to the numbers before arms are compared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Numbers = NDArray[np.float64]
+
+_OUTLIER_QUANTILE = 0.99
+_FEWEST_TO_CAP = 20
+_FEWEST_TO_ADJUST = 30  # people who bought in both periods: a slope from fewer would fit their noise
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Entries with weights, so that a million people who bought nothing take one entry."""
+
+    values: Numbers
+    weights: Numbers  # how many people each entry stands for
+    before: Numbers  # the same measure, from before the test
+
+    @classmethod
+    def of(cls, values: ArrayLike, size: int | None = None, before: ArrayLike | None = None) -> Self:
+        """People beyond those listed, up to `size`, have zeros."""
+        listed = np.asarray(values, np.float64)
+        earlier = np.zeros_like(listed) if before is None else np.asarray(before, np.float64)
+        if listed.ndim != 1 or not np.isfinite(listed).all():
+            raise ValueError("A sample must be a flat array with one finite number for each person.")
+        weights = np.ones(len(listed))
+        if size is None or size <= len(listed):
+            return cls(listed, weights, earlier)
+        return cls(np.append(listed, 0), np.append(weights, size - len(listed)), np.append(earlier, 0))
+
+    @classmethod
+    def of_ratio(cls, totals: Numbers, counts: Numbers) -> Self:
+        """For `sum(totals) / sum(counts)`, such as revenue per order, by the delta method.
+
+        One person's orders are not independent. Each person gets the ratio plus their own pull on it,
+        which gives numbers with the ratio's mean and, to first order, its variance.
+        """
+        totals, counts = totals[counts > 0], counts[counts > 0]
+        if not len(counts):
+            return cls.of([])
+        ratio = totals.sum() / counts.sum()
+        return cls.of(ratio + (totals - ratio * counts) / counts.mean())
+
+    def __add__(self, other: Self) -> Self:
+        columns = zip(self._columns, other._columns, strict=True)
+        return type(self)(*map(np.concatenate, columns))
+
+    @property
+    def _columns(self) -> tuple[Numbers, ...]:
+        return self.values, self.weights, self.before
+
+    @cached_property
+    def size(self) -> float:
+        return float(self.weights.sum())
+
+    def average(self, numbers: Numbers) -> float:
+        return float((self.weights * numbers).sum() / self.size) if self.size else 0.0
+
+    @cached_property
+    def mean(self) -> float:
+        return self.average(self.values)
+
+    @cached_property
+    def variance(self) -> float:
+        return self.average((self.values - self.mean) ** 2) * self.size / max(self.size - 1, 1)
+
+    @cached_property
+    def skew(self) -> float:
+        """The third central moment over the second: how fast the variance grows with the mean."""
+        deviations = self.values - self.mean
+        return self.average(deviations * deviations**2) / self.variance if self.variance else 0.0
+
+    @property
+    def noise(self) -> float:
+        """The variance over the squared mean. It alone decides how many people a relative lift takes."""
+        return self.variance / self.mean**2 if self.mean else np.inf
+
+
+def adjusted(control: Sample, treatment: Sample) -> tuple[Sample, Sample, float]:
+    """CUPED (Deng et al., 2013): takes from each value what the earlier period predicts of it.
+
+    The third result is the variance of an error that the two adjusted means share.
+    """
+    both = control + treatment
+    if np.count_nonzero(both.values * both.before) < _FEWEST_TO_ADJUST or not np.ptp(both.before):
+        return control, treatment, 0.0
+    usual = both.average(both.before)
+    spread = both.average((both.before - usual) ** 2)
+    slope = both.average((both.before - usual) * both.values) / spread
+    control, treatment = (
+        replace(arm, values=arm.values - slope * (arm.before - usual)) for arm in (control, treatment)
+    )
+    return control, treatment, slope**2 * spread / both.size
+
+
+def outlier_level(arms: Sequence[Numbers]) -> float:
+    """The 99th percentile of those who bought, in all arms together so that it favours none."""
+    values = np.concatenate(arms)
+    values = values[values > 0]
+    if len(values) < _FEWEST_TO_CAP:
+        return np.inf
+    return float(np.quantile(values, _OUTLIER_QUANTILE, method="lower"))
+
+
+def capped(arms: Sequence[Numbers]) -> list[Numbers]:
+    level = outlier_level(arms)
+    return [np.minimum(values, level) for values in arms]
