@@ -7,6 +7,7 @@ from django.db import migrations, models
 
 import recommender.models.base
 import recommender.models.comparisons
+import recommender.models.experiments
 import recommender.models.impressions
 
 
@@ -39,6 +40,91 @@ class Migration(migrations.Migration):
             ],
             options={
                 "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Experiment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100, verbose_name="name")),
+                (
+                    "method",
+                    models.CharField(
+                        choices=[
+                            ("split", "Split: each visitor gets one arm, and what they buy is compared"),
+                            (
+                                "interleaved",
+                                "Interleaved: two algorithms share each list, and clicks are compared",
+                            ),
+                        ],
+                        default="split",
+                        max_length=12,
+                        verbose_name="method",
+                    ),
+                ),
+                (
+                    "metric",
+                    models.CharField(
+                        choices=[
+                            ("revenue", "revenue per visitor"),
+                            ("conversion", "conversion"),
+                            ("items", "items per visitor"),
+                            ("order-value", "order value"),
+                            ("clicks", "click rate"),
+                        ],
+                        default="revenue",
+                        help_text="The verdict rests on this one. An interleaved test always goes by clicks.",
+                        max_length=12,
+                        verbose_name="main metric",
+                    ),
+                ),
+                (
+                    "target",
+                    models.PositiveSmallIntegerField(
+                        default=10,
+                        help_text="It sets how long the test should run. Half the lift takes four times the visitors.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1000),
+                        ],
+                        verbose_name="smallest lift that matters, in %",
+                    ),
+                ),
+                (
+                    "starts",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="Leave it empty to start when you press Start.",
+                        null=True,
+                        verbose_name="start",
+                    ),
+                ),
+                (
+                    "ends",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="Leave it empty to run until you press Stop.",
+                        null=True,
+                        verbose_name="end",
+                    ),
+                ),
+                ("launched", models.BooleanField(default=False, editable=False)),
+                (
+                    "salt",
+                    models.CharField(
+                        default=recommender.models.experiments.new_salt, editable=False, max_length=32
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "A/B test",
+                "verbose_name_plural": "A/B tests",
+                "ordering": ["-pk"],
             },
         ),
         migrations.CreateModel(
@@ -494,6 +580,78 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="StoredReport",
+            fields=[
+                (
+                    "experiment",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="recommender.experiment",
+                    ),
+                ),
+                ("figures", models.TextField()),
+                ("made", models.DateTimeField()),
+                ("seconds", models.FloatField()),
+                ("is_final", models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Arm",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(blank=True, max_length=100, verbose_name="name")),
+                (
+                    "shows",
+                    models.CharField(
+                        choices=[
+                            ("nothing", "No widget"),
+                            ("current", "Recommendations"),
+                            ("best-sellers", "Best sellers"),
+                            ("algorithm", "An algorithm of your choice"),
+                        ],
+                        default="current",
+                        max_length=12,
+                        verbose_name="shows",
+                    ),
+                ),
+                ("algorithm", models.CharField(blank=True, max_length=50, verbose_name="algorithm")),
+                ("settings", models.JSONField(blank=True, default=dict)),
+                (
+                    "share",
+                    models.PositiveSmallIntegerField(
+                        default=50,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(100),
+                        ],
+                        verbose_name="share of visitors",
+                    ),
+                ),
+                ("frozen", models.JSONField(default=dict, editable=False)),
+                (
+                    "experiment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="arms",
+                        to="recommender.experiment",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "arm",
+                "verbose_name_plural": "arms",
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="Impression",
             fields=[
                 (
@@ -538,6 +696,28 @@ class Migration(migrations.Migration):
                 "verbose_name_plural": "impressions",
                 "indexes": [models.Index(fields=["person"], name="recommender_impression_person")],
             },
+        ),
+        migrations.CreateModel(
+            name="Interleaving",
+            fields=[
+                ("impression", models.UUIDField(primary_key=True, serialize=False)),
+                ("teams", models.CharField(max_length=100)),
+                (
+                    "experiment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="interleavings",
+                        to="recommender.experiment",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="experiment",
+            name="placements",
+            field=models.ManyToManyField(
+                related_name="experiments", to="recommender.placement", verbose_name="placements"
+            ),
         ),
         migrations.CreateModel(
             name="Rating",
@@ -767,6 +947,50 @@ class Migration(migrations.Migration):
             options={
                 "permissions": [("act_for_customers", "Can act for any customer through the API")],
                 "indexes": [models.Index(fields=["person"], name="recommender_link_person")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Enrolment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("person", recommender.models.base.KeyField(max_length=191, verbose_name="person")),
+                ("arm", models.SmallIntegerField(verbose_name="arm")),
+                ("time", models.DateTimeField(default=django.utils.timezone.now, verbose_name="time")),
+                ("as_guest", models.BooleanField(default=False, verbose_name="enrolled as a guest")),
+                (
+                    "crossed",
+                    models.BooleanField(default=False, verbose_name="met another arm on another device"),
+                ),
+                (
+                    "met_fallback",
+                    models.BooleanField(
+                        default=False, verbose_name="got a fallback instead of the arm's list"
+                    ),
+                ),
+                (
+                    "experiment",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="enrolments",
+                        to="recommender.experiment",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "enrolment",
+                "verbose_name_plural": "enrolments",
+                "indexes": [
+                    models.Index(fields=["experiment", "arm", "time"], name="recommender_enrolment_arm")
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("person", "experiment"), name="recommender_one_enrolment")
+                ],
             },
         ),
         migrations.CreateModel(

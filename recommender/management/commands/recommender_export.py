@@ -5,6 +5,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from recommender.experiments.assignment import Seat, enrol
+from recommender.experiments.running import trial_of
 from recommender.models import ModelVersion
 from recommender.products import by_reference
 from recommender.recipes import Recipe, UnknownAlgorithmError, algorithm_class
@@ -24,10 +26,16 @@ class Command(BaseCommand):
         parser.add_argument("--count", type=int, metavar="N", help="products in each list")
         parser.add_argument("--output", type=Path, metavar="CSV", required=True)
         parser.add_argument("--algorithm", metavar="NAME", help="use this one instead of the placement's")
+        parser.add_argument(
+            "--enrol", action="store_true", help="enrol the customers in the placement's A/B test"
+        )
 
     def handle(self, *, customers: Path | None, products: Path | None, output: Path, **options: Any) -> None:
+        recruits: list[Seat] = []
         try:
             ask = _ask(options["placement"], options["count"], options["algorithm"])
+            if options["enrol"]:
+                _require_test(ask, products)
             if products:
                 names = self._known_products(_read_keys(products))
                 lines = export.product_lines(ask, names)
@@ -37,12 +45,17 @@ class Command(BaseCommand):
                 )
             else:
                 names = _read_keys(customers) if customers else export.every_customer()
-                lines = export.customer_lines(ask, names)
+                lines = export.customer_lines(ask, names, recruits if options["enrol"] else None)
             with Path(output).open("w", encoding="utf-8", newline="") as file:
                 write_csv(file, chain([export.COLUMNS], lines))
         except (InvalidAskError, UnknownAlgorithmError, OSError) as error:
             raise CommandError(error) from None
+        enrol(recruits)  # only now, so that an export which fails enrols nobody
         if options["verbosity"]:
+            if options["enrol"]:
+                self.stdout.write(
+                    f"Enrolled {len(recruits):,} customers. An arm with no widget has no lines."
+                )
             self.stdout.write(
                 f"Wrote lists for {len(names):,} {'products' if products else 'customers'} to {output}."
             )
@@ -65,6 +78,14 @@ def _ask(placement: str, count: int | None, algorithm: str | None) -> Ask:
             f"{algorithm} has no model. Run: manage.py recommender_train --algorithm {algorithm}"
         )
     return replace(ask, recipe=recipe)
+
+
+def _require_test(ask: Ask, products: Path | None) -> None:
+    if products or ask.recipe:
+        raise CommandError("--enrol goes with neither --products nor --algorithm.")
+    trial = trial_of(ask.placement.slug)
+    if trial is None or trial.experiment.is_interleaved:
+        raise CommandError(f"No split test is enrolling visitors in {ask.placement}.")
 
 
 def _read_keys(path: Path) -> list[str]:

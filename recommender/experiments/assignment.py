@@ -1,0 +1,115 @@
+"""Which arm a person is in."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.dispatch import receiver
+from django.http import HttpRequest
+
+from recommender import live
+from recommender.database import impatient
+from recommender.experiments.running import Trial
+from recommender.experiments.staff import is_staff
+from recommender.models.experiments import Arm, Enrolment
+from recommender.shield import shield
+from recommender.signals import visitor_joined
+from recommender.tracking.joining import follow_links
+from recommender.visitors import VISITOR_PREFIX, Visit
+
+
+@dataclass(frozen=True, eq=False)
+class Seat:
+    """A person's place in a test. A newcomer's enrolment is not saved yet."""
+
+    trial: Trial
+    enrolment: Enrolment
+
+    @property
+    def arm(self) -> Arm:
+        return self.trial.arms[self.enrolment.arm]
+
+    @property
+    def is_new(self) -> bool:
+        return self.enrolment.pk is None
+
+
+def seats_of(person: str, trials: Collection[Trial], request: HttpRequest | None) -> dict[Trial, Seat]:
+    """In one query. Someone whom tests leave out has none."""
+    if not (trials and _takes_part(person, request)):
+        return {}
+    keys = {person}
+    if request is not None and (visit := Visit.of(request)).visitor and visit.customer == person:
+        keys.add(visit.visitor)  # they have just signed in, and are joined only at the end of this request
+    enrolled = {row.experiment_id: row for row in _enrolments(keys, trials)}
+    return {trial: _seat(trial, person, enrolled.get(trial.experiment.pk)) for trial in trials}
+
+
+def seats_in(trial: Trial, people: Sequence[str]) -> dict[str, Seat]:
+    """The same for a batch of people in one test."""
+    enrolled = {row.person: row for row in _enrolments(people, [trial])}
+    return {one: _seat(trial, one, enrolled.get(one)) for one in people if _takes_part(one, None)}
+
+
+def _takes_part(person: str, request: HttpRequest | None) -> bool:
+    """Bots and those who do not consent have no key."""
+    return bool(person) and live.preferences().tracking_on and not is_staff(person, request)
+
+
+def _enrolments(people: Collection[str], trials: Iterable[Trial]) -> list[Enrolment]:
+    """The earliest last. If they cannot be read, the hash still gives nearly everyone their own arm."""
+    with shield("read enrolments"), impatient():
+        rows = Enrolment.objects.filter(person__in=people, experiment__in=[one.experiment for one in trials])
+        return sorted(rows, key=_seniority, reverse=True)
+    return []
+
+
+def _seat(trial: Trial, person: str, enrolled: Enrolment | None) -> Seat:
+    if enrolled is None:
+        arm = 0 if trial.experiment.is_interleaved else trial.draw(person)
+        as_guest = person.startswith(VISITOR_PREFIX)
+        enrolled = Enrolment(experiment_id=trial.experiment.pk, person=person, arm=arm, as_guest=as_guest)
+    return Seat(trial, enrolled)
+
+
+def new_enrolments(seats: Iterable[Seat]) -> list[Enrolment]:
+    """The rows to write. A guest who has joined an account since must not come back as a second person."""
+    rows = [seat.enrolment for seat in seats if seat.is_new]
+    if any(row.as_guest for row in rows):
+        with impatient():
+            follow_links(rows)
+    return rows
+
+
+def enrol(seats: Iterable[Seat]) -> None:
+    """Saves many newcomers' seats, outside a request."""
+    Enrolment.objects.bulk_create(new_enrolments(seats), batch_size=1000, ignore_conflicts=True)
+
+
+def note_fallback(enrolment: Enrolment) -> list[Enrolment]:
+    """An outbox note: this person got a fallback, since their arm's model did not answer."""
+    enrolment.met_fallback = True  # the row may still be on its way
+    with impatient():
+        stored = Enrolment.objects.filter(person=enrolment.person, experiment=enrolment.experiment_id)
+        stored.update(met_fallback=True)
+    return []
+
+
+@receiver(visitor_joined)
+def join_enrolments(visitor: str, customer: str, **signal: Any) -> None:
+    """A guest who signs in counts once, in the arm that they met first on any device.
+
+    That arm was drawn before they had seen anything, so the rule favours none.
+    """
+    for row in Enrolment.objects.filter(person=visitor):
+        if other := Enrolment.objects.filter(person=customer, experiment=row.experiment_id).first():
+            row, later = sorted([row, other], key=_seniority)
+            row.crossed |= later.crossed or later.arm != row.arm
+            row.met_fallback |= later.met_fallback
+            later.delete()
+        row.person = customer
+        row.save(update_fields=["person", "crossed", "met_fallback"])
+
+
+def _seniority(enrolment: Enrolment) -> tuple:
+    return enrolment.time, enrolment.pk

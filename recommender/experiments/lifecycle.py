@@ -1,0 +1,131 @@
+"""Making, starting and ending a test. The admin's buttons call these, and so can a shop's code."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from recommender import live
+from recommender.database import atomic
+from recommender.engine.terms import Purpose
+from recommender.models import Placement
+from recommender.models.experiments import Arm, Experiment, Metric
+from recommender.recipes import UnknownAlgorithmError
+
+
+def default_arms() -> list[Arm]:
+    return [Arm(shows=Arm.Shows.NOTHING), Arm(shows=Arm.Shows.CURRENT)]
+
+
+def create(name: str, placements: Iterable[str], arms: Sequence[Arm] = (), **fields: object) -> Experiment:
+    """A draft, on placements named by slug. Without arms it is recommendations against no widget."""
+    with atomic():
+        experiment = Experiment.objects.create(name=name, **fields)
+        experiment.placements.set(Placement.objects.get(slug=slug) for slug in placements)
+        for arm in arms or default_arms():
+            arm.experiment = experiment
+            arm.save()
+    return experiment
+
+
+def start(experiment: Experiment) -> None:
+    """Freezes the arms and runs the test from its start date, or now. May raise `ValidationError`."""
+    with atomic():
+        live.touch()  # it locks one row, so two tests cannot both find a placement free
+        experiment.refresh_from_db()
+        if experiment.launched:
+            raise ValidationError(_("This test has been started already."))
+        if found := problems(experiment):
+            raise ValidationError(found)
+        placements = experiment.placements.all()
+        for arm in experiment.arms.exclude(shows=Arm.Shows.NOTHING):
+            recipes = {str(one.pk): arm.recipe_for(one) for one in placements}
+            arm.frozen = {key: [recipe.algorithm, recipe.settings] for key, recipe in recipes.items()}
+            arm.save()
+        now = timezone.now()
+        experiment.launched, experiment.starts = True, max(experiment.starts or now, now)
+        if experiment.is_interleaved:
+            experiment.metric = Metric.CLICKS
+        experiment.save()
+
+
+def stop(experiment: Experiment) -> None:
+    if experiment.state in (Experiment.State.RUNNING, Experiment.State.SCHEDULED):
+        experiment.ends = timezone.now()
+        experiment.save(update_fields=["ends"])
+
+
+def roll_out(arm: Arm) -> None:
+    """Ends the test, and gives every visitor what this arm had."""
+    experiment = arm.experiment
+    with atomic():
+        stop(experiment)
+        if found := list(_clashes(experiment, None, timezone.now())):
+            raise ValidationError(found)
+        for placement in experiment.placements.all():
+            placement.enabled = arm.has_widget
+            if arm.has_widget:
+                recipe = arm.recipe_for(placement)
+                placement.algorithm, placement.settings = recipe.algorithm, dict(recipe.settings)
+            placement.save()
+
+
+def problems(experiment: Experiment) -> list[str]:
+    """Why a draft cannot start now, in words for the owner."""
+    arms, placements = list(experiment.arms.all()), list(experiment.placements.all())
+    found = [
+        *design_problems(experiment, arms, placements),
+        *_clashes(experiment, experiment.starts, experiment.ends),
+    ]
+    found += [
+        _("“%(placement)s” is switched off.") % {"placement": one} for one in placements if not one.enabled
+    ]
+    if not (live.preferences().widgets_on and live.preferences().tracking_on):
+        found.append(_("A test needs both widgets and tracking to be switched on."))
+    return found
+
+
+def design_problems(
+    experiment: Experiment, arms: Sequence[Arm], placements: Sequence[Placement]
+) -> Iterator[str]:
+    """What is wrong with the test itself, which need not be saved yet."""
+    with_widgets = sum(arm.has_widget for arm in arms)
+    if not placements:
+        yield _("Choose at least one placement.")
+    if experiment.ends and experiment.ends <= max(filter(None, [experiment.starts, timezone.now()])):
+        yield _("The end must come after the start, and lie in the future.")
+    if len(arms) < 2:
+        yield _("A test needs at least two arms.")
+    elif experiment.is_interleaved:
+        if not len(arms) == with_widgets == 2:
+            yield _("An interleaved test needs exactly two arms, and both must show a widget.")
+    elif experiment.metric == Metric.CLICKS and with_widgets < len(arms):
+        yield _("Nobody can click in an arm with no widget. Choose another main metric.")
+    for arm in arms:
+        if arm.shows in (Arm.Shows.ALGORITHM, Arm.Shows.BEST_SELLERS):
+            yield from _misfits(arm, placements)
+
+
+def _misfits(arm: Arm, placements: Sequence[Placement]) -> Iterator[str]:
+    for placement in placements:
+        try:
+            algorithm = arm.recipe_for(placement).build()
+        except (UnknownAlgorithmError, TypeError, ValueError) as error:
+            yield f"{arm}: {error}"
+            return
+        if Purpose(placement.purpose) not in algorithm.purposes:
+            yield _("%(arm)s cannot fill “%(placement)s”.") % {"arm": arm, "placement": placement}
+
+
+def _clashes(experiment: Experiment, start: datetime | None, end: datetime | None) -> Iterator[str]:
+    """The other tests that hold one of its placements at some time within these dates."""
+    others = Experiment.objects.unfinished().exclude(pk=experiment.pk)
+    if start:
+        others = others.exclude(ends__lte=start)
+    if end:
+        others = others.filter(starts__lt=end)
+    shared = others.filter(placements__in=experiment.placements.all())
+    for name, slug in shared.values_list("name", "placements__slug"):
+        yield _("The test “%(test)s” is using “%(placement)s”.") % {"test": name, "placement": slug}

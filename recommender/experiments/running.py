@@ -1,0 +1,63 @@
+"""The tests that are on, as each worker holds them in memory."""
+
+from bisect import bisect
+from dataclasses import dataclass
+from itertools import accumulate
+
+from recommender import live
+from recommender.models import ModelVersion
+from recommender.models.base import fingerprint
+from recommender.models.experiments import Arm, Experiment
+from recommender.recipes import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A test with its arms at hand."""
+
+    experiment: Experiment
+    arms: list[Arm]
+
+    def draw(self, person: str) -> int:
+        """The position of a newcomer's arm: the same in every worker, and unrelated between tests."""
+        edges = list(accumulate(arm.share for arm in self.arms))
+        return bisect(edges, fingerprint("arm", self.experiment.salt, person) % edges[-1])
+
+
+def trial_of(placement: str) -> Trial | None:
+    """The test that runs in a placement now."""
+    trials = _trials().get(placement, ())
+    return next((one for one in trials if one.experiment.state == Experiment.State.RUNNING), None)
+
+
+@live.cached
+def _trials() -> dict[str, list[Trial]]:
+    trials: dict[str, list[Trial]] = {}
+    for experiment in _unfinished():
+        if not awaited_recipes(experiment):
+            trial = Trial(experiment, list(experiment.arms.all()))
+            for placement in experiment.placements.all():
+                trials.setdefault(placement.slug, []).append(trial)
+    return trials
+
+
+def _unfinished() -> list[Experiment]:
+    return list(Experiment.objects.unfinished().prefetch_related("arms", "placements"))
+
+
+def recipes_under_test() -> list[Recipe]:
+    """What must be trained and kept fresh for the tests that run or are set to."""
+    return list(dict.fromkeys(recipe for experiment in _unfinished() for recipe in _recipes(experiment)))
+
+
+def awaited_recipes(experiment: Experiment) -> list[Recipe]:
+    """A test enrols its first visitor only once every arm has a model, or it would measure the fallback."""
+    if experiment.enrolments.exists():
+        return []
+    trained = set(ModelVersion.objects.published().values_list("recipe", flat=True))
+    return [recipe for recipe in _recipes(experiment) if recipe.key not in trained]
+
+
+def _recipes(experiment: Experiment) -> list[Recipe]:
+    placements = experiment.placements.all()
+    return list(dict.fromkeys(recipe for arm in experiment.arms.all() for recipe in arm.recipes(placements)))
