@@ -1,6 +1,5 @@
 """A user who is deleted is forgotten, whatever state our tables are in."""
 
-from functools import partial
 from typing import Any
 
 from django.apps import apps
@@ -10,9 +9,9 @@ from django.db.models.signals import pre_delete
 
 from recommender.database import impatient, our_connection
 from recommender.privacy import pending
-from recommender.privacy.erasure import forget
+from recommender.privacy.erasure import erase
+from recommender.privacy.holdings import names_of
 from recommender.shield import logger, shield
-from recommender.visitors import customer_key
 
 
 def connect() -> None:
@@ -24,21 +23,22 @@ def connect() -> None:
 def forget_user(instance: Any, using: str, **signal: Any) -> None:
     """In the shop's own transaction where we share its database, so that both happen or neither does."""
     with shield("forget a deleted user"):
-        person = customer_key(instance)
-        if person and not (using == our_connection().alias and _try_to_forget(person)):
-            transaction.on_commit(partial(_forget_or_postpone, person), using=using, robust=True)
+        names = names_of(instance)
+        if not (using == our_connection().alias and _try_to_erase(names)):
+            transaction.on_commit(lambda: _erase_or_postpone(names), using=using, robust=True)
 
 
-def _forget_or_postpone(person: str) -> None:
-    if not _try_to_forget(person):
-        logger.error("Our tables are away, so the next pruning has to forget the deleted %s.", person)
-        pending.add(person)
+def _erase_or_postpone(names: list[str]) -> None:
+    if not _try_to_erase(names):
+        logger.error("Our tables are away, so the next pruning has to forget the deleted %s.", names[0])
+        for name in names:
+            pending.add(name)
 
 
-def _try_to_forget(person: str) -> bool:
+def _try_to_erase(names: list[str]) -> bool:
     try:
         with impatient():
-            forget(person)
+            erase(names)
     except Error:
         return False
     return True

@@ -10,7 +10,7 @@ from django.utils import timezone
 from recommender.database import atomic
 from recommender.models import Event, OptOut, Rating, VisitorLink
 from recommender.models.people import Withdrawal
-from recommender.privacy.holdings import keys_of, rows_of
+from recommender.privacy.holdings import names_of, rows_of, with_visitors
 from recommender.products import batched
 from recommender.tracking.purchases import SAME_ORDER_WITHIN
 
@@ -20,9 +20,13 @@ _PAID_WITHIN = timedelta(days=90)
 
 def forget(person: Any) -> int:
     """Erases a user or a key, and keeps their past out of later imports and syncs. Counts the rows."""
+    return erase(names_of(person))
+
+
+def erase(names: list[str]) -> int:
     now = timezone.now()
     with atomic():
-        keys = keys_of(person)
+        keys = with_visitors(names)
         people = [OptOut(OptOut.digest_of(key), erased_until=now) for key in keys]
         _bar([*people, *_orders(keys, now)])
         erased = sum(rows.delete()[0] for rows in rows_of(keys).values())
@@ -34,7 +38,7 @@ def forget(person: Any) -> int:
 def set_objection(person: Any, objects: bool) -> None:
     """An objector's history is kept, unused, so that they can change their mind. What we made of it goes."""
     with atomic():
-        keys = keys_of(person)
+        keys = with_visitors(names_of(person))
         for key in keys:
             OptOut.objects.update_or_create({"objects_to_profiling": objects}, pk=OptOut.digest_of(key))
         if objects:

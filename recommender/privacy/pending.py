@@ -14,7 +14,7 @@ from django.core.cache.backends.filebased import FileBasedCache
 from recommender.caching import quickly
 from recommender.database import our_connection
 from recommender.models.base import fingerprint
-from recommender.privacy.erasure import forget
+from recommender.privacy.erasure import erase
 from recommender.shield import shield
 
 
@@ -29,7 +29,7 @@ def forget_all() -> int:
     for use in (_on_disk, quickly):
         for key, person in (use(_notes) or {}).items():
             if person not in people:
-                forget(person)
+                erase([person])
                 people.add(person)
             use(partial(_remove, key))
     return len(people)

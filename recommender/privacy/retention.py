@@ -9,11 +9,15 @@ from django.utils import timezone
 
 from recommender.conf import conf
 from recommender.engine.terms import Kind
-from recommender.models import Click, Event, Impression, Rating
+from recommender.models import Click, Event, Impression, Preferences, Rating
+from recommender.models.totals import day_of
 from recommender.privacy import pending
 from recommender.privacy.expiry import expire_models
+from recommender.reports import totals
+from recommender.reports.days import midnight
 
 BATCH = 900
+MAX_LATENESS = timedelta(days=7)  # of an event that the API takes, whose day is then counted again
 
 _BROWSING = [Kind.VIEW.value, Kind.WISHLIST.value, Kind.CART.value]
 
@@ -21,6 +25,7 @@ _BROWSING = [Kind.VIEW.value, Kind.WISHLIST.value, Kind.CART.value]
 def prune() -> dict[str, int]:
     """Finishes postponed erasures, gives up expired models and deletes old rows. Counts each."""
     done = {"people": pending.forget_all(), "models": expire_models()}
+    totals.roll_up()
     return done | {name: _delete(rows) for name, rows in _old_rows()}
 
 
@@ -37,7 +42,9 @@ def _old_rows() -> Iterator[tuple[str, QuerySet]]:
 
 
 def _horizon(days: int) -> datetime:
-    return timezone.now() - timedelta(days=days)
+    """A midnight, so that no day is counted again from a part of its rows."""
+    for_totals = MAX_LATENESS + timedelta(days=Preferences.load().attribution_days)
+    return midnight(day_of(timezone.now() - max(timedelta(days=days), for_totals)))
 
 
 def _delete(rows: QuerySet) -> int:

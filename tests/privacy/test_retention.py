@@ -1,0 +1,116 @@
+from datetime import timedelta
+
+import pytest
+from django.core.management import call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from recommender.engine.terms import Kind
+from recommender.models import Chunk, Click, Event, Impression, ModelVersion, Placement, Rating
+from recommender.privacy import forget, needs_training, prune, set_objection
+from recommender.reports.days import Period
+from recommender.reports.totals import overview
+from recommender.serving import recommend
+from recommender.training.refresh import refresh
+from recommender.training.versions import make_live
+
+
+def make_day(days_ago):
+    common = {"person": "c1", "time": timezone.now() - timedelta(days=days_ago)}
+    for kind in (Kind.VIEW, Kind.CART, Kind.PURCHASE):
+        Event.objects.create(kind=kind, product="1", **common)
+    Rating.objects.create(product=days_ago, value=5, **common)
+    impression = Impression.objects.create(placement="for-you", products=["1"], **common)
+    Click.objects.create(impression=impression.pk, position=0, placement="for-you", product="1", **common)
+
+
+def counts():
+    return [model.objects.count() for model in (Event, Rating, Impression, Click)]
+
+
+def test_by_default_purchases_and_ratings_stay(db, capsys):
+    make_day(402)
+    make_day(399)
+    call_command("recommender_prune")
+
+    assert counts() == [4, 2, 1, 1]
+    assert capsys.readouterr().out == "Deleted events: 2, impressions: 1, clicks: 1.\n"
+
+
+def test_each_period_can_be_set(db, settings):
+    settings.RECOMMENDER_RETENTION_DAYS, settings.RECOMMENDER_PURCHASE_RETENTION_DAYS = None, 20
+    make_day(30)
+    prune()
+
+    assert counts() == [2, 0, 1, 1]
+
+
+def test_the_totals_get_what_they_need(db, settings):
+    settings.RECOMMENDER_RETENTION_DAYS = 0
+    make_day(30)
+    make_day(5)
+    prune()
+    period = Period.last(40)
+    total = overview(period.start, period.end).total
+
+    assert counts() == [4, 2, 1, 1]
+    assert (total.impressions, total.clicks, total.carts) == (2, 2, 2)
+
+
+def test_rows_go_in_small_batches(db):
+    long_ago = timezone.now() - timedelta(days=500)
+    Event.objects.bulk_create(Event(person="c1", product="1", kind=0, time=long_ago) for _ in range(2000))
+    with CaptureQueriesContext(connection) as queries:
+        assert prune()["events"] == 2000
+
+    assert sum("DELETE" in query["sql"] and "recommender_event" in query["sql"] for query in queries) == 3
+
+
+@pytest.fixture
+def wait(monkeypatch):
+    def move_on(days):
+        then = timezone.now() + timedelta(days=days)
+        monkeypatch.setattr(timezone, "now", lambda: then)
+
+    return move_on
+
+
+@pytest.fixture
+def retrain(transactional_db, history, train):
+    Placement.objects.update(algorithm="trending")
+    return lambda: train("--algorithm", "trending")
+
+
+@pytest.mark.parametrize("withdraw", [forget, lambda person: set_objection(person, True)])
+def test_every_model_from_before_a_withdrawal_goes_within_thirty_days(retrain, wait, withdraw):
+    retrain()
+    retrain()
+    withdraw("c1")
+    wait(22)
+    assert not needs_training()
+    wait(7)
+    assert needs_training()
+    assert not prune()["models"]
+
+    wait(1)
+    assert prune()["models"] == 2
+    refresh()
+
+    assert not Chunk.objects.exists()
+    assert recommend("for-you")
+    with pytest.raises(ValueError, match="no longer kept"):
+        make_live(ModelVersion.objects.first())
+
+
+def test_a_later_model_stays_and_later_withdrawals_grant_no_delay(retrain, wait):
+    retrain()
+    forget("c1")
+    wait(25)
+    retrain()
+    forget("c2")
+    wait(5)
+
+    assert not needs_training()
+    assert prune()["models"] == 1
+    assert ModelVersion.objects.published().get() == ModelVersion.objects.first()
