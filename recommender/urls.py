@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from recommender import views
 
@@ -7,4 +7,5 @@ app_name = "recommender"
 urlpatterns = [
     path("widgets/", views.widgets, name="widgets"),
     path("widgets/attention/", views.attention, name="attention"),
+    path("api/v1/", include("recommender.api.urls")),
 ]

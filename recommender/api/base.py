@@ -1,0 +1,86 @@
+"""What every endpoint shares. Each policy is set here, so the shop's REST_FRAMEWORK setting has no say."""
+
+import json
+from importlib.resources import files
+from typing import Any
+
+from django.http import HttpResponse, JsonResponse
+from rest_framework.exceptions import NotFound, ParseError, Throttled
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.parsers import BaseParser
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.serializers import Serializer
+from rest_framework.views import APIView
+
+from recommender import throttles
+from recommender.api.callers import Caller, CallerAuthentication
+from recommender.api.errors import TooLargeError, refusal
+
+MAX_BODY = 250_000
+
+
+class _Parser(BaseParser):
+    media_type = "application/json"
+
+    def parse(self, stream: Any, media_type: Any = None, parser_context: Any = None) -> Any:
+        if len(content := stream.read(MAX_BODY + 1)) > MAX_BODY:
+            raise TooLargeError(f"The body is over {MAX_BODY} bytes.")
+        try:
+            return json.loads(content)
+        except (ValueError, RecursionError) as error:
+            raise ParseError(f"The body is not JSON: {error}") from None
+
+
+class _AlwaysJSON(DefaultContentNegotiation):
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class Endpoint(APIView):
+    """Handlers give Django's own responses, which no renderer's settings can change."""
+
+    http_method_names = ["get", "post", "put"]
+    authentication_classes = [CallerAuthentication]
+    permission_classes = ()  # what a caller may do depends on what they send: see `Caller`
+    parser_classes = [_Parser]
+    renderer_classes = [JSONRenderer]
+    content_negotiation_class = _AlwaysJSON  # type: ignore[assignment]
+    versioning_class = None
+
+    @property
+    def caller(self) -> Caller:
+        assert isinstance(self.request.auth, Caller)
+        return self.request.auth
+
+    def read(self, form: type[Serializer]) -> Any:
+        """The body, checked."""
+        serializer = form(data=self.request.data)
+        serializer.is_valid(raise_exception=True)
+        return serializer.validated_data
+
+    def check_throttles(self, request: Request) -> None:
+        self.charge(1)
+
+    def charge(self, cost: int) -> None:
+        """Guests are counted by address too, since a new token costs them nothing."""
+        if self.caller.is_server:
+            wait = throttles.seconds_to_wait(cost, server=str(self.caller.user.pk))
+        else:
+            network = throttles.network_of(self.request._request)
+            wait = throttles.seconds_to_wait(cost, person=self.caller.person, address=network)
+        if wait:
+            raise Throttled(wait)
+
+    def handle_exception(self, exc: Exception) -> JsonResponse:  # type: ignore[override]
+        return refusal(exc)
+
+
+class UnknownView(Endpoint):
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        raise NotFound("There is no such endpoint. Their addresses end in a slash.")
+
+
+class DescriptionView(Endpoint):
+    def get(self, request: Request) -> HttpResponse:
+        return HttpResponse((files(__package__) / "openapi.yaml").read_bytes(), "application/yaml")

@@ -1,0 +1,109 @@
+"""Who is calling, and whom they may speak for."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from time import monotonic
+from typing import Any
+
+from django.contrib.auth import get_user_model
+from django.core.signing import BadSignature
+from django.utils import timezone
+from django.utils.module_loading import import_string
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated, PermissionDenied
+from rest_framework.request import Request
+
+from recommender.api import tokens
+from recommender.conf import conf
+from recommender.database import impatient
+from recommender.models import OptOut
+from recommender.visitors import customer_key
+
+ACT_FOR_CUSTOMERS = "recommender.act_for_customers"
+
+_TRUST_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Caller:
+    person: str = ""  # a shopper's own key
+    user: Any = None  # the account behind a key, a session or the shop's own token
+    is_server: bool = False  # only a key makes one, so that no browser's session ever does
+
+    def require(self, permission: str) -> None:
+        """For servers and staff."""
+        self.require_credentials()
+        if not (self.is_server or getattr(self.user, "is_staff", False)):
+            raise PermissionDenied("This is for staff, or for a server with a key.")
+        if not self.user.has_perm(permission):
+            raise PermissionDenied(f"This needs the permission {permission}.")
+
+    def require_server(self, deed: str) -> None:
+        self.require_credentials()
+        if not self.is_server:
+            raise PermissionDenied(f"Only a server with a key may {deed}.")
+        self.require(ACT_FOR_CUSTOMERS)
+
+    def speaks_for(self, named: str) -> str:
+        """The person whom a request is about: the one that it names, or else the caller."""
+        if named and named != self.person:
+            self.require_server("act for someone else")
+        return named or self.person
+
+    def require_credentials(self) -> None:
+        if not (self.person or self.user):
+            raise NotAuthenticated("Send a token or a key, as Authorization: Bearer <token>.")
+
+
+class CallerAuthentication(BaseAuthentication):
+    """Leaves a `Caller` in `request.auth`."""
+
+    def authenticate(self, request: Request) -> tuple[Any, Caller]:
+        scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+        is_bearer, (kind, _, signed) = scheme.lower() == "bearer", token.strip().partition(".")
+        if is_bearer and kind in tokens.KINDS:
+            caller = _from_token(kind, signed)
+        elif user := _shops_user(request):
+            caller = Caller(customer_key(user), user)
+        elif is_bearer:
+            raise AuthenticationFailed("The token is not one of ours.")
+        else:
+            caller = Caller()
+        # REST framework hands this on to Django's request, where the shop's middleware expects a user.
+        return getattr(request._request, "user", None), caller
+
+
+def _shops_user(request: Request) -> Any:
+    for name in conf.api_authentication:
+        if found := import_string(name)().authenticate(request):
+            return found[0]
+    return None
+
+
+def _from_token(kind: str, signed: str) -> Caller:
+    try:
+        name, *rest = tokens.read(kind, signed)
+    except (BadSignature, UnicodeError):
+        raise AuthenticationFailed("The token is not genuine.") from None
+    if kind == tokens.KEY:
+        return _server(name, *rest, period=monotonic() // _TRUST_SECONDS)
+    if kind == tokens.CUSTOMER and _has_lapsed(name, datetime.fromisoformat(rest[0])):
+        raise AuthenticationFailed("The token has expired. Ask the shop's server for another.")
+    return Caller(name)
+
+
+def _has_lapsed(customer: str, issued: datetime) -> bool:
+    if timezone.now() > issued + tokens.CUSTOMER_LIFE:
+        return True
+    with impatient():
+        return OptOut.objects.filter(pk=OptOut.digest_of(customer), erased_until__gte=issued).exists()
+
+
+@lru_cache(maxsize=100)
+def _server(pk: str, mark: str, serial: str, *, period: float) -> Caller:
+    """Remembered for a moment, along with the permissions that the user has read."""
+    user = get_user_model()._default_manager.filter(pk=pk).first()
+    if not (user and user.is_active and tokens.password_mark(user) == mark):
+        raise AuthenticationFailed("The key has been revoked.")
+    return Caller(user=user, is_server=True)

@@ -1,0 +1,78 @@
+"""From an event or a rating that a caller reports to the rows that stand for it."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.utils import timezone
+
+from recommender import links
+from recommender.api.errors import UnusableError
+from recommender.api.forms import LIST_KINDS
+from recommender.engine.terms import Route
+from recommender.models import Event, Rating
+from recommender.privacy.retention import MAX_LATENESS
+from recommender.tracking.rows import InvalidEventError, make_row
+
+MAX_SKEW = timedelta(minutes=5)  # by which a caller's clock may be ahead
+
+_DETAILS = ("order", "line", "quantity", "price", "currency", "rating", "review")
+
+
+class Reported:
+    """Raises `UnusableError` for what the shape of the body alone does not show."""
+
+    def __init__(self, fields: Mapping[str, Any], person: str, products: Mapping[str, Any]) -> None:
+        self.fields, self.person, self.kind = fields, person, fields["kind"]
+        if not person and self.kind != "purchase":
+            raise UnusableError({"customer": "Name a customer or a visitor."})
+        self.time = _time(fields.get("time"))
+        self.slot = self._slot() if self.kind in LIST_KINDS or "token" in fields else None
+        self.row = None if self.kind in LIST_KINDS else self._row(products)
+        self.obstacle = ""  # why it is not stored
+
+    def belongs_to(self, person: str) -> None:
+        self.person = person
+        if self.row:
+            self.row.person = person
+
+    def _slot(self) -> tuple[UUID, int]:
+        if not (slot := links.read(self._needed("token"))):
+            raise UnusableError({"token": "Is not the token of a recommendation."})
+        return slot
+
+    def _row(self, products: Mapping[str, Any]) -> Event | Rating:
+        if (product := products.get(self._needed("product"))) is None:
+            raise UnusableError({"product": f"There is no product {self.fields['product']!r}."})
+        if self.kind == "purchase":
+            self._needed("order")
+        details = {name: self.fields[name] for name in _DETAILS if name in self.fields}
+        try:
+            row = make_row(self.kind, product, self.person, self.time, **details)
+        except InvalidEventError as error:
+            raise UnusableError(str(error)) from None
+        if isinstance(row, Event) and self.kind == "view":
+            row.route = (
+                Route.WIDGET if self.slot else Route[self.fields.get("route", "unknown").upper()]
+            ).value
+            row.seconds = self.fields.get("seconds", 0)
+        return row
+
+    def _needed(self, name: str) -> str:
+        if name not in self.fields:
+            raise UnusableError({name: f"Is needed for an event of the kind {self.kind!r}."})
+        return self.fields[name]
+
+
+def _time(given: datetime | None) -> datetime:
+    now = timezone.now()
+    if given is None:
+        return now
+    age = timedelta(seconds=now.timestamp() - given.timestamp())
+    if age < -MAX_SKEW:
+        raise UnusableError({"time": "Is in the future."})
+    if age > MAX_LATENESS:
+        raise UnusableError({"time": f"Is over {MAX_LATENESS.days} days ago. Import it from a file."})
+    return min(given if settings.USE_TZ else timezone.make_naive(given, timezone.get_default_timezone()), now)
