@@ -25,7 +25,7 @@ def write_files(folder: Path, events: int) -> tuple[Path, Path]:
     return paths
 
 
-def _products(random, size):
+def _products(random: np.random.Generator, size: int) -> pd.DataFrame:
     syllables = [first + second for first in "bdfgklmnprstvz" for second in ("a", "el", "i", "or", "un")]
     words = np.array(["".join(parts) for parts in random.choice(syllables, (20_000, 3))])
     shelf = np.arange(size) // SHELF
@@ -41,12 +41,12 @@ def _products(random, size):
     )
 
 
-def _long_tail(random, choices, size, power):
+def _long_tail(random: np.random.Generator, choices: int, size: int | tuple, power: float) -> np.ndarray:
     weights = np.arange(1, choices + 1) ** -power
     return random.choice(choices, size, p=weights / weights.sum())
 
 
-def _events(random, size, products):
+def _events(random: np.random.Generator, size: int, products: pd.DataFrame) -> pd.DataFrame:
     customers, shelves, visits = size // 10, len(products) // SHELF, size // 4
     visitor = np.concatenate([np.arange(customers), _long_tail(random, customers, visits - customers, 0.55)])
     tastes = _long_tail(random, shelves, (customers, 3), 0.7)

@@ -1,0 +1,100 @@
+"""Three ways to show a customer ten cards and record the impression.
+
+The references use our card template, but spend nothing on reasons or click tokens.
+"""
+
+import json
+from collections import Counter
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.template import Context, Template
+from django.template.loader import render_to_string
+
+from recommender.catalog import get_catalog
+from recommender.models import Event, Impression
+
+COUNT = 10
+FACTORS = 128
+
+_PEER = Path(settings.DEMO_HOME, "peer")
+_FIT_ON = 300_000  # events: the time that a list takes depends only on the size of the factors
+
+
+@cache
+def _tag() -> Template:
+    return Template('{% load recommender %}{% recommendations "for-you" customer=customer count=10 %}')
+
+
+def ours(customer: str) -> str:
+    return _tag().render(Context({"customer": customer}))
+
+
+def peer(customer: str) -> str:
+    """What a good engineer would wire by hand around `implicit`."""
+    from scipy.sparse import csr_matrix
+
+    model, keys, positions = _peer_model()
+    history = Event.objects.filter(person=customer).values_list("product", flat=True)
+    counts = Counter(positions[key] for key in history if key in positions)
+    row = csr_matrix((list(counts.values()), list(counts), [0, len(counts)]), (1, len(keys)), "float32")
+    best, _ = model.recommend(0, row, 2 * COUNT, filter_already_liked_items=False, recalculate_user=True)
+    wanted = [keys[position] for position in best]
+    catalog = get_catalog()
+    stocked = {str(one.pk): one for one in catalog.available(catalog.queryset.filter(pk__in=wanted), None)}
+    return _show(customer, [stocked[key] for key in wanted if key in stocked][:COUNT])
+
+
+def floor(customer: str) -> str:
+    """The demo keeps no sales rank, so its primary key stands in for the index of one."""
+    catalog = get_catalog()
+    return _show(customer, list(catalog.available(catalog.queryset.order_by("pk"), None)[:COUNT]))
+
+
+CONTENDERS = {"ours": ours, "peer": peer, "floor": floor}
+
+
+def _show(customer: str, products: list[Any]) -> str:
+    catalog, keys = get_catalog(), [str(product.pk) for product in products]
+    Impression.objects.create(person=customer, placement="for-you", algorithm="reference", products=keys)
+    cards = [
+        {
+            "title": item.title,
+            "price": "" if item.price is None else catalog.format_price(item.price),
+            "url": item.url,
+            "image": item.image,
+            "reason": "",
+        }
+        for item in map(catalog.describe, products)
+    ]
+    context = {"placement": "for-you", "title": "Recommended for you", "recommendations": cards}
+    return render_to_string(catalog.widget_template, context)
+
+
+def fit_peer() -> None:
+    from implicit.cpu.als import AlternatingLeastSquares
+    from scipy.sparse import coo_matrix
+
+    if _PEER.with_suffix(".json").exists():
+        return
+    keys = [str(key) for key in get_catalog().queryset.values_list("pk", flat=True)]
+    positions, customers = {key: position for position, key in enumerate(keys)}, {}
+    pairs = Event.objects.order_by("-pk").values_list("person", "product")[:_FIT_ON]
+    cells = [(customers.setdefault(person, len(customers)), positions[key]) for person, key in pairs]
+    matrix = coo_matrix(([1.0] * len(cells), tuple(zip(*cells, strict=True))), (len(customers), len(keys)))
+    model = AlternatingLeastSquares(FACTORS, iterations=2, random_state=0)
+    model.fit(matrix.tocsr(), show_progress=False)
+    model.save(_PEER.with_suffix(".npz"))
+    _PEER.with_suffix(".json").write_text(json.dumps(keys))
+
+
+@cache
+def _peer_model() -> tuple[Any, list[str], dict[str, int]]:
+    from implicit.cpu.als import AlternatingLeastSquares
+
+    keys = json.loads(_PEER.with_suffix(".json").read_text())
+    model = AlternatingLeastSquares.load(str(_PEER.with_suffix(".npz")))
+    model.num_threads = 1  # a web worker has one core, and a thread pool only slows a single list
+    return model, keys, {key: position for position, key in enumerate(keys)}

@@ -1,0 +1,23 @@
+from collections.abc import Callable, Mapping, Sequence
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+Figures = dict[str, float]
+
+
+def race(calls: Mapping[str, Callable[[Any], object]], subjects: Sequence[Any]) -> dict[str, np.ndarray]:
+    """Milliseconds for each call on each subject. They take turns to go first, and so share any noise."""
+    names, times = list(calls), {name: [] for name in calls}
+    for turn, subject in enumerate(subjects):
+        first = turn % len(names)
+        for name in names[first:] + names[:first]:
+            started = perf_counter()
+            calls[name](subject)
+            times[name].append(1000 * (perf_counter() - started))
+    return {name: np.array(taken) for name, taken in times.items()}
+
+
+def medians(calls: Mapping[str, Callable[[Any], object]], subjects: Sequence[Any]) -> Figures:
+    return {name: float(np.median(taken)) for name, taken in race(calls, subjects).items()}
