@@ -70,9 +70,16 @@ def _folders() -> Messages:
         if any(map(folder.is_relative_to, public)):
             hint = "Choose a folder outside MEDIA_ROOT and STATIC_ROOT."
             yield _warning(106, f"Models are kept in {folder}, where anyone can download them.", hint)
-        elif not os.access(next(one for one in (folder, *folder.parents) if os.path.isdir(one)), os.W_OK):  # noqa: PTH112
+        elif not _is_writable(folder):
             hint = "Choose a folder that the web and worker processes can write to."
             yield _warning(107, f"Models cannot be written to {folder}.", hint)
+
+
+def _is_writable(folder: Path) -> bool:
+    with suppress(OSError):
+        nearest = next(one for one in (folder, *folder.parents) if one.exists())
+        return nearest.is_dir() and os.access(nearest, os.W_OK)
+    return False
 
 
 def _model_folders() -> Iterator[Path]:

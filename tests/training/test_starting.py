@@ -1,3 +1,6 @@
+import pytest
+from django.db import transaction
+
 from recommender import schedule
 from recommender.locks import locked
 from recommender.models import ModelVersion, Run
@@ -17,3 +20,19 @@ def test_without_celery_a_run_waits_its_turn_in_another_process(transactional_db
         assert Run.objects.get().status == Run.Status.WAITING
     assert (ended(run).status, ended(run).error) == (Run.Status.SUCCEEDED, "")
     assert ModelVersion.objects.published().get().algorithm == "trending"
+
+
+def test_a_trainer_that_cannot_start_fails_its_run(transactional_db, settings, monkeypatch):
+    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "no.such.settings")
+    settings.SETTINGS_MODULE = None
+
+    assert "exit code 1" in ended(schedule.start_training()).error
+
+
+def test_a_run_that_is_rolled_back_starts_nothing(transactional_db, monkeypatch):
+    monkeypatch.setattr("subprocess.Popen", lambda *arguments, **options: pytest.fail("Started"))
+    with transaction.atomic():
+        schedule.start_training()
+        transaction.set_rollback(True)
+
+    assert not Run.objects.exists()
