@@ -9,17 +9,20 @@ from django.db.models.signals import post_delete, post_migrate, post_save
 from django.http import HttpRequest
 
 from recommender import live
+from recommender.experiments.assignment import join_enrolments
 from recommender.models import Placement, Preferences
 from recommender.models.base import Steering
 from recommender.models.placements import BUILT_IN_PLACEMENTS
 from recommender.privacy import deletions
 from recommender.shield import shield
+from recommender.signals import visitor_joined
 from recommender.visitors import Visit
 
 
 def connect(app: AppConfig) -> None:
     post_migrate.connect(create_defaults, sender=app)
     deletions.connect()
+    visitor_joined.connect(join_enrolments)
     user_logged_in.connect(note_login)
     user_logged_out.connect(note_logout)
     for model in app.get_models():

@@ -17,6 +17,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
+from recommender import throttles
 from recommender.database import epoch, impatient
 from recommender.products import page_product
 from recommender.serving.shoppers import Shopper
@@ -71,6 +72,10 @@ def _script_view(view: Callable[[HttpRequest, _Body], HttpResponse]) -> Callable
 
     @wraps(view)
     def checked(request: HttpRequest) -> HttpResponse:
+        if wait := throttles.script_seconds_to_wait(request):
+            return JsonResponse(
+                {"error": "Too many requests."}, status=429, headers={"Retry-After": str(wait)}
+            )
         if request.content_type != "application/json":
             return JsonResponse({"error": "Send application/json."}, status=415)
         if len(content := request.read(MAX_BODY + 1)) > MAX_BODY:

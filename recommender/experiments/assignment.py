@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.dispatch import receiver
 from django.http import HttpRequest
 
 from recommender import live
@@ -13,7 +12,6 @@ from recommender.experiments.running import Trial
 from recommender.experiments.staff import is_staff
 from recommender.models.experiments import Arm, Enrolment
 from recommender.shield import shield
-from recommender.signals import visitor_joined
 from recommender.tracking.joining import follow_links
 from recommender.visitors import VISITOR_PREFIX, Visit
 
@@ -95,7 +93,6 @@ def note_fallback(enrolment: Enrolment) -> list[Enrolment]:
     return []
 
 
-@receiver(visitor_joined)
 def join_enrolments(visitor: str, customer: str, **signal: Any) -> None:
     """A guest who signs in counts once, in the arm that they met first on any device.
 

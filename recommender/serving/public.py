@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from django.http import HttpRequest
 
+from recommender.serving.arms import as_enrolled
 from recommender.serving.asks import Ask, context_keys
 from recommender.serving.lists import make_lists
 from recommender.serving.shoppers import Shopper
@@ -29,10 +30,12 @@ def recommend(
     """The placement's list for the request's visitor, or for a customer (a user or a key).
 
     `products` is the page's product or the cart. Nothing is recorded. An error is logged, and gives [].
+    Someone who is enrolled in an A/B test gets their arm's list, which may be empty.
     """
     with shield(f"recommend for {placement!r}"):
         ask = Ask.of(placement, context_keys(products), count, category)
-        if ask.is_on:
-            (made,) = make_lists([ask], Shopper.of(request, customer))
+        shopper = Shopper.of(request, customer)
+        if ask.is_on and (own := as_enrolled(ask, shopper)):
+            (made,) = make_lists([own], shopper)
             return [Recommendation(card.product, card.score, card.reason) for card in made.cards]
     return []
