@@ -1,0 +1,151 @@
+"""Builds the wheel, installs it outside the checkout, and follows the README in a new project."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+
+from tests.conftest import unavailable
+
+pytestmark = pytest.mark.standalone
+
+ROOT = Path(__file__).parents[1]
+
+# The shop as it was before it read the README.
+SHOP = {
+    "shop/models.py": """
+import uuid
+from django.db import models
+from django.urls import reverse
+
+class Product(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    name = models.CharField(max_length=100)
+    price = models.DecimalField(max_digits=8, decimal_places=2, default=5)
+    in_stock = models.BooleanField(default=True)
+
+    def get_absolute_url(self):
+        return reverse("product", args=[self.pk])
+""",
+    "mysite/settings.py": 'INSTALLED_APPS += ["shop"]\nALLOWED_HOSTS = ["testserver"]\n',
+    "mysite/urls.py": """
+from django.views.generic import DetailView
+from shop.models import Product
+page = DetailView.as_view(model=Product, template_name="shop/product.html")
+urlpatterns += [path("products/<uuid:pk>/", page, name="product")]
+""",
+}
+STOCK = """
+for family in ("Teapot", "Bicycle", "Tent"):
+    for kind in "red blue green large small folding vintage travel classic family".split():
+        Product.objects.create(name=f"{family} {kind}")
+"""
+BROWSE = """
+from django.test import Client
+from recommender.testing import widgets_on
+for family in ("Teapot", "Tent"):
+    guest = Client()
+    for product in Product.objects.filter(name__startswith=family)[:2]:
+        widgets = widgets_on(guest, guest.get(product.get_absolute_url()))
+    print(widgets["for-you"].replace("\\n", ""))
+"""
+
+
+def run(*command, cwd=None):
+    own = ("DJANGO_SETTINGS_MODULE", "VIRTUAL_ENV", "PYTHONPATH", "UV_PROJECT_ENVIRONMENT")
+    environment = {name: value for name, value in os.environ.items() if name not in own}
+    result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def uv():
+    return os.environ.get("UV") or shutil.which("uv") or unavailable("uv")
+
+
+@pytest.fixture(scope="module")
+def wheel(uv, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(uv, "build", "--wheel", "--out-dir", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def test_the_wheel_holds_the_app_and_nothing_else(wheel):
+    names = {name for name in ZipFile(wheel).namelist() if ".dist-info/" not in name}
+
+    files = (
+        path for path in ROOT.glob("recommender/**/*") if path.is_file() and "__pycache__" not in path.parts
+    )
+    assert names == {path.relative_to(ROOT).as_posix() for path in files}
+    assert {
+        "recommender/py.typed",
+        "recommender/migrations/0001_initial.py",
+        "recommender/locale/django.pot",
+    } < names
+
+
+def test_it_installs_from_a_git_url(uv, tmp_path):
+    if not (ROOT / ".git").exists():
+        unavailable("a git checkout")
+
+    run(
+        uv,
+        "pip",
+        "install",
+        "--no-deps",
+        "--python",
+        sys.executable,
+        "--target",
+        tmp_path,
+        f"git+{ROOT.as_uri()}",
+    )
+
+    assert (tmp_path / "recommender/static/recommender/widget.js").exists()
+
+
+def test_the_readme_leads_to_a_personal_widget(uv, wheel, tmp_path):
+    python, site = tmp_path / "env/bin/python", tmp_path / "site"
+
+    def append(name, text):
+        (site / name).parent.mkdir(parents=True, exist_ok=True)
+        with (site / name).open("a") as file:
+            file.write(f"\n{text}")
+
+    def manage(*words):
+        return run(python, "manage.py", *words, cwd=site)
+
+    run(uv, "venv", "--python", sys.executable, tmp_path / "env")
+    run(uv, "pip", "install", "--python", python, "django")
+    site.mkdir()
+    run(python, "-m", "django", "startproject", "mysite", site)
+    manage("startapp", "shop")
+    for name, text in SHOP.items():
+        append(name, text)
+    manage("makemigrations", "shop")
+    manage("migrate")
+    manage("shell", "-c", STOCK)
+
+    steps = (ROOT / "README.md").read_text().partition("## Add it to your shop")[2].partition("\n## ")[0]
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", steps, re.DOTALL):
+        if language != "console":
+            append(re.match(r"\{?# (\S+)", block)[1], block)
+            continue
+        for program, *words in map(shlex.split, block.splitlines()):
+            if program == "pip":
+                run(uv, "pip", *words[:-1], "--python", python, wheel)
+            else:
+                run(python, *words, cwd=site)
+
+    manage("check", "--fail-level", "WARNING")
+    for family, html in zip(
+        ("Teapot", "Tent"), manage("shell", "-v0", "-c", BROWSE).splitlines(), strict=True
+    ):
+        names = re.findall(r'recommender__name">(\w+)', html)
+        assert names == [family] * 4
