@@ -1,5 +1,6 @@
 """What Django's signals set off."""
 
+from datetime import datetime
 from typing import Any
 
 from django.apps import AppConfig
@@ -13,9 +14,10 @@ from recommender.experiments.assignment import join_enrolments
 from recommender.models import Placement, Preferences
 from recommender.models.base import Steering
 from recommender.models.placements import BUILT_IN_PLACEMENTS
+from recommender.models.totals import day_of
 from recommender.privacy import deletions
 from recommender.shield import shield
-from recommender.signals import visitor_joined
+from recommender.signals import history_rewritten, visitor_joined
 from recommender.visitors import Visit
 
 
@@ -25,6 +27,7 @@ def connect(app: AppConfig) -> None:
     visitor_joined.connect(join_enrolments)
     user_logged_in.connect(note_login)
     user_logged_out.connect(note_logout)
+    history_rewritten.connect(recount_totals)
     for model in app.get_models():
         if issubclass(model, Steering):
             post_save.connect(live.touch, sender=model)
@@ -52,3 +55,10 @@ def note_logout(request: HttpRequest | None, user: Any, **signal: Any) -> None:
     if request is not None:
         with shield("note a logout"):
             Visit.of(request).signed_out = user or ""
+
+
+def recount_totals(since: datetime, **signal: Any) -> None:
+    from recommender.reports.totals import recount
+
+    with shield("count the daily totals again"):
+        recount(day_of(since))

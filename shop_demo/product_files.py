@@ -1,20 +1,156 @@
-"""Reads a catalogue from a file."""
+"""Reads a catalogue from a plain table of products, or from Shopify's or WooCommerce's export."""
 
-import csv
-import gzip
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from decimal import Decimal
+from html import unescape
 from pathlib import Path
 
-from shop_demo.models import Product
+from recommender.importing import FileError, Numbers, Table, open_table, plain
+from recommender.importing.reading.words import bare, tidy
+from shop_demo.models import CATEGORY_SEPARATOR, Product
+
+_HEADERS = {
+    "sku": "product id, variant sku, sku, stock code, product code, item code, item id, article number, asin",
+    "id": "id",
+    "handle": "handle, url handle",
+    "parent": "parent, parent sku, parent id",
+    "title": "title, name, product name, product title, item name, product",
+    "description": "description, body (html), product description, long description, text",
+    "summary": "short description",
+    "brand": "brand, brands, vendor, manufacturer",
+    "category": "category, categories, product category, product type",
+    "type": "type",
+    "price": "variant price, price, regular price, unit price",
+    "sale_price": "sale price",
+    **{f"option{number}": f"option{number} value" for number in (1, 2, 3)},
+}
+_NAMES = {role: [plain(name) for name in names.split(",")] for role, names in _HEADERS.items()}
+_MAX_SKU, _MAX_PRICE = 255, 10**9
+_HIDDEN = re.compile(r"<(script|style)\b.*?(</\1>|$)|<!--.*?(-->|$)", re.IGNORECASE | re.DOTALL)
+_BREAK = re.compile(r"</?(p|br|li|div|h\d|tr|td|ul|ol)\b[^<>]*>", re.IGNORECASE)
+_TAG = re.compile(r"</?[a-z][^<>]*>", re.IGNORECASE)
 
 
-def read_products(path: Path) -> list[Product]:
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8", newline="") as file:
-        return [
-            Product(
-                sku=row["product_id"],
-                price=Decimal(row["price"]) if row.get("price") else None,
-                **{name: row.get(name, "") for name in ("title", "description", "brand", "category")},
+@dataclass
+class Catalogue:
+    products: dict[str, Product] = field(default_factory=dict)  # by SKU, unsaved
+    parents: dict[str, str] = field(default_factory=dict)  # the SKU of each variant's
+    problems: list[str] = field(default_factory=list)
+
+
+def read_products(path: Path, *, encoding: str = "", sheet: str = "", decimal: str = "") -> Catalogue:
+    known = {name for names in _NAMES.values() for name in names}
+    with open_table(path, known, encoding=encoding, sheet=sheet) as table:
+        reader = _Reader(table, decimal)
+        for line, row in reader.rows():
+            (reader.add_shopify if "handle" in reader.places else reader.add)(line, row)
+    return reader.finished()
+
+
+class _Reader:
+    def __init__(self, table: Table, decimal: str) -> None:
+        self.table, self.catalogue, self.skus_by_id = table, Catalogue(), dict[str, str]()
+        self.places = _places(table.header)
+        prices = [self.places[role] for role in ("price", "sale_price") if role in self.places]
+        self.numbers = Numbers(table, prices, decimal)
+
+    def rows(self) -> Iterator[tuple[int, dict[str, str]]]:
+        for line, cells in self.table:
+            if len(cells) > len(self.table.header):
+                self.catalogue.problems.append(f"Left out line {line}: it is malformed.")
+            else:
+                yield (
+                    line,
+                    dict.fromkeys(_NAMES, "") | {role: tidy(cells[at]) for role, at in self.places.items()},
+                )
+
+    def add(self, line: int, row: dict[str, str]) -> None:
+        """WooCommerce names a parent by its SKU, or as "id:44" if it has none."""
+        sku = bare(row["sku"] or row["id"])
+        self.skus_by_id |= {f"id:{bare(row['id'])}": sku}
+        if "parent" in self.places:  # there, commas part several categories
+            row["category"] = max(re.split(r"(?<!\\), ?", row["category"]), key=_depth).replace("\\,", ",")
+            row["description"] = row["description"].replace("\\n", "\n")
+        if self.keep(line, sku, row) and row["parent"]:
+            self.catalogue.parents[sku] = bare(row["parent"])
+
+    def add_shopify(self, line: int, row: dict[str, str]) -> None:
+        """The handle names the product. A variant is kept if it has a SKU, by which orders will name it."""
+        handle, sku, products = bare(row["handle"]), bare(row["sku"]), self.catalogue.products
+        if handle not in products and not self.keep(
+            line, handle, row | {"category": row["category"] or row["type"]}
+        ):
+            return
+        if sku and sku != handle:
+            options = [row[f"option{n}"] for n in (1, 2, 3) if row[f"option{n}"] not in ("", "Default Title")]
+            title = " - ".join(filter(None, [products[handle].title, " / ".join(options)]))
+            if self.keep(line, sku, row | {"title": title, "description": ""}):
+                self.catalogue.parents[sku] = handle
+
+    def keep(self, line: int, sku: str, row: dict[str, str]) -> bool:
+        if not 0 < len(sku) <= _MAX_SKU or sku in self.catalogue.products:
+            fault = "repeats an earlier one" if sku in self.catalogue.products else "is missing or too long"
+            self.catalogue.problems.append(f"Left out line {line}: its product id {fault}.")
+            return False
+        self.catalogue.products[sku] = Product(
+            sku=sku,
+            title=" ".join(unescape(row["title"]).split()),
+            description=_without_html(row["description"] or row["summary"]),
+            brand=row["brand"],
+            category=CATEGORY_SEPARATOR.join(
+                filter(None, map(str.strip, unescape(row["category"]).split(">")))
+            ),
+            price=self.price(line, row["sale_price"] or row["price"]),
+        )
+        return True
+
+    def price(self, line: int, cell: str) -> Decimal | None:
+        price = self.numbers.read(cell)
+        if price is not None and 0 <= price <= _MAX_PRICE:
+            return round(price, 2)
+        if cell:
+            self.catalogue.problems.append(
+                f"Line {line} has the bad price {cell[:40]!r}, and is kept without."
             )
-            for row in csv.DictReader(file)
-        ]
+        return None
+
+    def finished(self) -> Catalogue:
+        """A variant takes what it lacks from its parent, and a parent with no price takes the lowest."""
+        products, named = self.catalogue.products, self.catalogue.parents
+        named = {sku: self.skus_by_id.get(parent, parent) for sku, parent in named.items()}
+        self.catalogue.parents = {sku: up for sku, up in named.items() if up in products and up not in named}
+        variants = sorted(self.catalogue.parents, key=lambda sku: products[sku].price or _MAX_PRICE)
+        for variant, parent in ((products[sku], products[named[sku]]) for sku in variants):
+            variant.brand, variant.category = (
+                variant.brand or parent.brand,
+                variant.category or parent.category,
+            )
+            parent.price = variant.price if parent.price is None else parent.price
+        return self.catalogue
+
+
+def _places(header: list[str]) -> dict[str, int]:
+    """A name may have a unit after it, as in "Price (EUR)"."""
+    spelled = [plain(name) for name in header], [plain(name.partition("(")[0]) for name in header]
+    places: dict[str, int] = {}
+    for role, names in _NAMES.items():
+        found = [cells.index(name) for cells in spelled for name in names if name in cells]
+        places |= {role: found[0]} if found else {}
+    if not places.keys() & {"sku", "id", "handle"}:
+        raise FileError(
+            f"No column is called product_id, SKU, Handle or ID. There are: {', '.join(header[:40])}."
+        )
+    if "title" not in places and "description" in places:
+        places["title"] = places.pop("description")
+    return places
+
+
+def _depth(category: str) -> int:
+    return category.count(">")
+
+
+def _without_html(text: str) -> str:
+    text = unescape(_TAG.sub("", _BREAK.sub("\n", _HIDDEN.sub("", text))))
+    return "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))

@@ -128,6 +128,50 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Import",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=255, verbose_name="file")),
+                ("author", models.CharField(blank=True, max_length=255, verbose_name="by")),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("uploaded", "not imported yet"),
+                            ("waiting", "waiting"),
+                            ("running", "importing"),
+                            ("done", "imported"),
+                            ("failed", "failed"),
+                            ("undoing", "being undone"),
+                            ("undone", "undone"),
+                        ],
+                        default="uploaded",
+                        max_length=10,
+                        verbose_name="status",
+                    ),
+                ),
+                ("created", models.DateTimeField(default=django.utils.timezone.now, verbose_name="date")),
+                ("changed", models.DateTimeField(default=django.utils.timezone.now)),
+                ("progress", models.FloatField(default=0)),
+                ("error", models.TextField(blank=True)),
+                ("options", models.JSONField(default=dict)),
+                ("report", models.JSONField(default=dict)),
+                ("after_event", models.BigIntegerField(default=0)),
+                ("since", models.DateTimeField(null=True)),
+            ],
+            options={
+                "verbose_name": "import",
+                "verbose_name_plural": "imports",
+                "ordering": ["-pk"],
+                "default_permissions": ("add", "delete", "view"),
+            },
+        ),
+        migrations.CreateModel(
             name="Listing",
             fields=[
                 ("key", recommender.models.base.KeyField(max_length=191, primary_key=True, serialize=False)),
@@ -285,6 +329,46 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "preferences",
                 "verbose_name_plural": "preferences",
+            },
+        ),
+        migrations.CreateModel(
+            name="Refund",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("batch", models.IntegerField(db_index=True)),
+                ("person", recommender.models.base.KeyField(blank=True, db_index=True, max_length=191)),
+                ("event", models.BigIntegerField(db_index=True)),
+                ("quantity", models.DecimalField(decimal_places=3, max_digits=12)),
+                ("fingerprint", models.BigIntegerField(db_index=True, null=True)),
+                ("before", models.DecimalField(decimal_places=3, max_digits=12)),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="ReplacedRating",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("person", recommender.models.base.KeyField(db_index=True, max_length=191)),
+                ("product", recommender.models.base.KeyField(max_length=191)),
+                ("value", models.FloatField()),
+                ("review", models.TextField(blank=True)),
+                ("time", models.DateTimeField()),
+                ("batch", models.IntegerField(null=True)),
+            ],
+            options={
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
@@ -930,6 +1014,55 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="SkippedRow",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("person", recommender.models.base.KeyField(blank=True, db_index=True, max_length=191)),
+                ("number", models.IntegerField()),
+                ("cause", models.CharField(max_length=20)),
+                ("cells", models.TextField()),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="skipped_rows",
+                        to="recommender.import",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="UploadPiece",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("data", models.BinaryField()),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pieces",
+                        to="recommender.import",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
         ),
         migrations.CreateModel(
             name="VisitorLink",

@@ -1,18 +1,167 @@
+from collections.abc import Iterator
+from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from recommender.importing import import_file
+from recommender.importing import FileError, Options, Report, import_file, tidy, undo
+from recommender.importing.errors import printable
+from recommender.importing.lines import Skip
+from recommender.importing.reading.dates import DAY_FIRST, MONTH_FIRST
+from recommender.importing.report import skipped_table
+from recommender.locks import BusyError
+from recommender.management.progress import progress_bar
+from recommender.models.imports import Import
+from recommender.spreadsheets import write_csv
+
+_REMEDIES = {
+    "columns": 'Name a column with --column ROLE=HEADER, as in --column "product_id=Article no".',
+    "date": "Name it with --column timestamp=HEADER, or give all rows one with --date 2025-01-31.",
+    "dates": "Say which with --day-first or --month-first.",
+    "decimal": "Name the decimal mark with --decimal point or --decimal comma.",
+    "encoding": "Name the right one with --encoding, as in --encoding cp1252.",
+    "event": "Say what they are with --event purchase, view, cart, wishlist, rating or return.",
+    "scale": "Name the file's with --scale, as in --scale 1-10.",
+    "sheet": "Choose one with --sheet NAME.",
+    "users": "--users takes a field such as pk, email or username.",
+}
+_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 
 
 class Command(BaseCommand):
-    help = "Loads orders, views and ratings from a file."
+    help = "Loads orders, views and ratings from a CSV, TSV, xlsx or JSON Lines file, or undoes an import."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", type=Path)
+        add = parser.add_argument
+        add("file", type=Path, nargs="?")
+        add("--dry-run", action="store_true", help="say what would happen, and store nothing")
+        add("--skipped", type=Path, metavar="CSV", help="save the skipped rows, each with its cause")
+        add("--column", action="append", metavar="ROLE=HEADER", help="what a column holds; may be repeated")
+        add("--users", metavar="FIELD", help="match customers to accounts by this field, such as email")
+        add("--event", metavar="KIND", help="the kind of rows that name none")
+        for order, example in ((DAY_FIRST, "1 February"), (MONTH_FIRST, "2 January")):
+            add(
+                f"--{order}", dest="dates", action="store_const", const=order, help=f"01/02/2025 is {example}"
+            )
+        add("--date", help="the date of rows that have none")
+        add("--decimal", choices=_MARKS, metavar="point|comma", help="the decimal mark")
+        add("--scale", metavar="LOW-HIGH", help="of the file's ratings, if it is not the shop's")
+        add("--encoding", help="such as cp1252; by default it is detected")
+        add("--sheet", metavar="NAME", help="of a workbook")
+        add("--list", action="store_true", help="list the imports so far")
+        add("--undo", nargs="?", const="last", metavar="NUMBER", help="undo an import; by default the last")
 
-    def handle(self, *, file: Path, **options: Any) -> None:
-        rows = import_file(Path(file))
-        if options["verbosity"]:
-            self.stdout.write(f"Read {rows:,} rows.")
+    def handle(self, *, file: Path | None, verbosity: int, **given: Any) -> None:
+        if [bool(file), given["list"], given["undo"] is not None].count(True) != 1:
+            raise CommandError("Give one of a file, --list and --undo.")
+        tidy()
+        try:
+            if file:
+                lines = self._import(Path(file), verbosity, given)
+            else:
+                lines = _listing() if given["list"] else _undo(str(given["undo"]), given["dry_run"])
+        except FileError as error:
+            raise CommandError(f"{error} {_REMEDIES.get(error.option, '')}".strip()) from None
+        except (BusyError, OSError) as error:
+            raise CommandError(error) from None
+        for line in lines if verbosity else ():
+            self._say(line)
+
+    def _import(self, file: Path, verbosity: int, given: dict[str, Any]) -> list[str]:
+        skipped = given["skipped"] and Path(given["skipped"])
+        if skipped and skipped.exists() and skipped.samefile(file):
+            raise CommandError("--skipped would overwrite the file itself.")
+        with progress_bar(self, verbosity) as progress:
+            keep = partial(_save_skips, skipped)
+            report = import_file(
+                file, _options(given), dry_run=given["dry_run"], progress=progress, keep_skips=keep
+            )
+        if report.is_useless:
+            raise CommandError(
+                "\n".join(["No row of the file could be used.", *_reading(report), *_skips(report)])
+            )
+        if not verbosity and report.skipped:
+            self.stderr.write("\n".join(_skips(report)))
+        return [*_reading(report), *_result(report, given["users"]), *_skips(report), _next_step(report)]
+
+    def _say(self, line: str) -> None:
+        """A console that lacks a character must not turn a finished import into a failure."""
+        encoding = getattr(self.stdout, "encoding", None) or "utf-8"
+        self.stdout.write(line.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def _options(given: dict[str, Any]) -> Options:
+    pairs = [pair.partition("=") for pair in given["column"] or ()]
+    if not all(sign for _, sign, _ in pairs):
+        raise FileError("--column needs an equals sign.", "columns")
+    values = {field.name: given.get(field.name) or "" for field in fields(Options)}
+    values |= {
+        "columns": {role: name for role, _, name in pairs},
+        "decimal": _MARKS.get(given["decimal"], ""),
+    }
+    return Options(**values)
+
+
+def _save_skips(path: Path | None, report: Report, skips: Iterator[Skip]) -> None:
+    if path:
+        with path.open("w", encoding="utf-8-sig", newline="") as file:
+            write_csv(file, skipped_table(report.header, skips))
+
+
+def _reading(report: Report) -> Iterator[str]:
+    yield f"Read {report.rows:,} rows ({report.form})."
+    names = (f"{role}={printable(report.header[place])}" for role, place in report.columns.items())
+    yield f"Columns: {', '.join(names)}."
+
+
+def _result(report: Report, users: str | None) -> Iterator[str]:
+    added = ", ".join(f"{count:,} {label}" for label, count in report.additions())
+    yield f"{'Added' if report.batch else 'Would add'} {added or 'nothing'}."
+    counts = {
+        "Already there": report.known,
+        "Older ratings replaced": report.replaced,
+        "Returns and refunds"
+        + (" taken off purchases" if report.batch else " to take off purchases"): report.refunds,
+    }
+    yield from (f"{label}: {count:,}." for label, count in counts.items() if count)
+    if users:
+        yield f"Customers matched to accounts by {users}: {report.accounts:,}."
+
+
+def _skips(report: Report) -> Iterator[str]:
+    if report.skipped:
+        yield f"Skipped {report.total_skipped:,}:"
+    for cause, count, examples in report.causes():
+        places = [f"line {line} ({value})" if value else f"line {line}" for line, value in examples]
+        more = ["..."] * (0 < len(places) < count)
+        yield f"  {count:,} {cause}: {', '.join(places + more)}".removesuffix(": ")
+
+
+def _next_step(report: Report) -> str:
+    if not report.batch:
+        return "This was a dry run: nothing was stored."
+    return (
+        f"To learn from it, run recommender_train. To take it back: recommender_import --undo {report.batch}"
+    )
+
+
+def _listing() -> list[str]:
+    lines = [
+        f"{batch.pk:>5}  {batch.created:%Y-%m-%d %H:%M}  {batch.get_status_display():<17}"
+        f"{Report(**batch.report).total_added:>12,}  {batch.name}"
+        for batch in Import.objects.reverse()
+    ]
+    return lines or ["Nothing has been imported."]
+
+
+def _undo(number: str, dry_run: bool) -> list[str]:
+    done = Import.objects.filter(status=Import.Status.DONE)
+    batch = (done if number == "last" else done.filter(pk=int(number) if number.isdecimal() else 0)).first()
+    if not batch:
+        raise CommandError("There is no such import to undo. --list shows them.")
+    if dry_run:
+        return [f"Would undo import {batch.pk}, of {batch.name}."]
+    undo(batch)
+    return [f"Undid import {batch.pk}, of {batch.name}. Run recommender_train, so that the models forget it."]

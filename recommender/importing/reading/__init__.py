@@ -1,0 +1,77 @@
+"""Understands a table, a page of rows at a time. It asks the database, and writes nothing."""
+
+from collections.abc import Iterator
+
+from django.utils.translation import gettext as _
+
+from recommender.importing.errors import Cause, FileError, RowError
+from recommender.importing.lines import Customer, Page, Skip, kept
+from recommender.importing.options import Options
+from recommender.importing.reading.columns import Columns
+from recommender.importing.reading.orders import continued, unfolded
+from recommender.importing.reading.people import Doorkeeper, People
+from recommender.importing.reading.references import References
+from recommender.importing.reading.rows import RowReader, implied_kind
+from recommender.importing.reading.words import bare, event_of, is_blank
+from recommender.importing.tables import Row, Table
+from recommender.products import batched
+
+
+class Reader:
+    def __init__(self, table: Table, options: Options) -> None:
+        self.table, self._options, self._references = unfolded(table), options, References()
+        self.columns = columns = Columns.of(self.table, options.columns, self._references)
+        self._people = People(columns, options.users)
+        self._rows = RowReader(self.table, columns, options)
+        self._who = columns.getter("customer_id", "email")
+        self._product, self._order = columns.getter("product_id"), columns.getter("order_id")
+
+    def pages(self, size: int = 5000) -> Iterator[Page]:
+        """Raises `FileError`, at any point, if the file cannot be understood."""
+        self._check()
+        return map(self._page, batched(continued(self.table, self.columns), size))
+
+    def _check(self) -> None:
+        columns, options = self.columns, self._options
+        if "product_id" not in columns:
+            raise columns.missing(_("the product (product_id)"))
+        if not columns.has_any("customer_id", "email", "order_id"):
+            raise columns.missing(_("the customer (customer_id) or the order (order_id)"))
+        if "timestamp" not in columns and not options.date:
+            raise columns.missing(_("the date (timestamp)"), "date")
+        if options.event and event_of(options.event) is None:
+            raise FileError(_("“%s” is not a kind of event.") % options.event, "event")
+        if not (options.event or columns.has_any("event", "rating")) and implied_kind(columns) is None:
+            raise FileError(_("Nothing in the file says whether its rows are purchases or views."), "event")
+
+    def _page(self, rows: list[Row]) -> Page:
+        who, product, read, width = self._who, self._product, self._rows.read, len(self.table.header) + 1
+        grid = [[*cells, ""] for _number, cells in rows]
+        customers = self._people.find(set(map(who, grid)))
+        products = self._references.find(set(map(product, grid)))
+        door = Doorkeeper.of(customers.values(), map(bare, map(self._order, grid)))
+        page = Page(len(rows), rows[-1][0], {one for one in customers.values() if one.name != one.person})
+        for (number, _cells), cells in zip(rows, grid, strict=True):
+            customer, keys = customers.get(who(cells)), products.get(product(cells))
+            try:
+                if not (customer and keys and len(cells) == width):
+                    raise self._fault(cells, has_product=bool(keys))
+                read(number, cells, customer, keys, door, page)
+            except RowError as error:
+                page.skips.append(self._skip(number, cells, error, customer or Customer("", ""), door))
+        return page
+
+    def _fault(self, cells: list[str], *, has_product: bool) -> RowError:
+        if len(cells) > len(self.table.header) + 1:
+            return RowError(Cause.MALFORMED, cells[-2])
+        if has_product:
+            return RowError(Cause.BAD_ID, " ".join(self._who(cells)))
+        reference = self._product(cells)
+        return RowError(Cause.NO_PRODUCT if is_blank(reference) else Cause.UNKNOWN_PRODUCT, reference)
+
+    def _skip(
+        self, number: int, cells: list[str], error: RowError, customer: Customer, door: Doorkeeper | None
+    ) -> Skip:
+        if error.cause == Cause.OPTED_OUT or (door and door.knows(customer)):
+            return Skip(number, Cause.OPTED_OUT.value, "", "", "")
+        return Skip(number, error.cause.value, error.value, customer.person, kept(cells))

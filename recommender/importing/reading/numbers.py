@@ -1,0 +1,84 @@
+"""Numbers and money, however a country writes them."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from decimal import Decimal
+from functools import cached_property, lru_cache
+
+from django.utils.translation import gettext as _
+
+from recommender.importing.errors import FileError, printable
+from recommender.importing.tables import Table
+
+_SIGNS = {"€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "₽": "RUB", "₺": "TRY", "zł": "PLN", "kč": "CZK"}
+_SIGNS |= {"us$": "USD", "a$": "AUD", "c$": "CAD", "ca$": "CAD", "r$": "BRL", "円": "JPY", "euro": "EUR"}
+_UNIT = r"[A-Z]{0,2}[$¢-¥₠-₿]|[A-Z]{3}|(?i:zł|kč|kr\.?|ft|fr\.|rs\.?|euro|円|元|x|×|pcs?\.?|stk\.?|stars?|★)"
+_NUMBER = re.compile(
+    rf"(?P<open>[-+(]?) ?(?P<before>{_UNIT})? ?(?P<minus>[-(]?)"
+    r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[\d.,]*\d\.?)(?P<exponent>[eE][-+]?\d\d?)?(?:[.,]-)?"
+    rf" ?(?P<after>{_UNIT})?(?P<close>[-)]?)",
+    re.ASCII,
+)
+_WRITTEN_WITH = {
+    ".": re.compile(r"(\d*|[1-9]\d{0,2}(,\d\d)*(,\d{3})+)(\.\d*)?"),
+    ",": re.compile(r"(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?"),
+}
+
+
+class Numbers:
+    """Reads the numbers in some columns of a table. Only the other cells can tell what 1,234 is."""
+
+    def __init__(self, table: Table, columns: Collection[int], decimal: str = "") -> None:
+        self._table, self._columns, self._decimal = table, columns, decimal
+
+    def read(self, text: str) -> Decimal | None:
+        """None if it is no number. Raises `FileError` if nothing settles its decimal mark."""
+        found = _parts(text)
+        if not found or not (marks := _possible_marks(found)):
+            return None
+        digits = _digits(found)
+        mark = self._settle(text) if len(marks) > 1 and not digits.isdigit() else marks[0]
+        digits = digits.replace("," if mark == "." else ".", "").replace(",", ".")
+        number = Decimal(digits + (found["exponent"] or ""))
+        return -number if found["open"] in ("-", "(") or found["minus"] or found["close"] else number
+
+    def _settle(self, text: str) -> str:
+        if mark := self._decimal or self._shown_mark:
+            return mark
+        if self._table.decimal and self._table.decimal in text:
+            return self._table.decimal
+        line = next((line for line, cell in self._table.values(self._columns) if cell == text), 0)
+        message = _("“%(value)s” on line %(line)d could have a decimal mark or a thousands separator.")
+        raise FileError(message % {"value": printable(text), "line": line}, "decimal")
+
+    @cached_property
+    def _shown_mark(self) -> str:
+        """The decimal mark of all the cells that leave no doubt, if they agree."""
+        marks_of = lru_cache(10_000)(lambda cell: _possible_marks(found) if (found := _parts(cell)) else "")
+        shown = {marks_of(cell) for _, cell in self._table.values(self._columns)} & {".", ","}
+        return shown.pop() if len(shown) == 1 else ""
+
+
+def currency_of(text: str) -> str:
+    """The code of the currency that a price or a currency cell names, or its sign if that is shared."""
+    found = _parts(text)
+    sign = (found["before"] or found["after"] or "") if found else text.strip()
+    code = _SIGNS.get(sign.lower(), sign.upper())
+    return code if re.fullmatch(r"[A-Z]{3}|[$¥]", code) else ""
+
+
+def _parts(text: str) -> re.Match[str] | None:
+    text = unicodedata.normalize("NFKC", text).strip().removeprefix("'").replace("−", "-").replace("–", "-")
+    return _NUMBER.fullmatch(text) if len(text) < 60 else None
+
+
+def _digits(found: re.Match[str]) -> str:
+    return re.sub("[ '’]", "", found["digits"])
+
+
+def _possible_marks(found: re.Match[str]) -> str:
+    marks = "".join(mark for mark, pattern in _WRITTEN_WITH.items() if pattern.fullmatch(_digits(found)))
+    if len(marks) > 1 and found["exponent"]:  # such a number has no thousands
+        return "".join(mark for mark in marks if mark in found["digits"]) or marks
+    return marks

@@ -1,0 +1,81 @@
+"""Ids, kinds of event and order statuses, as files spell them."""
+
+import re
+import unicodedata
+
+from recommender.engine.terms import Kind
+from recommender.importing.errors import Cause, RowError
+from recommender.importing.lines import RETURN
+from recommender.importing.tables import plain
+from recommender.models.base import KEY_LENGTH
+
+_EVENTS = {
+    Kind.VIEW: "view views viewed pageview productview productviewed viewitem viewproduct click clicked pv",
+    Kind.WISHLIST: "wishlist wishlisted wish addtowishlist addedtowishlist favourite favorite fav",
+    Kind.CART: "cart basket addtocart addedtocart addtobasket cartadd",
+    Kind.PURCHASE: "purchase purchases purchased buy bought order ordered sale sold transaction invoice",
+    Kind.RATING: "rating rate rated review reviewed",
+    RETURN: "return returned refund refunded cancel cancelled canceled cancellation credit creditnote",
+}
+_KINDS = {word: int(kind) for kind, words in _EVENTS.items() for word in words.split()}
+_NOTHING = {"", "-", "–", "—", "null", "none", "nan", "na", "n/a", "#n/a", "\\n", "<na>", "nat", "undefined"}
+_NO = {"no", "n", "false", "0", "00", "nein", "non", "00000000000000"}
+_YES = {"yes", "y", "true", "x", "ja", "oui", "si", "refunded", "returned"}
+_GUARDED = re.compile(r"""="(.*)"|'([\d=+@-].*)|(\d+)\.0""")
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
+_CANCELLED = re.compile("cancel|refund|return|void|revers|chargeback|storn|erstatt|annul|rembours|reembols")
+_NOT_WHOLLY = re.compile("part|teil|parcial|^no|request")
+_PENDING = re.compile(
+    "^(wc)?(pending(payment)?|onhold|hold)$|unpaid|notpaid|awaitingpayment|paymentpending|fail|declin|expired"
+    "|draft|trash|spam|reject|unapproved|notapproved|abandon|fraud|fehlgeschlagen"
+)
+
+
+def event_of(text: str) -> int | None:
+    return _KINDS.get(plain(text))
+
+
+def is_cancelled(cells: tuple[str, str, str]) -> bool:
+    """From the statuses of the order and its payment, and a flag. Raises `RowError` if it is still open.
+
+    A status that we do not know, such as "shipped", is a good one.
+    """
+    *statuses, flag = cells
+    words = [plain(status) for status in statuses]
+    if not is_no(flag) or any(_CANCELLED.search(word) and not _NOT_WHOLLY.search(word) for word in words):
+        return True
+    if any(map(_PENDING.search, words)):
+        raise RowError(Cause.PENDING, " ".join(statuses))
+    return False
+
+
+def is_blank(text: str) -> bool:
+    return text.strip().lower() in _NOTHING
+
+
+def is_no(text: str) -> bool:
+    return is_blank(text) or plain(text) in _NO
+
+
+def is_yes(text: str) -> bool:
+    return plain(text) in _YES
+
+
+def tidy(text: str) -> str:
+    """Text as it was typed, whichever system stored it."""
+    return unicodedata.normalize("NFC", text.replace("\0", "").replace("\r\n", "\n")).strip()
+
+
+def bare(text: str) -> str:
+    """An id without what spreadsheets and data frames add to it: ="007", '007 and 17850.0."""
+    text = tidy(text)
+    guarded = _GUARDED.fullmatch(text)
+    return guarded[guarded.lastindex or 0] if guarded else text
+
+
+def id_of(text: str) -> str:
+    """A customer's or an order's id, or "" for none."""
+    key = text if text.isalnum() and text.isascii() else bare(text)
+    if len(key) > KEY_LENGTH or ("+" in key and _ROUNDED.fullmatch(key)):
+        raise RowError(Cause.BAD_ID, text)
+    return "" if key.lower() in _NOTHING else key

@@ -1,0 +1,108 @@
+"""Moves a file's lines from the stage into our tables, a small step at a time."""
+
+from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal
+
+from recommender.engine.terms import Kind
+from recommender.importing.errors import Cause
+from recommender.importing.lines import CANCELLED, RETURN, Line, Skip
+from recommender.importing.reading.people import link
+from recommender.importing.report import Report
+from recommender.importing.stage import Stage
+from recommender.importing.storing.ratings import Ratings, save_ratings
+from recommender.importing.storing.refunds import Ledger
+from recommender.importing.storing.returns import apply_returns, new_returns
+from recommender.importing.storing.twins import Twins
+from recommender.importing.storing.writing import analyze, insert
+from recommender.models import Event, Rating
+
+_STEP = 5000
+_RETURNS_STEP = 200
+_STORED = Line._fields.index("number")
+
+
+def store(stage: Stage, report: Report) -> Iterator[int]:
+    """Yields how many lines each step took. If the report has no batch, they are only counted in it."""
+    yield from _store_events(stage, report)
+    yield from _store_returns(stage, report)
+    yield from _store_ratings(stage, report)
+    for customers in stage.matched(_STEP):
+        report.accounts += len(customers)
+        if report.batch:
+            link(customers)
+        yield 0
+
+
+def _store_events(stage: Stage, report: Report) -> Iterator[int]:
+    if not (span := stage.span("events")):
+        return
+    # An export with statuses shows each order as it stands now, which may be after an edit.
+    may_change = bool({"status", "payment_status", "net_quantity"} & report.columns.keys())
+    finder = Twins(span, orders_may_change=may_change)
+    for lines in stage.events(_STEP):
+        twins = finder.find(lines)
+        new = [line for line in lines if line.fingerprint not in twins] if twins else lines
+        refunds = _refund([(line, twin) for line in lines if (twin := twins.get(line.fingerprint))], report)
+        report.refunds += refunds
+        report.known += len(twins) - refunds
+        stage.add("returns", [line for line in new if line.kind == CANCELLED])
+        for kind, count in Counter(line.kind for line in new if line.kind != CANCELLED).items():
+            report.add(Kind(kind).name.lower(), count)
+        if report.batch:
+            rows = [line[:_STORED] for line in new if line.kind != CANCELLED]
+            insert(Event, Line._fields[:_STORED], rows, batch=report.batch)
+        yield len(lines)
+    if report.batch and report.total_added > _STEP:
+        analyze(Event)
+
+
+def _refund(twins: list[tuple[Line, Event]], report: Report) -> int:
+    """Counts the lines that tell of a refund which their stored twins did not know of."""
+    if not twins:
+        return 0
+    ledger = Ledger([event for _, event in twins])
+    count = sum(ledger.add_total(event, _given_back(line, event), report.batch or 0) for line, event in twins)
+    if report.batch:
+        ledger.save()
+    return count
+
+
+def _given_back(line: Line, event: Event) -> Decimal:
+    """An imported line that has shrunk was partly refunded. The shop may just split its own differently."""
+    if line.kind == CANCELLED:
+        return event.quantity
+    shrunk = event.quantity - Decimal(line.quantity) if event.batch else 0
+    return Decimal(line.refunded) + max(shrunk, 0)
+
+
+def _store_returns(stage: Stage, report: Report) -> Iterator[int]:
+    for lines in stage.returns(_RETURNS_STEP):
+        new = new_returns(lines)
+        # A dry run has not stored the purchases, and so takes each return to have one.
+        strays = (
+            apply_returns(new, report.batch) if report.batch else [one for one in new if one.kind != RETURN]
+        )
+        report.known += len(lines) - len(new)
+        report.refunds += len(new) - len(strays)
+        stage.add("skips", [_skip(line) for line in strays])
+        yield sum(line.kind == RETURN for line in lines)
+
+
+def _skip(line: Line) -> Skip:
+    cause = Cause.STRAY_RETURN if line.kind == RETURN else Cause.CANCELLED
+    return Skip(line.number, cause.value, "", line.person, line.cells)
+
+
+def _store_ratings(stage: Stage, report: Report) -> Iterator[int]:
+    ratings = Ratings()
+    for lines in stage.ratings(_STEP):
+        new, newer = ratings.sort(lines)
+        report.add("rating", len(new) + len(newer))
+        report.replaced += len(newer)
+        report.known += len(lines) - len(new) - len(newer)
+        if report.batch:
+            save_ratings(new, newer, report.batch)
+        yield len(lines)
+    if report.batch and report.added.get("rating", 0) > _STEP:
+        analyze(Rating)

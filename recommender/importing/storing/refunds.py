@@ -1,0 +1,75 @@
+"""Keeps `Event.refunded` in step with what files have said, in whatever order they come and go.
+
+A file gives either returns, which add up, or a running total, as an order's status does. The shop's own
+books give a running total too. All may speak of the same refund, so the highest of them counts.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection
+from decimal import Decimal
+
+from recommender.importing.storing.twins import among
+from recommender.models import Event
+from recommender.models.imports import Refund
+from recommender.models.totals import StaleDay
+
+
+class Ledger:
+    def __init__(self, events: Collection[Event]) -> None:
+        self._entries: dict[int, list[Refund]] = defaultdict(list)
+        self._new: list[Refund] = []
+        self._changed: set[Event] = set()
+        for entry in Refund.objects.filter(event__in=among(event.pk for event in events)).order_by("pk"):
+            self._entries[entry.event].append(entry)
+
+    def returnable(self, event: Event) -> Decimal:
+        return event.quantity - _returned(self._entries[event.pk])
+
+    def add_return(self, event: Event, quantity: Decimal, fingerprint: int, batch: int) -> None:
+        self._enter(event, Refund(quantity=quantity, fingerprint=fingerprint, batch=batch))
+
+    def add_total(self, event: Event, quantity: Decimal, batch: int) -> bool:
+        """False if it was known."""
+        totals = (entry.quantity for entry in self._entries[event.pk] if entry.fingerprint is None)
+        if quantity <= max([self._before(event), *totals]):
+            return False
+        self._enter(event, Refund(quantity=quantity, batch=batch))
+        return True
+
+    def withdraw(self, event: Event, batch: int) -> None:
+        before = self._before(event)
+        self._entries[event.pk] = [entry for entry in self._entries[event.pk] if entry.batch != batch]
+        self._settle(event, before)
+
+    def save(self) -> None:
+        Refund.objects.bulk_create(self._new)
+        alike = defaultdict(list)
+        for event in self._changed:
+            alike[event.refunded].append(event.pk)
+        for refunded, ids in alike.items():
+            Event.objects.filter(pk__in=among(ids)).update(refunded=refunded)
+        StaleDay.note(event.time for event in self._changed)
+
+    def _enter(self, event: Event, entry: Refund) -> None:
+        entry.event, entry.person, entry.before = event.pk, event.person, self._before(event)
+        self._entries[event.pk].append(entry)
+        self._new.append(entry)
+        self._settle(event, entry.before)
+
+    def _before(self, event: Event) -> Decimal:
+        """The quantity refunded without the entries. If they did not leave this one, the shop has set it."""
+        entries = self._entries[event.pk]
+        is_ours = entries and event.refunded == _refunded(event, entries[-1].before, entries)
+        return entries[-1].before if is_ours else event.refunded
+
+    def _settle(self, event: Event, before: Decimal) -> None:
+        event.refunded = _refunded(event, before, self._entries[event.pk])
+        self._changed.add(event)
+
+
+def _refunded(event: Event, before: Decimal, entries: list[Refund]) -> Decimal:
+    return min(event.quantity, max(before, _returned(entries), *(entry.quantity for entry in entries)))
+
+
+def _returned(entries: list[Refund]) -> Decimal:
+    return sum((entry.quantity for entry in entries if entry.fingerprint is not None), Decimal(0))

@@ -1,0 +1,66 @@
+"""Finds the purchases that returns belong to."""
+
+from collections import defaultdict
+from decimal import Decimal
+
+from recommender.engine.terms import Kind
+from recommender.importing.lines import RETURN, Line, moment
+from recommender.importing.storing.refunds import Ledger
+from recommender.importing.storing.twins import among, same_variant
+from recommender.models import Event
+from recommender.models.imports import Refund
+from recommender.tracking.purchases import SAME_ORDER_WITHIN
+
+
+def new_returns(lines: list[Line]) -> list[Line]:
+    entries = Refund.objects.filter(fingerprint__in=among(line.fingerprint for line in lines))
+    known = set(entries.values_list("fingerprint", flat=True))
+    return [line for line in lines if line.fingerprint not in known]
+
+
+def apply_returns(lines: list[Line], batch: int) -> list[Line]:
+    """Gives back those that no purchase fits."""
+    purchases = _Purchases(lines)
+    ledger, strays = Ledger(purchases.all.values()), []
+    for line in lines:
+        left = Decimal(line.quantity)
+        for event in purchases.fitting(line):
+            if (taken := min(left, ledger.returnable(event))) > 0:
+                ledger.add_return(event, taken, line.fingerprint, batch)
+                left -= taken
+        if left == Decimal(line.quantity):
+            strays.append(line)
+    ledger.save()
+    return strays
+
+
+class _Purchases:
+    def __init__(self, lines: list[Line]) -> None:
+        people = {line.person for line in lines if line.person and line.kind == RETURN}
+        of_people = Event.objects.filter(person__in=people, product__in={line.product for line in lines})
+        of_orders = Event.objects.filter(order__in={line.order for line in lines if line.order})
+        self.all = {event.pk: event for event in [*of_people, *of_orders] if event.kind == Kind.PURCHASE}
+        self._by_order, self._by_person = defaultdict(list), defaultdict(list)
+        for event in self.all.values():
+            self._by_order[event.order, event.product].append(event)
+            self._by_person[event.person, event.product].append(event)
+
+    def fitting(self, line: Line) -> list[Event]:
+        """The likeliest first. A credit note has a number of its own, so then the customer has to tell."""
+        time, price = moment(line.time), line.price and Decimal(line.price)
+        found = [event for event in self._by_order[line.order, line.product] if _in_order(event, line)]
+        if not found and line.person and line.kind == RETURN:
+            found = [event for event in self._by_person[line.person, line.product] if event.time <= time]
+        return sorted(
+            (event for event in found if same_variant(event, line)),
+            key=lambda event: (event.variant == line.variant, event.price == price, event.time, event.pk),
+            reverse=True,
+        )
+
+
+def _in_order(event: Event, line: Line) -> bool:
+    age = moment(line.time) - event.time
+    if not line.order or (line.kind != RETURN and age.total_seconds() <= 0):
+        return False  # then it is a line of its own, cancelled while the order's others stand
+    same_buyer = event.person == line.person or not (event.person and line.person) or event.batch is None
+    return age >= -SAME_ORDER_WITHIN and (same_buyer or age <= SAME_ORDER_WITHIN)

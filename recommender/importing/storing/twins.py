@@ -1,0 +1,98 @@
+"""Finds the stored events that a file's lines already stand for."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime
+from decimal import Decimal
+
+from django.db.models import Max, QuerySet
+from django.db.models.expressions import RawSQL
+
+from recommender.engine.terms import Kind
+from recommender.importing.lines import CANCELLED, Line, moment
+from recommender.models import Event
+from recommender.products import batched
+from recommender.tracking.purchases import SAME_ORDER_WITHIN
+
+_MOST_REPEATS = 2**20
+
+
+def among(numbers: Iterable[int]) -> RawSQL:
+    """For `__in`, at any length and at a fraction of the ORM's cost for each number."""
+    return RawSQL(", ".join(f"{number:d}" for number in numbers) or "NULL", [])
+
+
+def same_variant(event: Event, line: Line) -> bool:
+    """One of them may know only the parent."""
+    return event.variant == line.variant or not (event.variant and line.variant)
+
+
+class Twins:
+    """Takes lines in order of time. Each stored event stands for one line at most."""
+
+    def __init__(self, span: tuple[str, str], *, orders_may_change: bool) -> None:
+        self._orders_may_change = orders_may_change
+        self._stored = Event.objects.filter(pk__lte=Event.objects.aggregate(last=Max("pk"))["last"] or 0)
+        self._times = list(_outermost_times(*span))
+        self._taken: set[int] = set()  # from the lines before, in case an order goes on
+
+    def find(self, lines: list[Line]) -> dict[int, Event | None]:
+        """By the lines' fingerprints. An event is not fetched where its line says nothing of a refund."""
+        first, last = moment(lines[0].time) - SAME_ORDER_WITHIN, moment(lines[-1].time) + SAME_ORDER_WITHIN
+        if not self._times or last < min(self._times) or first > max(self._times):
+            return {}
+        ids = dict(_marked(lines).values_list("fingerprint", "pk"))
+        refunding = (line for line in lines if line.kind == CANCELLED or line.refunded != "0")
+        twins: dict[int, Event | None] = dict.fromkeys(ids)  # type: ignore[arg-type]
+        twins |= {event.fingerprint: event for event in _marked(refunding)}
+        taken = self._taken | {*ids.values()}
+        others = [line for line in lines if line.order and line.fingerprint not in twins]
+        twins |= self._in_same_order(others, taken)
+        self._taken = taken - self._taken
+        return twins
+
+    def _in_same_order(self, lines: list[Line], taken: set[int]) -> dict[int, Event]:
+        """What the shop has recorded itself, or another export has spelled in another way."""
+        stored, twins = self._purchases({line.order for line in lines}), {}
+        for line in lines if stored else ():
+            events = stored.get((line.order, line.product), ())
+            if fitting := [event for event in events if event.pk not in taken and self._fits(event, line)]:
+                twin = max(fitting, key=lambda event: _likeness(event, line))
+                twins[line.fingerprint] = twin
+                taken.add(twin.pk)
+        return twins
+
+    def _purchases(self, orders: Collection[str | None]) -> dict[tuple[str | None, str], list[Event]]:
+        stored = defaultdict(list)
+        for batch in batched(orders):
+            for event in self._stored.filter(order__in=batch).order_by():
+                stored[event.order, event.product].append(event)
+        return stored
+
+    def _fits(self, event: Event, line: Line) -> bool:
+        apart = abs(event.time - moment(line.time))
+        if event.kind != Kind.PURCHASE or apart > SAME_ORDER_WITHIN or not same_variant(event, line):
+            return False
+        if event.batch is None:
+            return True
+        if 0 < line.fingerprint - (event.fingerprint or 0) < _MOST_REPEATS:
+            return False  # the line repeats the very row that this event came from
+        same_buyer = not apart or event.person == line.person or not (event.person and line.person)
+        return same_buyer and (self._orders_may_change or event.quantity == Decimal(line.quantity))
+
+
+def _marked(lines: Iterable[Line]) -> QuerySet:
+    return Event.objects.filter(fingerprint__in=among(line.fingerprint for line in lines))
+
+
+def _likeness(event: Event, line: Line) -> tuple[bool, bool, int]:
+    return event.variant == line.variant, event.quantity == Decimal(line.quantity), -event.pk
+
+
+def _outermost_times(first: str, last: str) -> Iterator[datetime]:
+    """Of the stored events around the file's. Most of a first import lies outside, and needs no look-up."""
+    around = moment(first) - SAME_ORDER_WITHIN, moment(last) + SAME_ORDER_WITHIN
+    for kind in Kind:
+        times = Event.objects.filter(kind=kind, time__range=around).values_list("time", flat=True)
+        yield from times.order_by("time")[:1]
+        yield from times.order_by("-time")[:1]

@@ -1,0 +1,88 @@
+"""Excel's xlsx."""
+
+import re
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from copy import copy
+from datetime import datetime, timedelta
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from recommender.importing.errors import FileError
+from recommender.importing.tables.base import Row, Table, find_header, merit
+
+_MAX_ROWS = 2**20  # Excel's own limit
+_ZEROS = re.compile("00+")
+
+
+@contextmanager
+def open_workbook(path: Path, known: Collection[str], name: str = "") -> Iterator[Table]:
+    from openpyxl import load_workbook
+
+    with path.open("rb") as file:
+        warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")  # about styles, mostly
+        with _refusing_damage():
+            sheets = load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
+        sheet = _named(sheets, name) if name else _likeliest(sheets, known)
+        header = find_header(_rows(sheet), known)
+        yield Table(
+            header.names, partial(_rows, sheet, header.line), sheet.max_row or 0, f"xlsx, {sheet.title}"
+        )
+
+
+def _named(sheets: list[Any], name: str) -> Any:
+    for sheet in sheets:
+        if sheet.title.casefold() == name.casefold():
+            return sheet
+    message = _("There is no sheet “%(name)s”, only %(sheets)s.")
+    raise FileError(message % {"name": name, "sheets": _titles(sheets)}, "sheet")
+
+
+def _likeliest(sheets: list[Any], known: Collection[str]) -> Any:
+    visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+    merits = [merit(find_header(_rows(sheet), known)) for sheet in visible]
+    best = [sheet for sheet, one in zip(visible, merits, strict=True) if one == max(merits)]
+    if not best or not any(max(merits)):
+        raise FileError(_("The file is empty."))
+    if len(best) > 1:
+        raise FileError(_("Several sheets could be meant: %s.") % _titles(best), "sheet")
+    return best[0]
+
+
+def _titles(sheets: list[Any]) -> str:
+    return ", ".join(f"“{sheet.title}”" for sheet in sheets)
+
+
+def _rows(sheet: Any, above: int = 0) -> Iterator[Row]:
+    sheet = copy(sheet)
+    sheet.reset_dimensions()  # some programs declare too few rows, and the rest would be cut off
+    with _refusing_damage():
+        for line, cells in islice(enumerate(sheet.iter_rows(), 1), above, None):
+            if line > _MAX_ROWS:
+                raise ValueError(f"more than {_MAX_ROWS:,} rows")
+            yield line, [_text(cell) for cell in cells]
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        value = int(value)
+    if type(value) is int and _ZEROS.fullmatch(cell.number_format):
+        return str(value).zfill(len(cell.number_format))  # an id that the sheet shows as 00123
+    if isinstance(value, datetime):
+        value = (value + timedelta(seconds=0.5)).replace(microsecond=0)
+    return "" if value is None else f"{value:.15G}" if isinstance(value, float) else str(value)
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    """openpyxl has no error of its own: it lets through whatever zip, XML or Python raise."""
+    try:
+        yield
+    except Exception as error:
+        raise FileError(_("The workbook is damaged: %s") % error) from error

@@ -1,0 +1,106 @@
+"""Takes an import back: on request, or because it did not get to its end."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from recommender.importing.storing.ratings import take_back
+from recommender.importing.storing.refunds import Ledger
+from recommender.importing.storing.twins import among
+from recommender.importing.storing.writing import in_turns
+from recommender.locks import BusyError, locked
+from recommender.models import Event, Rating
+from recommender.models.imports import Import, Refund, ReplacedRating, SkippedRow, UploadPiece
+from recommender.signals import history_rewritten
+
+LOCK = "import"
+WAIT = timedelta(minutes=30)
+
+_KEEP_UPLOADS = timedelta(days=1)
+_KEEP_SKIPPED_ROWS = timedelta(days=30)
+_START_WITHIN = timedelta(minutes=1)
+
+Status = Import.Status
+
+
+@contextmanager
+def alone(wait: timedelta = WAIT) -> Iterator[None]:
+    """One import or undoing at a time. Whatever seems to be going on beside it has been killed."""
+    with locked(LOCK, wait.total_seconds()):
+        for batch in Import.objects.filter(status__in=[Status.RUNNING, Status.UNDOING]):
+            if batch.status == Status.UNDOING:
+                remove(batch, Status.UNDONE)
+            else:
+                remove(batch, Status.FAILED, _("It was interrupted, and nothing of it was kept."))
+        yield
+
+
+def undo(batch: Import) -> None:
+    """Removes what it added, and restores the ratings that it replaced and the purchases that it refunded."""
+    batch.move(Status.UNDOING)
+    with alone():
+        batch.refresh_from_db()
+
+
+def tidy() -> None:
+    """Clears up after killed imports, and drops old uploads and skipped rows. It is cheap when idle."""
+    now = timezone.now()
+    if Import.objects.filter(status__in=[Status.WAITING, Status.RUNNING, Status.UNDOING]).exists():
+        with suppress(BusyError), alone(timedelta()):
+            for batch in Import.objects.filter(status=Status.WAITING, changed__lt=now - _START_WITHIN):
+                batch.move(Status.FAILED, error=_("It was interrupted before it began."))
+    old = Import.objects.filter(changed__lt=now - _KEEP_UPLOADS)
+    for rows in (
+        old.filter(status=Status.UPLOADED),
+        UploadPiece.objects.filter(batch__in=old),
+        SkippedRow.objects.filter(batch__in=old.filter(changed__lt=now - _KEEP_SKIPPED_ROWS)),
+    ):
+        if rows.exists():
+            rows.delete()
+
+
+def remove(batch: Import, status: Import.Status, error: str = "") -> None:
+    """If this is killed too, the next call goes on where it stopped."""
+    in_turns(batch, _steps(batch))
+    announce(batch)
+    batch.move(status, error=error)
+
+
+def announce(batch: Import) -> None:
+    if batch.since:
+        history_rewritten.send(Import, since=batch.since)
+
+
+def _steps(batch: Import) -> Iterator[None]:
+    for ids in _pages(Event.objects.filter(batch=batch.pk), batch.after_event, 5000):
+        events = Event.objects.filter(pk__in=among(ids), batch=batch.pk)
+        Refund.objects.filter(event__in=among(ids)).delete()
+        events.delete()
+        yield
+    for ids in _pages(Refund.objects.filter(batch=batch.pk), 0, 500):
+        _withdraw(set(Refund.objects.filter(pk__in=ids).values_list("event", flat=True)), batch.pk)
+        yield
+    ReplacedRating.objects.filter(batch=batch.pk).delete()
+    for ids in _pages(Rating.objects.filter(batch=batch.pk), 0, 500):
+        take_back(ids, batch.pk)
+        yield
+    batch.skipped_rows.all().delete()
+
+
+def _withdraw(ids: set[int], batch: int) -> None:
+    events = list(Event.objects.filter(pk__in=ids))
+    ledger = Ledger(events)
+    for event in events:
+        ledger.withdraw(event, batch)
+    ledger.save()
+    Refund.objects.filter(event__in=ids, batch=batch).delete()
+
+
+def _pages(rows: QuerySet, after: int, size: int) -> Iterator[list[int]]:
+    while ids := list(rows.filter(pk__gt=after).order_by("pk").values_list("pk", flat=True)[:size]):
+        yield ids
+        after = ids[-1]

@@ -1,0 +1,31 @@
+"""What the tables hold, in the words of a file."""
+
+from datetime import UTC
+
+from recommender.models import Event, Rating
+from tests.shop.models import Product
+
+HEADER = "customer_id,product_id,event,timestamp,order_id,quantity,price\n"
+
+
+def lines(*names):
+    """Events in the order of their ids, each as its values with spaces between."""
+    return _read(Event, names or ("person", "product", "time", "order", "quantity", "price"))
+
+
+def ratings(*names):
+    return _read(Rating, names or ("person", "product", "value"))
+
+
+def _read(model, names):
+    skus = {str(pk): sku for pk, sku in Product.objects.values_list("pk", "sku")}
+
+    def show(name, value):
+        if name in ("product", "variant"):
+            return skus.get(value, "")
+        if name == "time":
+            return f"{value.astimezone(UTC):%Y-%m-%dT%H:%M:%S}"
+        return value if isinstance(value, str) else "" if value is None else f"{float(value):g}"
+
+    rows = model.objects.order_by("pk").values_list(*names)
+    return [" ".join(show(*pair) or "-" for pair in zip(names, row, strict=True)) for row in rows]
