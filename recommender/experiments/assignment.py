@@ -34,10 +34,11 @@ class Seat:
 
 def seats_of(person: str, trials: Collection[Trial], request: HttpRequest | None) -> dict[Trial, Seat]:
     """In one query. Someone whom tests leave out has none."""
-    if not (trials and _takes_part(person, request)):
+    visit = Visit.begun(request) if request is not None else None
+    if not (trials and _takes_part(person, visit)):
         return {}
     keys = {person}
-    if request is not None and (visit := Visit.of(request)).visitor and visit.customer == person:
+    if visit and visit.visitor and visit.customer == person:
         keys.add(visit.visitor)  # they have just signed in, and are joined only at the end of this request
     enrolled = {row.experiment_id: row for row in _enrolments(keys, trials)}
     return {trial: _seat(trial, person, enrolled.get(trial.experiment.pk)) for trial in trials}
@@ -49,9 +50,9 @@ def seats_in(trial: Trial, people: Sequence[str]) -> dict[str, Seat]:
     return {one: _seat(trial, one, enrolled.get(one)) for one in people if _takes_part(one, None)}
 
 
-def _takes_part(person: str, request: HttpRequest | None) -> bool:
+def _takes_part(person: str, visit: Visit | None) -> bool:
     """Bots and those who do not consent have no key."""
-    return bool(person) and live.preferences().tracking_on and not is_staff(person, request)
+    return bool(person) and live.preferences().tracking_on and not is_staff(person, visit)
 
 
 def _enrolments(people: Collection[str], trials: Iterable[Trial]) -> list[Enrolment]:

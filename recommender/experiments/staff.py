@@ -1,17 +1,14 @@
 """The shop's own people, whom no test counts."""
 
 from django.contrib.auth import get_user_model
-from django.http import HttpRequest
 
 from recommender import live
-from recommender.visitors import customer_key
+from recommender.visitors import Visit, customer_key
 
 
-def is_staff(person: str, request: HttpRequest | None) -> bool:
-    """A staff account that calls the API on a customer's behalf does not make that customer staff."""
-    user = getattr(request, "user", None)
-    if user is not None and customer_key(user) == person:
-        return getattr(user, "is_staff", False)
+def is_staff(person: str, visit: Visit | None) -> bool:
+    if visit and visit.customer == person:
+        return getattr(getattr(visit.request, "user", None), "is_staff", False)
     return person in _known_staff()
 
 

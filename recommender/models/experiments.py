@@ -103,6 +103,10 @@ class Experiment(Steering):
     def is_interleaved(self) -> bool:
         return self.method == self.Method.INTERLEAVED
 
+    @property
+    def goes_by_clicks(self) -> bool:
+        return self.is_interleaved or self.metric == Metric.CLICKS
+
     def period(self) -> tuple[datetime, datetime]:
         """The time that it has run for, so far."""
         now = timezone.now()

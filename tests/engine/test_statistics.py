@@ -9,14 +9,15 @@ from hypothesis import strategies as st
 from recommender.engine.interleaving import team_draft
 from recommender.engine.statistics import (
     Sample,
-    capped,
     compare,
     detectable_lift,
     fixed_lift,
     is_mismatched,
+    outlier_level,
     people_needed,
     preference,
     sequential_lift,
+    sequential_lifts,
 )
 
 SHAPES = {
@@ -156,9 +157,18 @@ def test_one_look_agrees_with_tea_tasting():
         assert fixed_lift(sample(~variant), sample(variant)) == pytest.approx(expected, abs=2e-4), name
 
 
-def test_outliers_are_capped_at_one_level_for_all_arms():
-    control, treatment = capped([np.r_[np.zeros(9000), 1:101, 5000], np.r_[1:100, 10**6]])
-    assert control.max() == treatment.max() == 100
+def test_the_outlier_level_is_that_of_the_buyers():
+    assert outlier_level(np.r_[np.zeros(9000), 1:101, 5000, 1:100, 10**6]) == 100
+    assert outlier_level(np.r_[np.zeros(9000), 1, 5000]) == inf
+
+
+def test_more_arms_get_wider_intervals():
+    control, treatment = Sample.of_count(500, 10_000), Sample.of_count(600, 10_000)
+    (alone,), (among, *_) = (
+        sequential_lifts([control, treatment]),
+        sequential_lifts([control, *[treatment] * 4]),
+    )
+    assert among.low < alone.low < alone.high < among.high
 
 
 def test_a_sound_split_passes_at_every_look_and_a_leak_is_found():

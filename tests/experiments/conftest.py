@@ -11,14 +11,3 @@ def launch(db):
         return experiment
 
     return launch
-
-
-@pytest.fixture
-def quickly_trained(history, train):
-    """Every placement on a cheap algorithm."""
-    from recommender.models import Placement
-
-    for placement in Placement.objects.filter(algorithm="auto"):
-        placement.algorithm = "item-cf"
-        placement.save()
-    train()

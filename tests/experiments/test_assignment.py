@@ -19,7 +19,7 @@ from recommender.models.experiments import Arm, Enrolment, Experiment, Interleav
 from recommender.recipes import Recipe
 from tests.helpers import load_widgets, shown
 
-pytestmark = pytest.mark.usefixtures("quickly_trained")
+pytestmark = pytest.mark.usefixtures("trained")
 
 PAGE = '{% recommendations "for-you" count=4 %}{% recommendations "trending" count=4 %}'
 CONTROL, TREATMENT = 0, 1
@@ -73,7 +73,7 @@ def test_each_arm_is_served_by_its_own_algorithm_whatever_becomes_of_the_placeme
     placement = Placement.objects.get(slug="for-you")
     placement.algorithm = "trending"
     placement.save()
-    for arm, algorithm in enumerate(["trending", "item-cf"]):
+    for arm, algorithm in enumerate(["trending", "auto"]):
         person = guest_in(arm)[1].person
         assert Impression.objects.get(person=person, placement="for-you").algorithm == algorithm
 
@@ -196,7 +196,7 @@ def test_arms_are_frozen_once_it_starts(launch):
             change()
 
 
-@pytest.mark.parametrize(("position", "expected"), [(0, (False, "item-cf")), (1, (True, "trending"))])
+@pytest.mark.parametrize(("position", "expected"), [(0, (False, "auto")), (1, (True, "trending"))])
 def test_rolling_out_an_arm_ends_the_test_and_sets_the_placement(launch, position, expected):
     experiment = launch(Arm(shows="nothing"), Arm(shows="best-sellers"))
     lifecycle.roll_out(experiment.arms.all()[position])

@@ -1,5 +1,6 @@
 """The relative lift of one arm over another, with its interval."""
 
+from collections.abc import Sequence
 from math import exp, inf, isinf, sqrt
 from typing import NamedTuple
 
@@ -27,6 +28,11 @@ def compare(control: ArrayLike, treatment: ArrayLike) -> Lift:
     stopped whenever it looks decided. Data that cannot bound the lift gives an infinite bound.
     """
     return sequential_lift(Sample.of(control), Sample.of(treatment))
+
+
+def sequential_lifts(arms: Sequence[Sample]) -> list[Lift]:
+    """Of each later arm over the first. They share the 5% (Bonferroni), so all hold together."""
+    return [sequential_lift(arms[0], arm, ALPHA / (len(arms) - 1)) for arm in arms[1:]]
 
 
 def sequential_lift(control: Sample, treatment: Sample, alpha: float = ALPHA) -> Lift:

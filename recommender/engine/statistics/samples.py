@@ -36,6 +36,11 @@ class Sample:
         return cls(np.append(listed, 0), np.append(weights, size - len(listed)), np.append(earlier, 0))
 
     @classmethod
+    def of_count(cls, count: int, size: int) -> Self:
+        """Of `size` people, `count` did something."""
+        return cls(np.array([1.0, 0.0]), np.array([count, max(size - count, 0)], np.float64), np.zeros(2))
+
+    @classmethod
     def of_ratio(cls, totals: Numbers, counts: Numbers) -> Self:
         """For `sum(totals) / sum(counts)`, such as revenue per order, by the delta method.
 
@@ -100,15 +105,15 @@ def adjusted(control: Sample, treatment: Sample) -> tuple[Sample, Sample, float]
     return control, treatment, slope**2 * spread / both.size
 
 
-def outlier_level(arms: Sequence[Numbers]) -> float:
-    """The 99th percentile of those who bought, in all arms together so that it favours none."""
-    values = np.concatenate(arms)
+def noise_of(arms: Sequence[Sample]) -> float:
+    """That of all arms together, after what the earlier period explains."""
+    everyone = sum(arms[1:], arms[0])
+    return adjusted(everyone, Sample.of([]))[0].noise
+
+
+def outlier_level(values: Numbers) -> float:
+    """The 99th percentile of those who bought. Give it all arms together, so that it favours none."""
     values = values[values > 0]
     if len(values) < _FEWEST_TO_CAP:
         return np.inf
     return float(np.quantile(values, _OUTLIER_QUANTILE, method="lower"))
-
-
-def capped(arms: Sequence[Numbers]) -> list[Numbers]:
-    level = outlier_level(arms)
-    return [np.minimum(values, level) for values in arms]

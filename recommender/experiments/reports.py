@@ -1,0 +1,97 @@
+"""When a test's report is made again, and when it is closed for good."""
+
+from datetime import datetime, timedelta
+from time import perf_counter
+
+from django.db.models import Exists, Min, OuterRef, QuerySet
+from django.utils import timezone
+
+from recommender.database import atomic
+from recommender.experiments.figures import Report
+from recommender.experiments.staff import staff_keys
+from recommender.models.experiments import Experiment, StoredReport
+from recommender.products import batched
+from recommender.shield import shield
+
+SETTLING = timedelta(days=30)  # for so long after the end, late orders and refunds still count
+
+_FRESH = timedelta(hours=1)
+_QUICK_SECONDS = 0.3
+
+
+def report_of(experiment: Experiment) -> StoredReport:
+    """Up to the moment where that is quick, and otherwise up to an hour old."""
+    stored = _stored(experiment)
+    if stored and (stored.is_final or (stored.seconds > _QUICK_SECONDS and not _is_due(stored, experiment))):
+        return stored
+    return refresh(experiment)
+
+
+def refresh_reports() -> None:
+    """For the periodic tick. It loads numpy only if a report is due."""
+    for experiment in _begun().exclude(Exists(_reports(is_final=True))):
+        with shield(f"report on the test {experiment.pk}"):
+            stored = _stored(experiment)
+            if not stored or _is_due(stored, experiment):
+                refresh(experiment)
+
+
+def needed_since() -> datetime | None:
+    """The time from which clicks must be kept, as some test has yet to count them for the last time."""
+    counted = _reports(made__gte=OuterRef("ends"))
+    return _begun().exclude(Exists(counted)).aggregate(first=Min("starts"))["first"]
+
+
+def refresh(experiment: Experiment) -> StoredReport:
+    from recommender.experiments.analysis import analyse
+    from recommender.experiments.facts import gather
+
+    stored, now, started = _stored(experiment), timezone.now(), perf_counter()
+    if stored and stored.is_final:
+        return stored
+    for batch in batched(staff_keys()):  # some were guests until they signed in
+        experiment.enrolments.filter(person__in=batch).delete()
+    clickers = (
+        Report.from_json(stored.figures).clickers if stored and _covers_end(stored, experiment) else None
+    )
+    report = analyse(experiment, gather(experiment, clickers))
+    return keep(experiment, report, made=now, seconds=perf_counter() - started)
+
+
+def keep(experiment: Experiment, report: Report, *, made: datetime, seconds: float = 0) -> StoredReport:
+    """Once a test has settled, its figures are all that is kept of it."""
+    settling = timedelta() if experiment.is_interleaved else SETTLING
+    is_final = experiment.ends is not None and experiment.ends + settling <= made
+    fields = {"figures": report.to_json(), "made": made, "seconds": seconds, "is_final": is_final}
+    stored = StoredReport.objects.filter(experiment=experiment)
+    with atomic():
+        StoredReport.objects.bulk_create(
+            [StoredReport(experiment=experiment, **fields)], ignore_conflicts=True
+        )
+        # A rival may have closed it, and deleted the rows that this report was being made from.
+        stored.filter(is_final=False).update(**fields)
+        if is_final:
+            experiment.enrolments.all().delete()
+            experiment.interleavings.all().delete()
+        return stored.get()
+
+
+def _begun() -> QuerySet[Experiment]:
+    return Experiment.objects.filter(launched=True, starts__lte=timezone.now())
+
+
+def _reports(**conditions: object) -> QuerySet[StoredReport]:
+    return StoredReport.objects.filter(experiment=OuterRef("pk"), **conditions)
+
+
+def _stored(experiment: Experiment) -> StoredReport | None:
+    return StoredReport.objects.filter(experiment=experiment).first()
+
+
+def _covers_end(stored: StoredReport, experiment: Experiment) -> bool:
+    return experiment.ends is not None and stored.made >= experiment.ends
+
+
+def _is_due(stored: StoredReport, experiment: Experiment) -> bool:
+    has_just_ended = experiment.state == Experiment.State.FINISHED and not _covers_end(stored, experiment)
+    return has_just_ended or stored.made + _FRESH <= timezone.now()
