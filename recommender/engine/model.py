@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from recommender.engine.algorithms.base import Algorithm, Progress, Scorer, silent
+from recommender.engine.cores import sharing_cores
 from recommender.engine.data import Dataset, History, Product, Traits
 from recommender.engine.query import NO_HISTORY, Query, Scores
 from recommender.engine.shelf import Shelf
@@ -43,7 +44,8 @@ class Model:
     @classmethod
     def fit(cls, algorithm: Algorithm, data: Dataset, progress: Progress = silent) -> Self:
         algorithm.check(data)
-        return cls(Shelf.of(data), algorithm.fit(data, progress))
+        with sharing_cores():
+            return cls(Shelf.of(data), algorithm.fit(data, progress))
 
     def refreshed(self, news: Dataset) -> Self:
         """Takes in new events and products. `news.products` begins with the shelf's, in their order."""

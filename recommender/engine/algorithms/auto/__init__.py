@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from recommender.engine.algorithms.auto.scorer import AutoScorer
 from recommender.engine.algorithms.base import Algorithm, MissingDataError, Progress, silent
+from recommender.engine.cores import sharing_cores
 from recommender.engine.data import Dataset
 
 
@@ -25,4 +26,5 @@ class Auto(Algorithm):
         # Imported here, as it loads scipy and XGBoost, which serving does without.
         from recommender.engine.algorithms.auto.training import train
 
-        return train(data, progress)
+        with sharing_cores():
+            return train(data, progress)

@@ -20,9 +20,9 @@ def boost(examples: Examples, prior: Floats) -> tuple[Forest, Floats]:
         expected = examples.expected(prior + score)
         return expected - examples.gain, expected
 
-    settings = {"max_depth": DEPTH, "max_bin": BINS, "base_score": 0, **PARAMS}
+    settings = {"max_depth": DEPTH, "max_bin": BINS, "base_score": 0, "nthread": 1, **PARAMS}
     booster = xgboost.train(
-        settings, xgboost.QuantileDMatrix(examples.features, max_bin=BINS), TREES, obj=gradients
+        settings, xgboost.QuantileDMatrix(examples.features, max_bin=BINS, nthread=1), TREES, obj=gradients
     )
     gains = booster.get_score(importance_type="total_gain")
     importance = np.array([gains.get(f"f{feature}", 0) for feature in range(examples.features.shape[1])])
