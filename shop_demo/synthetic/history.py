@@ -16,8 +16,8 @@ from shop_demo.synthetic.people import Person, Shelves
 from shop_demo.synthetic.visits import Visit
 
 DAYS = 365
-_CUSTOMERS = 500
-_VISITS_A_DAY = 45  # by now: the shop began with a third of that
+_CUSTOMERS = 320
+_VISITS_A_DAY = 30  # by now: the shop began with a third of that
 _GUEST_SHARE = 0.3
 
 

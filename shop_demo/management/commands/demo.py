@@ -10,6 +10,7 @@ from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.core.servers.basehttp import get_internal_wsgi_application, run
 
+from recommender.reports.totals import roll_up
 from shop_demo.logins import Login, fresh_logins
 from shop_demo.models import Product
 from shop_demo.synthetic.history import make_shop
@@ -71,6 +72,7 @@ class Command(BaseCommand):
                 call_command("recommender_train", verbosity=0)
             except CommandError as error:
                 self.stderr.write(str(error))
+            roll_up()
 
     def _serve(self, port: int) -> None:
         def announce(bound: int) -> None:
