@@ -2,7 +2,18 @@
 
 from django.contrib import admin
 
-from recommender.admin import experiments, imports  # noqa: F401
+from recommender.admin import (  # noqa: F401
+    comparison,
+    data,
+    experiments,
+    imports,
+    overview,
+    placements,
+    preferences,
+    rules,
+    segments,
+    training,
+)
 from recommender.admin.sections import register
 
 __all__ = ["register"]

@@ -12,6 +12,7 @@ from recommender.admin.sections import SECTIONS, may
 class Entry:
     label: Any
     url: str
+    about: Any = ""
     is_current: bool = False
     children: list["Entry"] = field(default_factory=list)
 
@@ -22,7 +23,7 @@ def menu(request: Any) -> list[Entry]:
     for tab in sorted(tabs, key=lambda tab: tab.order):
         if may(request, tab.permission) and (url := _url(request, tab.view)):
             label = str(tab.group or tab.label)
-            entries.setdefault(label, Entry(label, url)).children.append(Entry(tab.label, url))
+            entries.setdefault(label, Entry(label, url, tab.about)).children.append(Entry(tab.label, url))
     here = [
         (entry, child)
         for entry in entries.values()

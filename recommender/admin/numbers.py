@@ -1,8 +1,10 @@
 """Figures as the owner reads them, in the active language."""
 
+from datetime import timedelta
 from decimal import Decimal
 
 from django.utils.formats import number_format
+from django.utils.translation import gettext as _
 
 from recommender.catalog import get_catalog
 
@@ -32,3 +34,18 @@ def money(amount: float | Decimal, currency: str) -> str:
     if currency == catalog.currency.upper():
         return catalog.format_price(round(Decimal(amount), 2))
     return f"{number(amount, 2)} {currency}".strip()
+
+
+def points(score: float | None) -> str:
+    """A score from 0 to 1, out of 100."""
+    return MISSING if score is None else number(score * 100, 1)
+
+
+def duration(time: timedelta | float | None) -> str:
+    """A number stands for seconds."""
+    if time is None:
+        return MISSING
+    seconds = time.total_seconds() if isinstance(time, timedelta) else time
+    if seconds < 120:
+        return _("%s s") % number(seconds, int(seconds < 10))
+    return _("%s min") % number(seconds / 60)

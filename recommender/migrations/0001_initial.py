@@ -222,7 +222,7 @@ class Migration(migrations.Migration):
                     models.CharField(
                         choices=[
                             ("for-you", "What this visitor is most likely to buy next"),
-                            ("discover", "The same, among products that are new to them"),
+                            ("discover", "What they would like among products that are new to them"),
                             ("similar", "Alternatives to a product"),
                             ("complements", "What goes with a product or a cart"),
                             ("buy-again", "Past purchases that are due again"),

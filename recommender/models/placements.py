@@ -14,7 +14,7 @@ _SHARE = [MinValueValidator(0), MaxValueValidator(1)]
 
 PURPOSES = {
     Purpose.FOR_YOU.value: _("What this visitor is most likely to buy next"),
-    Purpose.DISCOVER.value: _("The same, among products that are new to them"),
+    Purpose.DISCOVER.value: _("What they would like among products that are new to them"),
     Purpose.SIMILAR.value: _("Alternatives to a product"),
     Purpose.COMPLEMENTS.value: _("What goes with a product or a cart"),
     Purpose.BUY_AGAIN.value: _("Past purchases that are due again"),

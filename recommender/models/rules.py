@@ -1,4 +1,6 @@
+from collections.abc import Iterable
 from datetime import datetime
+from typing import Any, Self
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
@@ -6,7 +8,18 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from recommender.models.base import KeyField, Steering
+from recommender.models.listings import Listing
 from recommender.models.placements import Placement
+
+_SENTENCES = {
+    "pin": _("Pin %(what)s"),
+    "boost": _("Boost %(what)s"),
+    "bury": _("Bury %(what)s"),
+    "block": _("Block %(what)s"),
+    "price": _("Show %(what)s only at prices from %(low)s to %(high)s"),
+    "cap": _("Show at most %(limit)s %(what)s"),
+    "companion": _("Show %(what)s beside %(beside)s"),
+}
 
 
 class Rule(Steering):
@@ -46,14 +59,49 @@ class Rule(Steering):
     ends = models.DateTimeField(_("ends"), blank=True, null=True)
     enabled = models.BooleanField(_("on"), default=True)
 
+    titles: dict[str, str] | None = None
+
     class Meta:
         ordering = ["pk"]
         verbose_name = _("rule")
         verbose_name_plural = _("rules")
 
     def __str__(self) -> str:
-        verb = self.get_action_display().partition(":")[0]
-        return " ".join(filter(None, [verb, self.product, self.brand, self.category]))
+        """The rule as a sentence."""
+        if self.titles is None:
+            self.look_up_titles([self])
+        words = {"what": self._targets(), "beside": self._title(self.beside), "limit": self.limit}
+        return str(self._wording() % (words | {"low": self.min_price, "high": self.max_price}))
+
+    @classmethod
+    def look_up_titles(cls, rules: Iterable[Self]) -> None:
+        """In one query, so that each rule needs none to name its products."""
+        rules = list(rules)
+        keys = {key for rule in rules for key in (rule.product, rule.beside) if key}
+        titles = dict(Listing.objects.filter(key__in=keys).values_list("key", "title"))
+        for rule in rules:
+            rule.titles = titles
+
+    def _title(self, key: str) -> str:
+        return f"“{(self.titles or {}).get(key, key)}”"
+
+    def _targets(self) -> str:
+        parts = [
+            self._title(self.product) if self.product else _("products"),
+            self.brand and _("by %s") % self.brand,
+            self.category and _("in %s") % self.category,
+        ]
+        return " ".join(str(part) for part in parts if part)
+
+    def _wording(self) -> Any:
+        match self.action:
+            case self.Action.PRICE if self.min_price is None:
+                return _("Show %(what)s only up to a price of %(high)s")
+            case self.Action.PRICE if self.max_price is None:
+                return _("Show %(what)s only from a price of %(low)s")
+            case self.Action.CAP if not self.category:
+                return _("Show at most %(limit)s %(what)s from any one category")
+        return _SENTENCES.get(self.action, "%(what)s")
 
     def is_active(self, now: datetime) -> bool:
         return self.enabled and (self.starts or now) <= now and (self.ends is None or now < self.ends)

@@ -92,4 +92,5 @@ class StaleDay(models.Model):
     def note(cls, times: Iterable[datetime]) -> None:
         """Takes the times of events that have just been written or changed."""
         late = timezone.now() - cls.GRACE
-        cls.objects.bulk_create(cls(day=day) for day in {day_of(time) for time in times if time < late})
+        days = {day_of(time) for time in times if time < late}
+        StaleDay.objects.bulk_create(StaleDay(day=day) for day in days)

@@ -28,7 +28,7 @@ def roll_up() -> None:
         pass
 
 
-def catch_up(seconds: float = 0.05) -> bool:
+def catch_up(seconds: float = 0.03) -> bool:
     """`roll_up` for a web request: it starts no step after this time. Says whether all is counted."""
     deadline = monotonic() + seconds
     with suppress(OperationalError):

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from datetime import date, datetime
+from typing import Any
 
 from django.db.models import Count, Q, QuerySet, Sum, Value
 
@@ -26,7 +27,7 @@ def count_day(day: date) -> None:
     _replace(stored, start, [*before, *_raw_counts(start, midnight(day + ONE_DAY))])
 
 
-def _raw_counts(start: datetime, end: datetime) -> list[dict]:
+def _raw_counts(start: datetime, end: datetime) -> list[Any]:
     span = Q(time__gte=start, time__lt=end)
     lists = Impression.objects.filter(span).values(*_GROUP)
     clicks = Click.objects.filter(span).values("placement", "algorithm", fallback=Value(""))
@@ -36,7 +37,7 @@ def _raw_counts(start: datetime, end: datetime) -> list[dict]:
     ]
 
 
-def _replace(stored: QuerySet[TrafficTotal], since: datetime, counts: list[dict]) -> None:
+def _replace(stored: QuerySet[TrafficTotal], since: datetime, counts: list[Any]) -> None:
     highest: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     for row in counts:
         group = tuple(row.pop(name) for name in _GROUP)

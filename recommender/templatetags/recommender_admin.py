@@ -11,8 +11,15 @@ register = template.Library()
 register.filter(numbers.number)
 register.filter(numbers.percent)
 register.filter(numbers.money)
+register.filter(numbers.points)
+register.filter(numbers.duration)
+
+
+@register.simple_tag(takes_context=True)
+def recommender_entries(context: template.Context) -> list:
+    return [] if context.get("is_popup") else menu(context["request"])
 
 
 @register.inclusion_tag("admin/recommender/parts/menu.html", takes_context=True)
 def recommender_menu(context: template.Context) -> dict[str, Any]:
-    return {"entries": [] if context.get("is_popup") else menu(context["request"])}
+    return {"entries": recommender_entries(context)}

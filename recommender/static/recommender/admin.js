@@ -8,11 +8,11 @@
     if (!stale.length) return;
     try {
       if (document.hidden) return;
-      const response = await fetch(location.href);
+      const response = await fetch(location.href, { headers: { "X-Refresh": "1" } });
       const page = new DOMParser().parseFromString(await response.text(), "text/html");
       for (const element of stale) {
         const fresh = page.getElementById(element.id);
-        if (fresh) element.replaceWith(fresh);
+        if (fresh && !element.matches(":active")) element.replaceWith(fresh);
       }
     } catch {
       // The server may be restarting: the next turn asks again.
@@ -21,6 +21,22 @@
     }
   }
   setTimeout(refresh, 1000);
+
+  // In a form with data-choice, a part with data-for shows only for the choices that it names.
+  for (const form of document.querySelectorAll("form[data-choice]")) {
+    const show = () => {
+      const chosen = form.querySelector(`[name="${form.dataset.choice}"]:checked`)?.value;
+      for (const part of form.querySelectorAll("[data-for]")) {
+        part.hidden = !part.dataset.for.split(" ").includes(chosen);
+      }
+    };
+    form.addEventListener("change", show);
+    show();
+  }
+
+  for (const select of document.querySelectorAll("[data-submit-on-change] select")) {
+    select.addEventListener("change", () => select.form.requestSubmit());
+  }
 
   document.querySelector(".rec-menu [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 })();

@@ -1,0 +1,109 @@
+"""The algorithms as the owner meets them. Calling any of this loads numpy, so only views do."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from recommender.catalog import get_catalog
+from recommender.engine.terms import Kind, Need, Purpose
+from recommender.models import Event, Listing, ModelVersion, Placement, Rating
+from recommender.models.comparisons import Comparison
+from recommender.recipes import UnknownAlgorithmError, algorithm_class, algorithm_paths
+from recommender.shield import shield
+
+if TYPE_CHECKING:
+    from recommender.engine.algorithms.base import Algorithm
+
+Algorithms = dict[str, "type[Algorithm]"]
+
+PURPOSE_NAMES = {
+    "for-you": gettext_lazy("For you"),
+    "discover": gettext_lazy("Something new"),
+    "similar": gettext_lazy("Similar products"),
+    "complements": gettext_lazy("Goes with"),
+    "buy-again": gettext_lazy("Buy again"),
+    "trending": gettext_lazy("Trending"),
+}
+
+_SAMPLE = 1000
+
+
+def algorithms_for(purpose: str) -> Algorithms:
+    """One that cannot be imported is left out, so that the owner can still choose another."""
+    found = {}
+    for name in algorithm_paths():
+        with shield(f"import the algorithm {name}"):
+            found[name] = algorithm_class(name)
+    return {name: algorithm for name, algorithm in found.items() if Purpose(purpose) in algorithm.purposes}
+
+
+def title_of(name: str) -> str:
+    """Old figures may name an algorithm that the shop no longer has."""
+    with shield(f"import the algorithm {name}"), suppress(UnknownAlgorithmError):
+        return _(algorithm_class(name).title)
+    return name or _("No algorithm")
+
+
+def live_versions() -> dict[str, ModelVersion]:
+    """By recipe."""
+    return {version.recipe: version for version in ModelVersion.objects.published().reverse()}
+
+
+def serving_version(placement: Placement, live: dict[str, ModelVersion]) -> ModelVersion | None:
+    return live.get(placement.recipe.key) or live.get(placement.stand_in)
+
+
+def training_score(version: ModelVersion | None, purpose: str) -> float | None:
+    return version.notes.get("validation", {}).get(purpose, {}).get("ndcg") if version else None
+
+
+def usual_count(comparison: Comparison) -> int:
+    """Of the lengths of list that were measured, the nearest to the one that training scores."""
+    return min(comparison.counts, key=lambda count: abs(count - 10))
+
+
+def compared_scores(purpose: str) -> dict[str, float]:
+    """From the latest comparison, the best first."""
+    comparison = Comparison.latest()
+    rows = comparison.leaderboard(purpose, usual_count(comparison)) if comparison else []
+    return {row["name"]: row["ndcg"]["mean"] for row in rows}
+
+
+def unmet_needs(algorithms: Algorithms) -> dict[str, list[str]]:
+    """What each algorithm lacks in this shop, judged from indexes and samples."""
+    has = cache(_has)
+    return {name: [_(need.value) for need in one.needs if not has(need)] for name, one in algorithms.items()}
+
+
+def _has(need: Need) -> bool:
+    match need:
+        case Need.EVENTS:
+            return Event.objects.exists() or Rating.objects.exists()
+        case Need.PURCHASES:
+            return Event.objects.filter(kind=Kind.PURCHASE).order_by("time")[:1].count() > 0
+        case Need.OUTCOMES:
+            return _has(Need.PURCHASES) or Rating.objects.exists()
+        case Need.CO_OCCURRENCE:
+            return _someone_has_two_products()
+        case Need.TEXT:
+            return get_catalog().queryset.exists()
+        case Need.GROUPS:
+            return _has_groups()
+
+
+def _someone_has_two_products() -> bool:
+    tables = (model.objects.filter(person__gt="").order_by("person") for model in (Event, Rating))
+    pairs = {pair for rows in tables for pair in rows.values_list("person", "product")[:_SAMPLE]}
+    return len(pairs) > len(dict(pairs))
+
+
+def _has_groups() -> bool:
+    if Listing.objects.exclude(brand="", category_lines=Listing.lines([])).exists():
+        return True
+    catalog = get_catalog()
+    items: Iterable[Any] = map(catalog.describe, catalog.queryset.all()[:20])
+    return any(item.brand or item.categories for item in items)

@@ -1,0 +1,127 @@
+"""Form fields that are filled by search. Without the script, a text that has one match does as well."""
+
+from typing import Any, NamedTuple
+
+from django import forms
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from recommender.admin import search
+from recommender.models.base import KEY_LENGTH
+
+_MOST_PICKS = 50
+
+
+class Typed(NamedTuple):
+    """What is left in a search box."""
+
+    text: str
+
+
+class Picker(forms.Widget):
+    """Its value is a list of keys, which may end in a `Typed`."""
+
+    template_name = "admin/recommender/parts/picker.html"
+    field: "PickField"
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> list:
+        keys = [key.replace("\0", "") for key in data.getlist(name) if key]
+        text = data.get(f"{name}_search", "").replace("\0", "").strip()
+        return [*keys, Typed(text)] if text else keys
+
+    def value_omitted_from_data(self, data: Any, files: Any, name: str) -> bool:
+        return False
+
+    def use_required_attribute(self, initial: Any) -> bool:
+        return False
+
+    def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
+        values = _as_list(value)[: _MOST_PICKS + 1]
+        keys = [one for one in values if isinstance(one, str)]
+        names = self.field.names(keys)
+        return super().get_context(name, "", attrs) | {
+            "field": self.field,
+            "picked": [(key, names[key]) for key in keys],
+            "typed": next((one.text for one in values if isinstance(one, Typed)), ""),
+        }
+
+
+class PickField(forms.Field):
+    """Cleans to a key or, with `many`, to a list of them."""
+
+    widget = Picker
+    kind: str
+    placeholder: Any
+    request: HttpRequest
+
+    def __init__(self, *, many: bool = False, required: bool = False, **options: Any) -> None:
+        super().__init__(required=required, **options)
+        self.many = many
+
+    def find(self, text: str) -> list[search.Match]:
+        raise NotImplementedError
+
+    def names(self, keys: list[str]) -> dict[str, str]:
+        raise NotImplementedError
+
+    def to_python(self, value: Any) -> Any:
+        keys = list(dict.fromkeys(self._key(one) if isinstance(one, Typed) else one for one in value))
+        if len(keys) > _MOST_PICKS or any(len(key) > KEY_LENGTH for key in keys):
+            raise forms.ValidationError(_("Pick up to %d from the list.") % _MOST_PICKS)
+        return keys if self.many else next(reversed(keys), "")
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return _as_list(initial) != _as_list(data)
+
+    def _key(self, typed: Typed) -> str:
+        matches = self.find(typed.text[:KEY_LENGTH])
+        exact = [match for match in matches if typed.text in (match.label, match.detail)]
+        if len(exact or matches) == 1:
+            return (exact or matches)[0].key
+        message = _("Several match “%s”. Pick one from the list.") if matches else _("Nothing matches “%s”.")
+        raise forms.ValidationError(message % typed.text)
+
+
+class ProductField(PickField):
+    kind = "product"
+    placeholder = _("Search by name or code")
+
+    def find(self, text: str) -> list[search.Match]:
+        return search.find_products(self.request, text)
+
+    def names(self, keys: list[str]) -> dict[str, str]:
+        return search.product_titles(keys)
+
+
+class CustomerField(PickField):
+    kind = "customer"
+    placeholder = _("User name, e-mail or key")
+
+    def find(self, text: str) -> list[search.Match]:
+        return search.find_customers(self.request, text)
+
+    def names(self, keys: list[str]) -> dict[str, str]:
+        return search.customer_names(self.request, keys)
+
+
+class PickingForm(forms.BaseForm):
+    """What a user may find depends on who they are, so a form with a `PickField` takes the request."""
+
+    def __init__(self, request: HttpRequest, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        for field in self.fields.values():
+            if isinstance(field, PickField):
+                field.request, field.widget.field = request, field
+
+
+def suggesting(kind: str) -> forms.TextInput:
+    """A text box that offers the catalogue's brands or categories."""
+    return forms.TextInput({"data-suggest": kind, "autocomplete": "off"})
+
+
+def date_input() -> forms.DateInput:
+    return forms.DateInput({"type": "date"}, "%Y-%m-%d")
+
+
+def _as_list(value: Any) -> list:
+    return value if isinstance(value, list) else [value] if value else []

@@ -1,0 +1,197 @@
+"""Whether the set-up is complete, what is wrong, and what to do about it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from django.utils import timezone
+from django.utils.timesince import timesince
+from django.utils.translation import gettext as _
+
+from recommender import schedule
+from recommender.admin.algorithms import live_versions, serving_version
+from recommender.admin.numbers import percent
+from recommender.catalog import Catalog, get_catalog
+from recommender.engine.terms import Kind
+from recommender.models import Click, Event, Fallback, Impression, ModelVersion, Placement, Preferences, Run
+from recommender.reports.days import Period
+from recommender.reports.figures import lists_by_fallback
+
+_SILENCE = timedelta(days=3)
+_STALE_BY_HAND = timedelta(days=30)
+_FALLBACK_DAYS = 7
+_FALLBACK_SHARE = 0.2
+_FEWEST_LISTS = 20
+
+_TRAINING = "run_changelist"
+_PLACEMENTS = "placement_changelist"
+_CRON = "* * * * * python manage.py recommender_tick"
+
+
+@dataclass(frozen=True)
+class Advice:
+    title: str
+    cure: str
+    code: str = ""  # for the shop's developer
+    page: str = ""  # where the cure is, as `Tab.view` names it
+    is_done: bool = False
+
+    @property
+    def view(self) -> str:
+        return f"admin:recommender_{self.page}"
+
+
+class Health:
+    """Every question is answered from an index or from the totals."""
+
+    def __init__(self) -> None:
+        self.preferences, self.schedule, self.live = Preferences.load(), schedule.status(), live_versions()
+        self.latest = {kind: _latest(kind) for kind in (Kind.VIEW, Kind.CART, Kind.PURCHASE)}
+
+    @cached_property
+    def steps(self) -> list[Advice]:
+        return [
+            Advice(
+                _("The catalogue has products"),
+                _("Add products to the shop, or ask your developer to check the catalogue's queryset."),
+                is_done=get_catalog().queryset.exists(),
+            ),
+            *(Advice(*_tracking_step(kind), is_done=bool(time)) for kind, time in self.latest.items()),
+            Advice(
+                _("A model is trained"),
+                _("Press “Train now”. Until then, widgets show popular and new products."),
+                page=_TRAINING,
+                is_done=bool(self.live),
+            ),
+            Advice(
+                _("A widget is shown in the shop"),
+                _("Paste a placement's tag into a template, and open that page."),
+                '{% load recommender %}{% recommendations "for-you" %}',
+                _PLACEMENTS,
+                Impression.objects.exists(),
+            ),
+            Advice(
+                _("Clicks are counted"),
+                _("Click a recommended product in the shop."),
+                is_done=Click.objects.exists(),
+            ),
+            Advice(_("The schedule runs"), _schedule_cure(), _CRON, is_done=bool(self.schedule.last_fired)),
+        ]
+
+    @property
+    def steps_done(self) -> int:
+        return sum(step.is_done for step in self.steps)
+
+    @cached_property
+    def warnings(self) -> list[Advice]:
+        checks = (
+            self._switches,
+            self._silences,
+            self._timetable,
+            self._last_run,
+            self._models,
+            self._fallbacks,
+        )
+        return [advice for check in checks for advice in check()]
+
+    @cached_property
+    def lists(self) -> dict[str, int]:
+        return lists_by_fallback(Period.last(_FALLBACK_DAYS))
+
+    def _switches(self) -> Iterator[Advice]:
+        if not self.preferences.widgets_on:
+            cure = _("Shoppers see no recommendations until you turn them on.")
+            yield Advice(_("All widgets are off"), cure, page=_PLACEMENTS)
+        if not self.preferences.tracking_on:
+            cure = _("Nothing is recorded and no list is personal until you turn it on.")
+            yield Advice(_("Tracking is off"), cure, page=_PLACEMENTS)
+
+    def _silences(self) -> Iterator[Advice]:
+        """A kind that never came is a step of the checklist until the shop's widgets are in use."""
+        names = {Kind.VIEW: _("product views"), Kind.CART: _("cart additions"), Kind.PURCHASE: _("orders")}
+        for kind, time in self.latest.items() if self.preferences.tracking_on else ():
+            _step, cure, code = _tracking_step(kind)
+            if time and timezone.now() - time > _SILENCE:
+                title = _("No %(events)s for %(time)s") % {"events": names[kind], "time": _age(time)}
+                yield Advice(
+                    title, f"{_('If the shop has had some, they are not reaching us.')} {cure}", code
+                )
+            elif not time and sum(self.lists.values()) >= _FEWEST_LISTS:
+                yield Advice(_("No %(events)s are recorded") % {"events": names[kind]}, cure, code)
+
+    def _timetable(self) -> Iterator[Advice]:
+        if self.schedule.is_overdue and (fired := self.schedule.last_fired):
+            yield Advice(_("The schedule has not run for %s") % _age(fired), _schedule_cure(), _CRON)
+        elif self.schedule.is_overdue and self.live:
+            yield Advice(_("The schedule has never run"), _schedule_cure(), _CRON)
+
+    def _last_run(self) -> Iterator[Advice]:
+        run = Run.objects.exclude(kind=Run.Kind.COMPARISON).exclude(finished=None).first()
+        if run and run.status == Run.Status.FAILED:
+            cure = _("Earlier models go on serving. Train again, and if it fails again, pass this on:")
+            yield Advice(_("The last training failed"), cure, run.error, _TRAINING)
+        if run and run.versions.filter(status=ModelVersion.Status.KEPT_BACK).exists():
+            cure = _(
+                "It did much worse than the live one. Check for missing data, or publish it all the same."
+            )
+            yield Advice(_("A new model was kept back"), cure, page=_TRAINING)
+
+    def _models(self) -> Iterator[Advice]:
+        placements = [one for one in Placement.objects.filter(enabled=True) if one.is_learnt]
+        serving = {version for one in placements if (version := serving_version(one, self.live))}
+        if faults := sorted({version.fault for version in serving if version.fault}):
+            cure = _("Train again, or roll back. The server said:")
+            yield Advice(_("A model could not be loaded"), cure, "\n".join(faults), _TRAINING)
+        oldest = min((version.trained for version in serving if version.trained), default=None)
+        allowed = 2 * timedelta(hours=self.preferences.train_every_hours) or _STALE_BY_HAND
+        if oldest and timezone.now() - oldest > max(allowed, timedelta(days=1)):
+            cure = _("It is falling behind your shop. Train now, and check the schedule.")
+            yield Advice(_("A live model is %s old") % _age(oldest), cure, page=_TRAINING)
+
+    def _fallbacks(self) -> Iterator[Advice]:
+        total, causes = sum(self.lists.values()), {key: count for key, count in self.lists.items() if key}
+        if total >= _FEWEST_LISTS and (share := sum(causes.values()) / total) > _FALLBACK_SHARE:
+            cause = Fallback(max(causes, key=causes.__getitem__))
+            cure, page = _fallback_cure(cause)
+            title = _("%s of this week's lists needed the fallback") % percent(share, 0)
+            yield Advice(title, f"{_('Mostly because %s.') % cause.label} {cure}", page=page)
+
+
+def _latest(kind: Kind) -> datetime | None:
+    return Event.objects.filter(kind=kind).order_by("-time").values_list("time", flat=True).first()
+
+
+def _age(time: datetime) -> str:
+    return timesince(time, depth=1)
+
+
+def _tracking_step(kind: Kind) -> tuple[str, str, str]:
+    if kind is Kind.VIEW:
+        cure = _(
+            "Open a product's page. If that is not counted, name that page's URL in the catalogue class."
+        )
+        return _("Product views are recorded"), cure, 'product_view = "product"'
+    if kind is Kind.CART:
+        cure = _("The shop's code has to report each one.")
+        return _("Cart additions are recorded"), cure, 'track(request, "cart", product)'
+    if type(get_catalog()).purchases is not Catalog.purchases:
+        return _("Orders are recorded"), _("Paid orders are read by the schedule and at each training."), ""
+    cure = _("Give the catalogue class a purchases() method, or report each order line.")
+    code = 'track(request, "purchase", product, order=order.pk, price=line.price)'
+    return _("Orders are recorded"), cure, code
+
+
+def _schedule_cure() -> str:
+    return _(
+        "It trains, reads new orders and clears old data. Have Celery beat send the task recommender.tick "
+        "every minute, or give cron this line:"
+    )
+
+
+def _fallback_cure(cause: Fallback) -> tuple[str, str]:
+    return {
+        Fallback.UNTRAINED: (_("Train now."), _TRAINING),
+        Fallback.BROKEN: (_("Train again, or roll back."), _TRAINING),
+        Fallback.SHORT: (_("Show fewer products, loosen your rules, or try another algorithm."), _PLACEMENTS),
+    }.get(cause, (_("Give the server more workers, or choose a lighter algorithm."), _PLACEMENTS))

@@ -1,0 +1,82 @@
+"""The overview's headline figures, each against the period before."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter
+
+from django.utils.formats import date_format
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
+
+from recommender.admin.charts import Format, Line, line_chart
+from recommender.admin.numbers import MISSING, compact, money, number, percent
+from recommender.catalog import get_catalog
+from recommender.reports.figures import Figures, Overview
+
+
+@dataclass(frozen=True)
+class Measure:
+    key: str
+    label: str
+    read: Callable[[Figures], float | None]
+    now: Overview
+    before: Overview
+    show: Format = number
+    axis: Format = compact
+
+    @property
+    def value(self) -> str:
+        value = self.read(self.now.total)
+        return MISSING if value is None else self.show(value)
+
+    @property
+    def change(self) -> float | None:
+        """As a share of the earlier figure, if there was one."""
+        now, before = self.read(self.now.total), self.read(self.before.total)
+        return round(now / before - 1, 3) if before and now is not None else None
+
+    @property
+    def change_size(self) -> str:
+        return percent(abs(self.change or 0))
+
+    def chart(self) -> SafeString:
+        now, before = ([self.read(day) for day in one.by_day.values()] for one in (self.now, self.before))
+        lines = [Line(_("This period"), now)]
+        if any(before):
+            lines.append(Line(_("The period before"), before, muted=True))
+        labels = [date_format(day, "j M") for day in self.now.by_day]
+        return line_chart(self.label, labels, lines, self.show, self.axis)
+
+
+def measures(now: Overview, before: Overview) -> list[Measure]:
+    """Each currency has a revenue of its own."""
+    measure = partial(Measure, now=now, before=before)
+    own = get_catalog().currency.upper()
+    currencies = sorted(
+        {*now.total.revenue, *before.total.revenue} or {own}, key=lambda one: (one != own, one)
+    )
+    return [
+        *(
+            measure(
+                f"revenue{currency}",
+                _("Attributed revenue"),
+                partial(_revenue, currency),
+                show=partial(money, currency=currency),
+            )
+            for currency in currencies
+        ),
+        measure("orders", _("Orders"), attrgetter("orders")),
+        measure("carts", _("Added to cart"), attrgetter("carts")),
+        measure("clicks", _("Clicks"), attrgetter("clicks")),
+        measure("rate", _("Click rate"), attrgetter("click_rate"), show=percent, axis=_short_percent),
+        measure("impressions", _("Impressions"), attrgetter("impressions")),
+    ]
+
+
+def _revenue(currency: str, figures: Figures) -> float:
+    return float(figures.revenue.get(currency, 0))
+
+
+def _short_percent(share: float) -> str:
+    return f"{compact(share * 100)}%"

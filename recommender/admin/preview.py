@@ -1,0 +1,121 @@
+"""Two algorithms' lists, side by side. They come from the serving code, which records nothing."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from recommender.admin.algorithms import algorithms_for, live_versions, title_of
+from recommender.admin.fields import CustomerField, PickingForm, ProductField
+from recommender.admin.sections import may
+from recommender.catalog import get_catalog
+from recommender.database import epoch
+from recommender.engine.terms import Kind, Purpose, Route
+from recommender.models import ModelVersion, Placement
+from recommender.products import by_key, parent_key
+from recommender.recipes import Recipe
+from recommender.serving.asks import Ask
+from recommender.serving.cards import CardList
+from recommender.serving.history import Row
+from recommender.serving.lists import make_lists
+from recommender.serving.shoppers import Shopper
+
+
+class PreviewForm(PickingForm, forms.Form):
+    placement = forms.ChoiceField(label=_("Placement"), required=False)
+    left = forms.ChoiceField(label=_("Algorithm"), required=False)
+    right = forms.ChoiceField(label=_("Compare with"), required=False)
+    products = ProductField(label=_("On the page or in the cart"), many=True)
+    customer = CustomerField(label=_("A real customer"))
+    viewed = ProductField(label=_("Pretend they viewed"), many=True)
+    bought = ProductField(label=_("Pretend they bought"), many=True)
+
+    def __init__(self, request: HttpRequest, placements: dict[str, Placement]) -> None:
+        """Another placement may not offer the algorithms that were chosen, and then gets its own."""
+        data = request.GET.copy()
+        self.chosen = placements.get(data.get("placement", "")) or next(iter(placements.values()))
+        names, live = list(algorithms_for(self.chosen.purpose)), live_versions()
+        left = data["left"] if data.get("left") in names else self.chosen.algorithm
+        rivals = sorted((name for name in names if name != left), key=lambda name: name not in live)
+        right = str(data["right"]) if data.get("right") in names else next(iter(rivals), "")
+        data.update({"placement": self.chosen.slug, "left": left if left in names else "", "right": right})
+        super().__init__(request, data)
+        self._offer("placement", {slug: f"{one.title or slug} ({slug})" for slug, one in placements.items()})
+        for side in ("left", "right"):
+            self._offer(side, {name: title_of(name) for name in names})
+        if not may(request, "view_event"):
+            del self.fields["customer"]
+
+    def _offer(self, name: str, choices: dict[str, str]) -> None:
+        self.fields[name].choices = list(choices.items())  # type: ignore[attr-defined]
+
+
+@dataclass(frozen=True)
+class Side:
+    algorithm: str
+    made: CardList
+    is_chosen: bool  # by the placement
+
+    @property
+    def title(self) -> str:
+        return title_of(self.algorithm) if self.algorithm else self.made.ask.placement.title
+
+    @property
+    def is_untrained(self) -> bool:
+        return bool(self.algorithm) and self.made.algorithm != self.algorithm
+
+    @property
+    def is_training(self) -> bool:
+        return (
+            self.is_untrained and ModelVersion.objects.unfinished().filter(algorithm=self.algorithm).exists()
+        )
+
+    @property
+    def cards(self) -> list[tuple[Any, str]]:
+        """Each with its price."""
+        price = get_catalog().format_price
+        return [(card, "" if card.item.price is None else price(card.item.price)) for card in self.made.cards]
+
+
+def context(request: HttpRequest) -> dict[str, Any]:
+    if not (placements := {placement.slug: placement for placement in Placement.objects.all()}):
+        return {}
+    form = PreviewForm(request, placements)
+    needs_products = Purpose(form.chosen.purpose).needs_products
+    is_ready = form.is_valid() and (form.cleaned_data["products"] or not needs_products)
+    return {
+        "form": form,
+        "needs_products": needs_products,
+        "sides": _sides(form.chosen, form.cleaned_data) if is_ready else [],
+    }
+
+
+def _sides(placement: Placement, chosen: dict[str, Any]) -> list[Side]:
+    shopper = Shopper.of(None, chosen.get("customer"))
+    shopper.rows = [*shopper.rows, *_made_up(chosen["bought"], chosen["viewed"])]
+    products = _parents(chosen["products"]) if Purpose(placement.purpose).needs_products else []
+    sides = []
+    for name in dict.fromkeys([chosen["left"], chosen["right"] or chosen["left"]]):
+        is_chosen = name == placement.algorithm
+        ask = Ask(placement, tuple(products), placement.count, recipe=None if is_chosen else Recipe(name))
+        sides.append(Side(name, make_lists([ask], shopper)[0], is_chosen))
+    return sides
+
+
+def _made_up(bought: list[str], viewed: list[str]) -> list[Row]:
+    """A minute apart, and the last just now."""
+    events = [(key, Kind.PURCHASE) for key in _parents(bought)] + [
+        (key, Kind.VIEW) for key in _parents(viewed)
+    ]
+    start = epoch(timezone.now()) - 60 * len(events)
+    return [
+        (key, kind.value, start + 60 * number, 1.0, 0.0, Route.UNKNOWN.value, 0)
+        for number, (key, kind) in enumerate(events, 1)
+    ]
+
+
+def _parents(keys: list[str]) -> list[str]:
+    return [parent_key(product) for product in by_key(keys).values()]

@@ -1,0 +1,158 @@
+"""Finds products, brands, categories and customers by what the owner types."""
+
+from collections.abc import Callable, Iterable
+from functools import reduce
+from operator import or_
+from typing import Any, NamedTuple
+
+from django.contrib.auth import get_permission_codename, get_user_model
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db.models import Q, QuerySet
+from django.http import Http404, HttpRequest, JsonResponse
+from django.utils.translation import gettext as _
+
+from recommender.admin.sections import may
+from recommender.catalog import get_catalog
+from recommender.engine.terms import Kind
+from recommender.models import Event, Listing, Rating
+from recommender.products import batched, by_key, by_reference, parent_key, reference_of
+from recommender.training.listings import copy_new_products
+from recommender.visitors import VISITOR_PREFIX, customer_key
+
+_SHOWN = 12
+_RANKED = 300
+_LONGEST_TEXT = 200
+_COPIED_AT_ONCE = 5000  # products; a larger backlog is left to training
+_PICKERS = ("view_placement", "add_rule", "view_rule", "view_event", "view_rating")
+
+
+class Match(NamedTuple):
+    key: str
+    label: str
+    detail: str = ""
+
+
+def search_view(request: HttpRequest) -> JsonResponse:
+    if (kind := request.GET.get("kind")) not in _FINDERS:
+        raise Http404
+    if not any(may(request, permission) for permission in _PICKERS):
+        raise PermissionDenied
+    text = request.GET.get("q", "").replace("\0", "").strip()[:_LONGEST_TEXT]
+    return JsonResponse({"matches": [match._asdict() for match in _FINDERS[kind](request, text)]})
+
+
+def find_products(request: HttpRequest, text: str) -> list[Match]:
+    """The product with that very reference comes first. A variant stands for its parent."""
+    catch_up_with_catalog()
+    exact = [parent_key(product) for product in by_reference([text]).values()] if text else []
+    describe = get_catalog().describe
+    first = [Match(key, describe(one).title, reference_of(one)) for key, one in by_key(exact).items()]
+    rows = listings_like(text).exclude(key__in=exact).values_list("key", "title", "reference")[:_RANKED]
+    others = sorted(map(Match._make, rows), key=lambda match: _closeness(text, match.label))
+    return [*first, *others][:_SHOWN]
+
+
+def _closeness(text: str, title: str) -> tuple[bool, bool, str]:
+    """Titles that begin with the text sort first, and then those with a word that does."""
+    text, title = text.casefold(), title.casefold()
+    return not title.startswith(text), f" {text}" not in title, title
+
+
+def listings_like(text: str) -> QuerySet[Listing]:
+    words = (Q(title__icontains=word) | Q(reference__icontains=word) for word in text.split()[:8])
+    return Listing.objects.filter(*words, listed=True, parent="")
+
+
+def catch_up_with_catalog() -> None:
+    if 0 < get_catalog().queryset.count() - Listing.objects.filter(listed=True).count() <= _COPIED_AT_ONCE:
+        copy_new_products()
+
+
+def product_titles(keys: Iterable[str]) -> dict[str, str]:
+    """For every key, even that of a product which is gone."""
+    keys = set(keys)
+    titles: dict[str, str] = {}
+    for batch in batched(keys):
+        titles.update(Listing.objects.filter(key__in=batch).values_list("key", "title"))
+    describe = get_catalog().describe
+    titles.update((key, describe(product).title) for key, product in by_key(keys - titles.keys()).items())
+    return {key: titles.get(key) or _("Product %s") % key for key in keys}
+
+
+def _find_brands(request: HttpRequest, text: str) -> list[Match]:
+    catch_up_with_catalog()
+    found = Listing.objects.filter(listed=True, brand__icontains=text).exclude(brand="")
+    return _names(found.values_list("brand", flat=True).distinct()[:_SHOWN])
+
+
+def _find_categories(request: HttpRequest, text: str) -> list[Match]:
+    catch_up_with_catalog()
+    found = Listing.objects.filter(listed=True, category_lines__icontains=text)
+    paths = found.values_list("category_lines", flat=True).distinct()[:1000]
+    return _names(
+        name for path in paths for name in Listing.split(path) if text.casefold() in name.casefold()
+    )
+
+
+def _names(names: Iterable[str]) -> list[Match]:
+    return [Match(name, name) for name in sorted(set(names))[:_SHOWN]]
+
+
+def find_customers(request: HttpRequest, text: str) -> list[Match]:
+    """By their very key or, for staff who may see accounts, by name or e-mail address."""
+    if not (may(request, "view_event") or may(request, "view_rating")):
+        raise PermissionDenied
+    if not text:
+        return recent_customers(request) if may(request, "view_event") else []
+    is_key = any(model.objects.filter(person=text).exists() for model in (Event, Rating))
+    if is_key:
+        return [Match(text, customer_names(request, [text])[text], text)]
+    if not _may_see_accounts(request):
+        return []
+    users = get_user_model()
+    fields = {users.USERNAME_FIELD, users.get_email_field_name()} & {one.name for one in users._meta.fields}
+    found = users._default_manager.filter(reduce(or_, (Q((f"{name}__icontains", text)) for name in fields)))
+    return [Match(customer_key(user), user.get_username(), customer_key(user)) for user in found[:_SHOWN]]
+
+
+def recent_customers(request: HttpRequest) -> list[Match]:
+    buyers = Event.objects.filter(kind=Kind.PURCHASE).order_by("-time").values_list("person", flat=True)
+    people = [person for person in dict.fromkeys(buyers[:100]) if person][:_SHOWN]
+    return [Match(key, name, key) for key, name in customer_names(request, people).items()]
+
+
+def customer_names(request: HttpRequest, keys: Iterable[str]) -> dict[str, str]:
+    keys = list(keys)
+    accounts = _account_names(keys) if _may_see_accounts(request) else {}
+    return {key: accounts.get(key) or _plain_name(key) for key in keys}
+
+
+def _plain_name(key: str) -> str:
+    if key.startswith(VISITOR_PREFIX):
+        return _("Guest %s") % key.removeprefix(VISITOR_PREFIX)[:8]
+    return key
+
+
+def _account_names(keys: list[str]) -> dict[str, str]:
+    """Works where a key ends in the account's primary key, as it does unless the shop makes its own."""
+    users, numbers = get_user_model(), []
+    for key in keys:
+        try:
+            numbers.append(users._meta.pk.clean(key.rpartition(":")[2], None))
+        except ValidationError:
+            continue
+    return {customer_key(user): user.get_username() for user in users._default_manager.filter(pk__in=numbers)}
+
+
+def _may_see_accounts(request: Any) -> bool:
+    meta = get_user_model()._meta
+    codenames = (get_permission_codename(action, meta) for action in ("view", "change"))
+    return any(request.user.has_perm(f"{meta.app_label}.{codename}") for codename in codenames)
+
+
+_FINDERS: dict[str, Callable[[HttpRequest, str], list[Match]]] = {
+    "product": find_products,
+    "brand": _find_brands,
+    "category": _find_categories,
+    "customer": find_customers,
+}
