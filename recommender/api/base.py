@@ -45,7 +45,7 @@ class Endpoint(APIView):
     permission_classes = ()  # what a caller may do depends on what they send: see `Caller`
     parser_classes = [_Parser]
     renderer_classes = [JSONRenderer]
-    content_negotiation_class = _AlwaysJSON  # type: ignore[assignment]
+    content_negotiation_class = _AlwaysJSON
     versioning_class = None
 
     @property

@@ -44,7 +44,7 @@ def _unhindered(reports: Sequence[Reported]) -> list[Reported]:
 
 
 def _originals(reports: Sequence[Reported], caller: Caller) -> list[Reported]:
-    """Marks the rows with their keys. A key is one caller's, for one person, so none can swallow another's."""
+    """Marks rows with their keys. A key is one caller's, for one person, so none can swallow another's."""
     sender = caller.user.pk if caller.is_server else ""
     first: dict[object, Reported] = {}
     for report in reports:

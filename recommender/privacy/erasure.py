@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from recommender.database import atomic
 from recommender.models import Event, OptOut, Rating, VisitorLink
+from recommender.models.imports import Refund, ReplacedRating
 from recommender.models.people import Withdrawal
 from recommender.privacy.holdings import names_of, rows_of, with_visitors
 from recommender.products import batched
@@ -16,6 +17,8 @@ from recommender.tracking.purchases import SAME_ORDER_WITHIN
 
 # A purchase that was tracked at its payment comes back from the shop's books with the date of its order.
 _PAID_WITHIN = timedelta(days=90)
+
+_HISTORY = (Event, Rating, VisitorLink, Refund, ReplacedRating)
 
 
 def forget(person: Any) -> int:
@@ -43,7 +46,7 @@ def set_objection(person: Any, objects: bool) -> None:
             OptOut.objects.update_or_create({"objects_to_profiling": objects}, pk=OptOut.digest_of(key))
         if objects:
             for model, rows in rows_of(keys).items():
-                if model not in (Event, Rating, VisitorLink):
+                if model not in _HISTORY:
                     rows.delete()
             Withdrawal.objects.create()
 

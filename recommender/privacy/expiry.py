@@ -8,6 +8,7 @@ from django.utils import timezone
 from recommender import live
 from recommender.conf import conf
 from recommender.database import atomic
+from recommender.experiments.running import recipes_under_test
 from recommender.models import ModelVersion, Placement, Run
 from recommender.models.people import Withdrawal
 
@@ -30,12 +31,13 @@ def expire_models() -> int:
 
 
 def needs_training() -> bool:
-    """Whether a placement's model expires within a week, and no training was tried in the last day."""
+    """Whether a model that serves expires within a week, and no training was tried in the last day."""
     expiring = set(_from_before_withdrawals(until=_deadline() + _NOTICE).values_list("pk", flat=True))
     if not expiring or Run.objects.filter(created__gt=timezone.now() - timedelta(days=1)).exists():
         return False
     published = ModelVersion.objects.published().values_list("pk", flat=True)
     recipes = {placement.serving_key() for placement in Placement.objects.filter(enabled=True)}
+    recipes |= {recipe.key for recipe in recipes_under_test()}
     return any(published.filter(recipe=recipe).first() in expiring for recipe in recipes)
 
 

@@ -79,6 +79,25 @@ def test_an_order_that_we_never_saw_is_barred_by_its_visitor(ann, products):
     assert pull_orders() == 0
 
 
+def test_an_import_does_not_bring_them_back(tmp_path):
+    rows = ["customer_id,product_id,event,timestamp,order_id,rating"]
+    for person in ("7", "8"):
+        rows += [
+            f"{person},tea-1,{kind},2024-03-01T10:00:00Z,{rest}"
+            for kind, rest in [("view", ","), ("purchase", f"o{person},"), ("rating", ",5")]
+        ]
+    (file := tmp_path / "events.csv").write_text("\n".join(rows))
+    call_command("recommender_import", file, verbosity=0)
+    assert len(held("7")["events"]) == 2
+    forget("7")
+
+    file.write_text("\n".join([*rows, "8,tea-2,view,2024-03-02T10:00:00Z,,"]))
+    call_command("recommender_import", file, verbosity=0)
+
+    assert not held("7")
+    assert len(held("8")["events"]) == 3
+
+
 def test_what_they_do_afterwards_is_recorded(ann, client):
     forget(ann)
     client.post("/checkout/3/", {"sku": "tea-3"})

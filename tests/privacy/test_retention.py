@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from recommender.engine.terms import Kind
 from recommender.models import Chunk, Click, Event, Impression, ModelVersion, Placement, Rating
+from recommender.models.experiments import Arm, Experiment
 from recommender.privacy import forget, needs_training, prune, set_objection
 from recommender.reports.days import Period
 from recommender.reports.totals import overview
@@ -56,6 +57,17 @@ def test_the_totals_get_what_they_need(db, settings):
 
     assert counts() == [4, 2, 1, 1]
     assert (total.impressions, total.clicks, total.carts) == (2, 2, 2)
+
+
+def test_a_running_test_keeps_its_clicks(db, settings):
+    settings.RECOMMENDER_RETENTION_DAYS = 20
+    Experiment.objects.create(name="Long", launched=True, starts=timezone.now() - timedelta(days=40))
+    Arm.objects.bulk_create(Arm(experiment=Experiment.objects.get()) for _ in range(2))
+    make_day(50)
+    make_day(30)
+    prune()
+
+    assert counts() == [2, 2, 0, 1]
 
 
 def test_rows_go_in_small_batches(db):
