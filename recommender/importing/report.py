@@ -17,7 +17,7 @@ _BY_DESIGN = {Cause.FREE, Cause.PENDING, Cause.CANCELLED, Cause.STRAY_RETURN, Ca
 
 class Skipped(NamedTuple):
     cause: Any  # its label
-    count: int  # type: ignore[assignment]
+    rows: int
     examples: list[Any]  # pairs of a line and the value at fault
 
 

@@ -12,12 +12,11 @@ from django.utils.translation import gettext as _
 from recommender.importing.errors import Cause, FileError, printable
 from recommender.importing.lines import Skip, moment
 from recommender.importing.options import Options
-from recommender.importing.reading import Reader, headers
+from recommender.importing.reading import opened
 from recommender.importing.report import Report
 from recommender.importing.stage import Stage
 from recommender.importing.storing import store
 from recommender.importing.storing.writing import in_turns
-from recommender.importing.tables import open_table
 from recommender.importing.undoing import alone, announce, remove
 from recommender.models import Event
 from recommender.models.imports import Import
@@ -56,17 +55,11 @@ def import_file(
 
 
 @contextmanager
-def opened(path: Path, options: Options) -> Iterator[Reader]:
-    with open_table(path, headers.KNOWN, encoding=options.encoding, sheet=options.sheet) as table:
-        yield Reader(table, options)
-
-
-@contextmanager
 def staged(path: Path, options: Options, progress: Progress) -> Iterator[tuple[Stage, Report]]:
     with closing(Stage()) as stage:
         progress(0, _("Reading"))
         with opened(path, options) as reader:
-            report = Report(reader.table.form, reader.table.header, reader.columns.places)
+            report = reader.report()
             for page in reader.pages():
                 stage.take(page)
                 report.rows += page.rows

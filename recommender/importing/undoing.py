@@ -41,8 +41,9 @@ def alone(wait: timedelta = WAIT) -> Iterator[None]:
 
 def undo(batch: Import) -> None:
     """Removes what it added, and restores the ratings that it replaced and the purchases that it refunded."""
-    batch.move(Status.UNDOING)
-    with alone():
+    if batch.status == Status.DONE:
+        batch.move(Status.UNDOING)
+    with alone():  # which finishes all that is being undone
         batch.refresh_from_db()
 
 

@@ -42,6 +42,10 @@ class Import(models.Model):
     def is_busy(self) -> bool:
         return self.status in (self.Status.WAITING, self.Status.RUNNING, self.Status.UNDOING)
 
+    @property
+    def can_start(self) -> bool:
+        return self.status in (self.Status.UPLOADED, self.Status.FAILED) and self.pieces.exists()
+
     def note(self, **values: object) -> None:
         self.__dict__.update(values)
         Import.objects.filter(pk=self.pk).update(**values)

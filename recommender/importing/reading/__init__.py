@@ -1,6 +1,8 @@
 """Understands a table, a page of rows at a time. It asks the database, and writes nothing."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from django.utils.translation import gettext as _
 
@@ -8,13 +10,21 @@ from recommender.importing.errors import Cause, FileError, RowError
 from recommender.importing.lines import Customer, Page, Skip, kept
 from recommender.importing.options import Options
 from recommender.importing.reading.columns import Columns
+from recommender.importing.reading.headers import KNOWN
 from recommender.importing.reading.orders import continued, unfolded
 from recommender.importing.reading.people import Doorkeeper, People
 from recommender.importing.reading.references import References
 from recommender.importing.reading.rows import RowReader, implied_kind
 from recommender.importing.reading.words import bare, event_of, is_blank
-from recommender.importing.tables import Row, Table
+from recommender.importing.report import Report
+from recommender.importing.tables import Row, Table, open_table
 from recommender.products import batched
+
+
+@contextmanager
+def opened(path: Path, options: Options) -> Iterator["Reader"]:
+    with open_table(path, KNOWN, encoding=options.encoding, sheet=options.sheet) as table:
+        yield Reader(table, options)
 
 
 class Reader:
@@ -25,6 +35,10 @@ class Reader:
         self._rows = RowReader(self.table, columns, options)
         self._who = columns.getter("customer_id", "email")
         self._product, self._order = columns.getter("product_id"), columns.getter("order_id")
+
+    def report(self) -> Report:
+        """Of the file's form and columns, with nothing counted yet."""
+        return Report(self.table.form, self.table.header, self.columns.places)
 
     def pages(self, size: int = 5000) -> Iterator[Page]:
         """Raises `FileError`, at any point, if the file cannot be understood."""

@@ -5,7 +5,6 @@ import unicodedata
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import cached_property, lru_cache
 
-from dateutil.parser import parse
 from django.utils.timezone import get_default_timezone
 from django.utils.translation import gettext as _
 
@@ -71,11 +70,7 @@ class Dates:
             if day != month and (self._order or self._shown_order) == MONTH_FIRST:
                 day, month = month, day
             return date(year + (0 if year > 99 else 2000 if year < 70 else 1900), month, day)
-        # dateutil fills in whatever is missing, so a whole date is one that needs neither default.
-        one, other = (parse(text, default=datetime(n, n, n), ignoretz=True) for n in (1, 3))  # noqa: DTZ001
-        if one != other or not re.search("[A-Za-z]{3}", text):
-            raise ValueError(text)
-        return one.date()
+        return _with_month_name(text)
 
     @cached_property
     def _shown_order(self) -> str:
@@ -101,6 +96,16 @@ def _iso(text: str) -> datetime | None:
         return datetime.fromisoformat(text) if text[4:5] == "-" else None
     except ValueError:
         return None
+
+
+def _with_month_name(text: str) -> date:
+    """dateutil fills in whatever is missing, so a whole date is one that needs neither default."""
+    from dateutil.parser import parse
+
+    one, other = (parse(text, default=datetime(n, n, n, tzinfo=UTC), ignoretz=True) for n in (1, 3))
+    if one != other or not re.search("[A-Za-z]{3}", text):
+        raise ValueError(text)
+    return one.date()
 
 
 def _order_of(found: re.Match[str]) -> str:

@@ -1,0 +1,126 @@
+"""The forms of the imports page."""
+
+from typing import Any
+
+from django import forms
+from django.contrib.auth import get_user_model
+from django.core.files.uploadedfile import UploadedFile
+from django.utils.translation import gettext_lazy as _
+
+MAX_UPLOAD_MB = 100
+
+_MAIN_ROLES = {
+    "customer_id": _("Customer"),
+    "email": _("E-mail address"),
+    "product_id": _("Product"),
+    "timestamp": _("Date"),
+    "order_id": _("Order"),
+    "quantity": _("Quantity"),
+    "price": _("Unit price"),
+    "event": _("Kind of event"),
+    "rating": _("Rating"),
+}
+_OTHER_ROLES = {
+    "review": _("Review"),
+    "time_of_day": _("Time of day"),
+    "line_total": _("Line total"),
+    "currency": _("Currency"),
+    "status": _("Status"),
+    "payment_status": _("Payment status"),
+    "cancelled": _("Cancelled"),
+    "refunded": _("Quantity refunded"),
+    "net_quantity": _("Quantity less refunds"),
+    "order_total": _("Order total"),
+    "order_refund": _("Amount refunded of the order"),
+}
+ROLES = _MAIN_ROLES | _OTHER_ROLES
+
+_AUTOMATIC = ("", _("Automatic"))
+_NONE = "-"
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(label=_("File"))
+
+    def clean_file(self) -> UploadedFile:
+        file = self.cleaned_data["file"]
+        if file.size > MAX_UPLOAD_MB * 2**20:
+            message = _("The limit is %d MB. Compress it with gzip, or use the command recommender_import.")
+            raise forms.ValidationError(message % MAX_UPLOAD_MB)
+        return file
+
+
+def _choice(label: Any, *choices: tuple[str, Any]) -> forms.ChoiceField:
+    return forms.ChoiceField(label=label, choices=choices, required=False)
+
+
+def _text(label: Any, example: str = "") -> forms.CharField:
+    return forms.CharField(
+        label=label, max_length=100, required=False, widget=forms.TextInput({"placeholder": example})
+    )
+
+
+class OptionsForm(forms.Form):
+    """`importing.Options`, with a field for each role in place of `columns`."""
+
+    users = _choice(_("Match customers to accounts"))
+    dates = _choice(
+        _("01/02/2025 means"), _AUTOMATIC, ("day-first", _("1 February")), ("month-first", _("2 January"))
+    )
+    decimal = _choice(_("Decimal mark"), _AUTOMATIC, (".", _("Point: 1,234.50")), (",", _("Comma: 1.234,50")))
+    event = _choice(
+        _("Rows that name no event are"),
+        _AUTOMATIC,
+        ("purchase", _("Purchases")),
+        ("view", _("Views")),
+        ("cart", _("Cart additions")),
+        ("wishlist", _("Wish-list additions")),
+        ("rating", _("Ratings")),
+        ("return", _("Returns")),
+    )
+    scale = _text(_("Scale of the ratings"), "1-10")
+    date = _text(_("Date of rows that have none"), "2025-01-31")
+    encoding = _text(_("Encoding"), "cp1252")
+    sheet = _text(_("Sheet of the workbook"))
+
+    def __init__(self, data: Any = None, *, options: dict[str, Any]) -> None:
+        columns = {f"column_{role}": name or _NONE for role, name in options.get("columns", {}).items()}
+        super().__init__(data, initial=options | columns, label_suffix="")
+        self.fields["users"].choices = [("", _("No, keep the file's ids")), *_account_fields()]  # type: ignore[attr-defined]
+        for role, label in ROLES.items():
+            # Any text passes: the importer says if the file has no such column.
+            self.fields[f"column_{role}"] = forms.CharField(
+                label=label, required=False, strip=False, widget=forms.Select
+            )
+        self.offer([], {})
+
+    def offer(self, header: list[str], places: dict[str, int]) -> None:
+        """Fills the lists of columns, and says which were found."""
+        names = [(name, name[:60]) for name in dict.fromkeys(header) if name.strip()]
+        for role in ROLES:
+            is_guess = role in places and f"column_{role}" not in self.initial
+            guess = ("", f"✓ {header[places[role]]}") if is_guess else _AUTOMATIC
+            self.fields[f"column_{role}"].widget.choices = [guess, (_NONE, _("None")), *names]
+
+    def options(self) -> dict[str, Any]:
+        values = dict(self.cleaned_data)
+        chosen = {role: values.pop(f"column_{role}") for role in ROLES}
+        return values | {
+            "columns": {role: "" if name == _NONE else name for role, name in chosen.items() if name}
+        }
+
+    def settings(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.base_fields]
+
+    def main_columns(self) -> list[forms.BoundField]:
+        return [self[f"column_{role}"] for role in _MAIN_ROLES]
+
+    def other_columns(self) -> list[forms.BoundField]:
+        return [self[f"column_{role}"] for role in _OTHER_ROLES]
+
+
+def _account_fields() -> list[tuple[str, Any]]:
+    model: Any = get_user_model()
+    names = {model.get_email_field_name(), model.USERNAME_FIELD, model._meta.pk.name}
+    fields = (field for field in model._meta.concrete_fields if field.name in names)
+    return [(field.name, _("By %s") % field.verbose_name) for field in fields]

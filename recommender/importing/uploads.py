@@ -1,0 +1,136 @@
+"""Files that come through the admin: kept in the database, and imported by whichever worker is asked."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Thread
+
+from django.core.files.uploadedfile import UploadedFile
+from django.db import connections, transaction
+from django.db.models import Sum
+from django.db.models.functions import Length
+from django.utils import translation
+
+from recommender.database import atomic, our_connection
+from recommender.importing.errors import FileError, printable
+from recommender.importing.lines import Skip
+from recommender.importing.options import Options
+from recommender.importing.report import Report, skipped_table
+from recommender.importing.running import Progress, staged, write
+from recommender.importing.storing.writing import insert
+from recommender.importing.undoing import LOCK, alone, tidy, undo
+from recommender.locks import is_held
+from recommender.models.imports import Import, SkippedRow, UploadPiece
+from recommender.products import batched
+from recommender.shield import logger
+
+MAX_SKIPPED_ROWS = 20_000
+
+_PIECE = 2**20
+_AT_ONCE_BYTES = 200_000  # up to these sizes, the work is done before the request is answered
+_AT_ONCE_ROWS = 10_000
+
+Status = Import.Status
+
+
+def keep(file: UploadedFile, author: str) -> Import:
+    with atomic():
+        batch = Import.objects.create(name=printable(file.name or ""), author=author[:255])
+        for data in iter(partial(file.read, _PIECE), b""):
+            UploadPiece.objects.create(batch=batch, data=data)
+    return batch
+
+
+@contextmanager
+def on_disk(batch: Import) -> Iterator[Path]:
+    with TemporaryDirectory(prefix="recommender-") as folder:
+        with (path := Path(folder, "upload")).open("wb") as file:
+            for piece in batch.pieces.order_by("pk").values_list("pk", flat=True):
+                file.writelines(batch.pieces.filter(pk=piece).values_list("data", flat=True))
+        yield path
+
+
+def start(batch: Import) -> bool:
+    """Imports an upload with its options. False if that has been asked for already."""
+    if not (batch.can_start and batch.move(Status.WAITING, error="")):
+        return False
+    size = batch.pieces.aggregate(size=Sum(Length("data")))["size"] or 0
+    _do(partial(_import, batch), at_once=size <= _AT_ONCE_BYTES)
+    return True
+
+
+def start_undoing(batch: Import) -> bool:
+    if not (batch.status == Status.DONE and batch.move(Status.UNDOING)):
+        return False
+    _do(partial(undo, batch), at_once=Report(**batch.report).rows <= _AT_ONCE_ROWS)
+    return True
+
+
+def look_after(batch: Import) -> None:
+    """Whoever watches an import whose worker was killed sets off its clearing up."""
+    if batch.is_busy and not is_held(LOCK):
+        _do(tidy, at_once=False)
+
+
+def skipped_rows(batch: Import) -> Iterator[list[object]]:
+    report = Report(**batch.report)
+    return skipped_table(_used(report, report.header), batch.skipped_rows.order_by("pk").iterator())
+
+
+def _import(batch: Import) -> None:
+    progress = _progress(batch)
+    with alone():
+        if not batch.move(Status.RUNNING, since=None):
+            return
+        try:
+            with on_disk(batch) as path, staged(path, Options(**batch.options), progress) as (stage, report):
+                write(batch, stage, report, progress, partial(_keep_skips, batch))
+        except FileError as error:
+            batch.move(Status.FAILED, error=str(error))
+        else:
+            batch.pieces.all().delete()
+
+
+def _keep_skips(batch: Import, report: Report, skips: Iterator[Skip]) -> None:
+    """Without the columns that we have no use for, where names and addresses are."""
+    rows = (
+        (skip.number, skip.cause, skip.person, json.dumps(_used(report, json.loads(skip.cells))))
+        for skip in islice(skips, MAX_SKIPPED_ROWS)
+    )
+    for some in batched(rows, 5000):
+        insert(SkippedRow, ["number", "cause", "person", "cells"], some, batch=batch.pk)
+
+
+def _used(report: Report, cells: list[str]) -> list[str]:
+    return [cells[place] for place in sorted(set(report.columns.values()))]
+
+
+def _progress(batch: Import) -> Progress:
+    def show(share: float, step: str) -> None:
+        if share - batch.progress >= 0.02:
+            batch.note(progress=share)
+
+    return show
+
+
+def _do(work: Callable[[], None], *, at_once: bool) -> None:
+    """Long work gets a thread, since a web server ends long requests. If that dies, `tidy` clears up."""
+    if at_once and not is_held(LOCK):
+        work()
+    else:
+        thread = Thread(target=_in_thread, args=(work, translation.get_language()), daemon=True)
+        transaction.on_commit(thread.start, our_connection().alias)
+
+
+def _in_thread(work: Callable[[], None], language: str) -> None:
+    try:
+        with translation.override(language):
+            work()
+    except Exception:
+        logger.exception("Could not finish an import, or its undoing.")
+    finally:
+        connections.close_all()
