@@ -31,8 +31,8 @@ def draw(title: str, number: int) -> str:
 
 def _shades(colour: str) -> dict[str, str]:
     hue, light, saturation = rgb_to_hls(*(channel / 255 for channel in bytes.fromhex(colour[1:])))
-    levels = {"main": light, "dark": light * 0.72, "light": (light + 0.9) / 2, "wall": 0.91, "floor": 0.86}
-    return {
+    levels = {"dark": light * 0.72, "light": (light + 0.9) / 2, "wall": 0.91, "floor": 0.86}
+    return {"main": colour} | {
         name: "#"
         + bytes(round(255 * channel) for channel in hls_to_rgb(hue, level, min(saturation, 0.42))).hex()
         for name, level in levels.items()

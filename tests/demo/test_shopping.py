@@ -55,7 +55,7 @@ def test_a_guest_browses_clicks_buys_rates_and_signs_in_and_each_step_is_recorde
     assert titles(page, "for-you") != before
     expect(page.locator(".recommender--for-you")).to_contain_text("Because you viewed Ridge Tent")
 
-    page.locator(".recommender--for-you .recommender__card").first.click()
+    page.locator(".recommender--for-you .recommender__reason").first.click(force=True)  # all of a card links
     titles(page, "similar")
     assert "rec=" not in page.url
     chosen = page.url.split("/")[-2]
