@@ -1,4 +1,4 @@
-from secrets import token_bytes
+from secrets import randbits
 from time import time_ns
 from uuid import UUID
 
@@ -10,8 +10,8 @@ from recommender.models.base import KeyField
 
 
 def timely_id() -> UUID:
-    """An id that links can carry before the row is written, and that still sorts by time in an index."""
-    return UUID(bytes=(time_ns() // 1_000_000).to_bytes(6) + token_bytes(10))
+    """A version 7 UUID: links can carry it before the row is written, and it sorts by time in an index."""
+    return UUID(int=(time_ns() // 1_000_000) << 80 | 7 << 76 | randbits(12) << 64 | 2 << 62 | randbits(62))
 
 
 class Fallback(models.TextChoices):

@@ -134,3 +134,10 @@ def test_a_broken_widget_spares_the_page_and_the_other_widgets(client, forgiving
     assert len(shown(load_widgets(client, page=page)[-1])) == 10
     assert len(shown(client.get("/", {"page": page.replace(" %}", " inline=True %}")}).text)) == 10
     assert "Could not" in caplog.text
+
+
+def test_every_impression_id_is_one_that_the_database_takes():
+    """MariaDB refuses a UUID whose version and variant bits are not in order."""
+    Impression.objects.bulk_create(Impression(products=[]) for _ in range(200))
+
+    assert {impression.pk.version for impression in Impression.objects.all()} == {7}

@@ -31,7 +31,8 @@ def track_order(order: Any, request: HttpRequest, **signal: Any) -> None:
     with shield("track an order"):
         if not Visit.of(request).consents:
             # Oscar's order does not say so, and would come in later with all the others.
-            refusal = OptOut(digest=OptOut.digest_of_order(order.number), erased_at=order.date_placed)
+            placed, digest = order.date_placed, OptOut.digest_of_order(order.number)
+            refusal = OptOut(digest=digest, erased_from=placed, erased_until=placed)
             outbox.post(lambda: [refusal])
         for line in order.lines.exclude(product=None).select_related("product__parent"):
             track(request, "purchase", line.product, **sale_of(line))
