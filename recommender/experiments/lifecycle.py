@@ -15,16 +15,18 @@ from recommender.models.experiments import Arm, Experiment, Metric
 from recommender.recipes import UnknownAlgorithmError
 
 
-def default_arms() -> list[Arm]:
-    return [Arm(shows=Arm.Shows.NOTHING), Arm(shows=Arm.Shows.CURRENT)]
+def default_arms(experiment: Experiment) -> list[Arm]:
+    """Recommendations against no widget or, where clicks decide, against best sellers."""
+    control = Arm.Shows.BEST_SELLERS if experiment.goes_by_clicks else Arm.Shows.NOTHING
+    return [Arm(experiment=experiment, shows=shows) for shows in (control, Arm.Shows.CURRENT)]
 
 
 def create(name: str, placements: Iterable[str], arms: Sequence[Arm] = (), **fields: object) -> Experiment:
-    """A draft, on placements named by slug. Without arms it is recommendations against no widget."""
+    """A draft, on placements named by slug. The first arm is the control."""
     with atomic():
         experiment = Experiment.objects.create(name=name, **fields)
         experiment.placements.set(Placement.objects.get(slug=slug) for slug in placements)
-        for arm in arms or default_arms():
+        for arm in arms or default_arms(experiment):
             arm.experiment = experiment
             arm.save()
     return experiment
@@ -62,7 +64,7 @@ def roll_out(arm: Arm) -> None:
     experiment = arm.experiment
     with atomic():
         stop(experiment)
-        if found := list(_clashes(experiment, None, timezone.now())):
+        if found := list(clashes(experiment, None, timezone.now())):
             raise ValidationError(found)
         for placement in experiment.placements.all():
             placement.enabled = arm.has_widget
@@ -75,33 +77,35 @@ def roll_out(arm: Arm) -> None:
 def problems(experiment: Experiment) -> list[str]:
     """Why a draft cannot start now, in words for the owner."""
     arms, placements = list(experiment.arms.all()), list(experiment.placements.all())
-    found = [
-        *design_problems(experiment, arms, placements),
-        *_clashes(experiment, experiment.starts, experiment.ends),
+    return [
+        *_placement_problems(placements),
+        *_arm_problems(experiment, arms, placements),
+        *date_problems(experiment.starts, experiment.ends),
+        *clashes(experiment, experiment.starts, experiment.ends),
     ]
-    found += [
-        _("“%(placement)s” is switched off.") % {"placement": one} for one in placements if not one.enabled
-    ]
-    if not (live.preferences().widgets_on and live.preferences().tracking_on):
-        found.append(_("A test needs both widgets and tracking to be switched on."))
-    return found
 
 
-def design_problems(
-    experiment: Experiment, arms: Sequence[Arm], placements: Sequence[Placement]
-) -> Iterator[str]:
-    """What is wrong with the test itself, which need not be saved yet."""
-    with_widgets = sum(arm.has_widget for arm in arms)
+def date_problems(start: datetime | None, end: datetime | None) -> Iterator[str]:
+    if end and end <= max(filter(None, [start, timezone.now()])):
+        yield _("The end must come after the start, and lie in the future.")
+
+
+def _placement_problems(placements: Sequence[Placement]) -> Iterator[str]:
     if not placements:
         yield _("Choose at least one placement.")
-    if experiment.ends and experiment.ends <= max(filter(None, [experiment.starts, timezone.now()])):
-        yield _("The end must come after the start, and lie in the future.")
+    yield from (_("“%s” is switched off.") % one for one in placements if not one.enabled)
+    if not (live.preferences().widgets_on and live.preferences().tracking_on):
+        yield _("A test needs both widgets and tracking to be switched on.")
+
+
+def _arm_problems(experiment: Experiment, arms: Sequence[Arm], placements: Sequence[Placement]) -> Iterator[str]:
+    with_widgets = sum(arm.has_widget for arm in arms)
     if len(arms) < 2:
         yield _("A test needs at least two arms.")
     elif experiment.is_interleaved:
         if not len(arms) == with_widgets == 2:
             yield _("An interleaved test needs exactly two arms, and both must show a widget.")
-    elif experiment.metric == Metric.CLICKS and with_widgets < len(arms):
+    elif experiment.goes_by_clicks and with_widgets < len(arms):
         yield _("Nobody can click in an arm with no widget. Choose another main metric.")
     for arm in arms:
         if arm.shows in (Arm.Shows.ALGORITHM, Arm.Shows.BEST_SELLERS):
@@ -119,7 +123,7 @@ def _misfits(arm: Arm, placements: Sequence[Placement]) -> Iterator[str]:
             yield _("%(arm)s cannot fill “%(placement)s”.") % {"arm": arm, "placement": placement}
 
 
-def _clashes(experiment: Experiment, start: datetime | None, end: datetime | None) -> Iterator[str]:
+def clashes(experiment: Experiment, start: datetime | None, end: datetime | None) -> Iterator[str]:
     """The other tests that hold one of its placements at some time within these dates."""
     others = Experiment.objects.unfinished().exclude(pk=experiment.pk)
     if start:

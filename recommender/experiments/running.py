@@ -52,10 +52,12 @@ def recipes_under_test() -> list[Recipe]:
 
 def awaited_recipes(experiment: Experiment) -> list[Recipe]:
     """A test enrols its first visitor only once every arm has a model, or it would measure the fallback."""
-    if experiment.enrolments.exists():
-        return []
+    return [] if experiment.enrolments.exists() else without_model(_recipes(experiment))
+
+
+def without_model(recipes: list[Recipe]) -> list[Recipe]:
     trained = set(ModelVersion.objects.published().values_list("recipe", flat=True))
-    return [recipe for recipe in _recipes(experiment) if recipe.key not in trained]
+    return [recipe for recipe in recipes if recipe.key not in trained]
 
 
 def _recipes(experiment: Experiment) -> list[Recipe]:

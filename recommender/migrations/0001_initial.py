@@ -671,7 +671,7 @@ class Migration(migrations.Migration):
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE,
                         primary_key=True,
-                        related_name="+",
+                        related_name="stored_report",
                         serialize=False,
                         to="recommender.experiment",
                     ),
@@ -733,6 +733,7 @@ class Migration(migrations.Migration):
                 "verbose_name": "arm",
                 "verbose_name_plural": "arms",
                 "ordering": ["pk"],
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(

@@ -138,6 +138,7 @@ class Arm(models.Model):
         ordering = ["pk"]
         verbose_name = _("arm")
         verbose_name_plural = _("arms")
+        default_permissions = ()  # those of the test cover it
 
     def __str__(self) -> str:
         chosen = self.algorithm if self.shows == self.Shows.ALGORITHM else ""
@@ -211,7 +212,7 @@ class Interleaving(models.Model):
 class StoredReport(models.Model):
     """A test's latest figures. They name nobody, and outlive the rows that they were made from."""
 
-    experiment = models.OneToOneField(Experiment, models.CASCADE, primary_key=True, related_name="+")
+    experiment = models.OneToOneField(Experiment, models.CASCADE, primary_key=True, related_name="stored_report")
     figures = models.TextField()  # JSON with infinities, which no database's JSON type takes
     made = models.DateTimeField()
     seconds = models.FloatField()  # that it took to make

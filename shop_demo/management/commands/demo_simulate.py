@@ -3,6 +3,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from tqdm import tqdm
 
+from recommender.experiments import lifecycle
+from shop_demo.experiment import start_test, summary
 from shop_demo.simulation import Behaviour, Outcome, SimulationError, simulate
 
 
@@ -26,17 +28,30 @@ class Command(BaseCommand):
         )
         add("--placement", default="", metavar="SLUG", help="only this placement's widget has the effect")
         add("--seed", type=int, default=0, help="the same seed sends shoppers with the same wants")
+        add(
+            "--ab-test",
+            action="store_true",
+            help="test widgets against none meanwhile, and print the verdict",
+        )
 
     def handle(self, *, shoppers: int, seed: int, verbosity: int, **options: Any) -> None:
+        experiment = None
         try:
             behaviour = Behaviour(options["conversion"], options["effect"], options["placement"])
+            if options["ab_test"]:
+                experiment = start_test(behaviour.placement, behaviour.effect)
             visits = simulate(shoppers, behaviour, seed)
             outcomes = list(tqdm(visits, total=shoppers, leave=False, disable=None if verbosity else True))
         except SimulationError as error:
             raise CommandError(error) from None
+        finally:
+            if experiment:
+                lifecycle.stop(experiment)
         if verbosity:
             self._report("saw a widget", [one for one in outcomes if one.saw_widget])
             self._report("saw none", [one for one in outcomes if not one.saw_widget])
+            if experiment:
+                self.stdout.write(summary(experiment))
 
     def _report(self, group: str, outcomes: list[Outcome]) -> None:
         if outcomes:
