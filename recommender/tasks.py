@@ -30,6 +30,7 @@ def run(task: Task, pk: int) -> None:
     from recommender.training.runs import try_to_execute
 
     for waiting in Run.objects.filter(pk=pk, status=Run.Status.WAITING):
+        ticks.tidy_imports()
         if try_to_execute(waiting, hand_out=partial(_hand_out, task)):
             _send_next_run(task)
 

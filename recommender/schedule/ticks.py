@@ -7,8 +7,10 @@ from django.utils import timezone
 
 from recommender import privacy
 from recommender.conf import conf
+from recommender.experiments.reports import refresh_reports
 from recommender.locks import BusyError, locked
 from recommender.models import Bookmark, ModelVersion, Run
+from recommender.recipes import Recipe
 from recommender.reports.totals import roll_up
 from recommender.schedule.timetable import TICK, next_training
 from recommender.shield import shield
@@ -16,6 +18,7 @@ from recommender.training.plans import needed_recipes, plan
 from recommender.training.turns import fail_dead_runs
 
 _REFRESH = "refresh"
+_RETRY_AFTER = timedelta(hours=6)
 _SLACK = timedelta(seconds=10)  # ticks do not come on the second
 
 
@@ -28,16 +31,29 @@ def tick() -> None:
                 chore()
 
 
+def tidy_imports() -> None:
+    """Comes before every run as well, so that no model learns half of an import that was killed."""
+    from recommender.importing import tidy
+
+    tidy()
+
+
 def _plan_training() -> None:
     if Run.objects.filter(kind=Run.Kind.FULL, finished=None).exists():
         return
     due = next_training()
     if (due and due <= timezone.now()) or privacy.needs_training():
         plan()
-    elif due:
-        tried = set(ModelVersion.objects.values_list("recipe", flat=True).distinct().order_by())
-        if untried := [recipe for recipe in needed_recipes() if recipe.key not in tried]:
-            plan(untried)
+    elif due and (lacking := _without_a_model()):
+        plan(lacking)
+
+
+def _without_a_model() -> list[Recipe]:
+    """Such as a newly chosen algorithm, or one that had no data. Each is tried at most every six hours."""
+    recent = ModelVersion.objects.filter(run__created__gt=timezone.now() - _RETRY_AFTER)
+    settled = ModelVersion.objects.published() | ModelVersion.objects.unfinished() | recent
+    keys = set(settled.values_list("recipe", flat=True))
+    return [recipe for recipe in needed_recipes() if recipe.key not in keys]
 
 
 def _refresh() -> None:
@@ -52,8 +68,10 @@ def _refresh() -> None:
 
 _CHORES = {
     "look for dead runs": fail_dead_runs,
+    "clear up after imports": tidy_imports,
     "plan a training": _plan_training,
     "refresh the models": _refresh,
     "roll up the totals": roll_up,
+    "update the A/B tests' reports": refresh_reports,
     "prune": privacy.prune,
 }

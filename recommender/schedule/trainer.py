@@ -27,8 +27,10 @@ def _execute(pk: int) -> None:
 
     for run in Run.objects.filter(pk=pk):
         with suppress(BusyError), locked(lock_of(run)):  # one process waits for each run
+            from recommender.schedule.ticks import tidy_imports
             from recommender.training.runs import execute
 
+            tidy_imports()
             execute(run)
 
 

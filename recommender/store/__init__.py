@@ -90,7 +90,8 @@ class _Files:
         return cache.mapped(name, self.prefix + name)
 
     def upload(self, name: str) -> None:
-        storage = get_storage()
-        storage.delete(self.prefix + name)  # a killed trainer may have left a part of it
+        storage, stored_name = get_storage(), self.prefix + name
+        if storage.exists(stored_name):  # a killed refresh may have left a part of it
+            storage.delete(stored_name)
         with cache.path(name).open("rb") as file:
-            storage.save(self.prefix + name, file)
+            storage.save(stored_name, file)

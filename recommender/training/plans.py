@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 
 from recommender.database import atomic
+from recommender.experiments.running import recipes_under_test
 from recommender.models import ModelVersion, Placement, Run
 from recommender.recipes import TRENDING, Recipe
 
 
 def needed_recipes() -> list[Recipe]:
-    """Those of the placements that are on, after the fallback that they all share."""
+    """Those of the placements that are on and of the A/B tests' arms, after the fallback that all share."""
     placements = Placement.objects.filter(enabled=True)
-    return list(dict.fromkeys([TRENDING, *(one.recipe for one in placements if one.is_learnt)]))
+    learnt = [one.recipe for one in placements if one.is_learnt]
+    return list(dict.fromkeys([TRENDING, *learnt, *recipes_under_test()]))
 
 
 def recipes_of(algorithm: str) -> list[Recipe]:

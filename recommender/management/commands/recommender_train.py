@@ -5,6 +5,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from recommender.management.progress import progress_bar
 from recommender.models import ModelVersion, Run
 from recommender.recipes import UnknownAlgorithmError, algorithm_class
+from recommender.schedule.ticks import tidy_imports
 from recommender.training.plans import plan, recipes_of
 from recommender.training.runs import execute
 
@@ -21,6 +22,7 @@ class Command(BaseCommand):
                 algorithm_class(algorithm)
         except UnknownAlgorithmError as error:
             raise CommandError(error) from None
+        tidy_imports()
         run = plan(recipes_of(algorithm) if algorithm else None)
         with progress_bar(self, verbosity) as show:
             execute(run, show)
