@@ -320,6 +320,9 @@ components:
 
     Event:
       type: object
+      examples:
+        - { kind: view, product: tea-1, customer: "user:42", idempotency_key: 9f1c2a7e }
+        - { kind: purchase, product: tea-1, customer: "user:42", order: 1001, quantity: 2, price: "4.50" }
       additionalProperties: false
       required: [kind]
       properties:
@@ -350,6 +353,7 @@ components:
 
     Rating:
       type: object
+      examples: [{ product: tea-1, customer: "user:42", rating: 4, review: Strong and smoky. }]
       additionalProperties: false
       required: [product, rating]
       properties:

@@ -7,7 +7,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import Model, QuerySet
 
 from recommender.models import Listing, OptOut
-from recommender.privacy.holdings import person_key, rows_of, with_visitors
+from recommender.privacy.holdings import Person, rows_of, with_visitors
 from recommender.products import batched
 
 Row = dict[str, Any]
@@ -15,7 +15,7 @@ Row = dict[str, Any]
 
 def export_person(person: Any) -> dict[str, Any]:
     """Takes a user or a key. The result is ready for `json.dumps`, with a list of rows for each table."""
-    keys = with_visitors([person_key(person)])  # an e-mail address may be unverified, so it opens nothing
+    keys = with_visitors([Person.of(person).key])  # not their address, which may be unverified
     opt_out = OptOut.objects.filter(pk=OptOut.digest_of(keys[0])).first() or OptOut()
     tables = {_name(model): _read(rows) for model, rows in rows_of(keys).items()}
     held = {

@@ -10,7 +10,7 @@ from django.db.models.signals import pre_delete
 from recommender.database import impatient, our_connection
 from recommender.privacy import pending
 from recommender.privacy.erasure import erase
-from recommender.privacy.holdings import names_of
+from recommender.privacy.holdings import Person
 from recommender.shield import logger, shield
 
 
@@ -23,22 +23,21 @@ def connect() -> None:
 def forget_user(instance: Any, using: str, **signal: Any) -> None:
     """In the shop's own transaction where we share its database, so that both happen or neither does."""
     with shield("forget a deleted user"):
-        names = names_of(instance)
-        if not (using == our_connection().alias and _try_to_erase(names)):
-            transaction.on_commit(lambda: _erase_or_postpone(names), using=using, robust=True)
+        person = Person.of(instance)
+        if not (using == our_connection().alias and _try_to_erase(person)):
+            transaction.on_commit(lambda: _erase_or_postpone(person), using=using, robust=True)
 
 
-def _erase_or_postpone(names: list[str]) -> None:
-    if not _try_to_erase(names):
-        logger.error("Our tables are away, so the next pruning has to forget the deleted %s.", names[0])
-        for name in names:
-            pending.add(name)
+def _erase_or_postpone(person: Person) -> None:
+    if not _try_to_erase(person):
+        logger.error("Our tables are away, so the next pruning has to forget the deleted %s.", person.key)
+        pending.add(person)
 
 
-def _try_to_erase(names: list[str]) -> bool:
+def _try_to_erase(person: Person) -> bool:
     try:
         with impatient():
-            erase(names)
+            erase(person)
     except Error:
         return False
     return True

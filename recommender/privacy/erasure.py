@@ -11,7 +11,7 @@ from recommender.database import atomic
 from recommender.models import Event, OptOut, Rating, VisitorLink
 from recommender.models.imports import Refund, ReplacedRating
 from recommender.models.people import Withdrawal
-from recommender.privacy.holdings import names_of, rows_of, with_visitors
+from recommender.privacy.holdings import Person, rows_of
 from recommender.products import batched
 from recommender.tracking.purchases import SAME_ORDER_WITHIN
 
@@ -23,32 +23,30 @@ _HISTORY = (Event, Rating, VisitorLink, Refund, ReplacedRating)
 
 def forget(person: Any) -> int:
     """Erases a user or a key, and keeps their past out of later imports and syncs. Counts the rows."""
-    return erase(names_of(person))
+    return erase(Person.of(person))
 
 
-def erase(names: list[str]) -> int:
+def erase(person: Person) -> int:
     now = timezone.now()
     with atomic():
-        keys = with_visitors(names)
+        Withdrawal.objects.create()  # SQLite waits for its lock only if a transaction begins by writing
+        keys = person.all_keys()
         people = [OptOut(OptOut.digest_of(key), erased_until=now) for key in keys]
         _bar([*people, *_orders(keys, now)])
-        erased = sum(rows.delete()[0] for rows in rows_of(keys).values())
-        if erased:
-            Withdrawal.objects.create()
-    return erased
+        return sum(rows.delete()[0] for rows in rows_of(keys).values())
 
 
 def set_objection(person: Any, objects: bool) -> None:
     """An objector's history is kept, unused, so that they can change their mind. What we made of it goes."""
+    keys = Person.of(person).all_keys()
     with atomic():
-        keys = with_visitors(names_of(person))
-        for key in keys:
-            OptOut.objects.update_or_create({"objects_to_profiling": objects}, pk=OptOut.digest_of(key))
         if objects:
+            Withdrawal.objects.create()
             for model, rows in rows_of(keys).items():
                 if model not in _HISTORY:
                     rows.delete()
-            Withdrawal.objects.create()
+        for key in keys:
+            OptOut.objects.update_or_create({"objects_to_profiling": objects}, pk=OptOut.digest_of(key))
 
 
 def _orders(keys: list[str], now: datetime) -> Iterator[OptOut]:

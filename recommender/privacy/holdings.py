@@ -1,33 +1,44 @@
 """Where a person's data is."""
 
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from django.apps import apps
 from django.contrib.auth import get_user_model
 from django.db.models import Model, Q, QuerySet
 
 from recommender.accounts import account_of
-from recommender.models import VisitorLink
+from recommender.models import Event, Rating, VisitorLink
 from recommender.visitors import customer_key
 
 
-def person_key(person: Any) -> str:
-    """The key of a user, or a key as it is."""
-    if not (key := customer_key(person)):
-        raise ValueError("Name a customer or a visitor.")  # the empty key is that of all nameless orders
-    return key
+class Person(NamedTuple):
+    key: str
+    address: str = ""  # shop exports name customers by e-mail address, in lower case
+
+    @classmethod
+    def of(cls, person: Any) -> Self:
+        """Takes a user or a key, and asks none of our tables."""
+        if not (key := customer_key(person)):
+            raise ValueError("Name a customer or a visitor.")  # the empty key is that of all nameless orders
+        user = account_of(key) if isinstance(person, str) else person
+        return cls(key, str(getattr(user, _address_field(), "") or "").lower())
+
+    def all_keys(self) -> list[str]:
+        is_own = self.address not in ("", self.key) and not self._shares_history()
+        return with_visitors([self.key, self.address] if is_own else [self.key])
+
+    def _shares_history(self) -> bool:
+        """Our own tables are asked first, as that of the users has no index for this."""
+        if not any(model.objects.filter(person=self.address).exists() for model in (Event, Rating)):
+            return False
+        users = get_user_model()._default_manager.filter(**{f"{_address_field()}__iexact": self.address})
+        return any(customer_key(user) != self.key for user in users[:2])
 
 
-def names_of(person: Any) -> list[str]:
-    """Their key, and the e-mail address by which an import may know them, unless another user shares it."""
-    key = person_key(person)
-    user = account_of(key) if isinstance(person, str) else person
+def _address_field() -> str:
     model = get_user_model()
-    field = model.get_email_field_name()
-    if not (address := getattr(user, field, "")) or not any(one.name == field for one in model._meta.fields):
-        return [key]
-    is_shared = model._default_manager.filter(**{f"{field}__iexact": address}).exclude(pk=user.pk).exists()
-    return [key] if is_shared else list(dict.fromkeys([key, address.lower()]))
+    name = model.get_email_field_name()
+    return name if any(field.name == name for field in model._meta.fields) else ""
 
 
 def with_visitors(names: list[str]) -> list[str]:

@@ -15,22 +15,23 @@ from recommender.caching import quickly
 from recommender.database import our_connection
 from recommender.models.base import fingerprint
 from recommender.privacy.erasure import erase
+from recommender.privacy.holdings import Person
 from recommender.shield import shield
 
 
-def add(person: str) -> None:
+def add(person: Person) -> None:
     for use in (_on_disk, quickly):
         use(partial(_note, person))
 
 
 def forget_all() -> int:
     """A note is removed only once its person is forgotten."""
-    people = set()
+    people: set[str] = set()
     for use in (_on_disk, quickly):
-        for key, person in (use(_notes) or {}).items():
-            if person not in people:
-                erase([person])
-                people.add(person)
+        for key, note in (use(_notes) or {}).items():
+            if (person := Person(*note)).key not in people:
+                erase(person)
+                people.add(person.key)
             use(partial(_remove, key))
     return len(people)
 
@@ -44,17 +45,17 @@ def _on_disk(call: Callable[[BaseCache], Any]) -> Any:
     return None
 
 
-def _note(person: str, cache: BaseCache) -> None:
+def _note(person: Person, cache: BaseCache) -> None:
     """A cache cannot list its keys, so the notes are numbered."""
     counter = _key("count")
     cache.add(counter, 0, None)
     for _ in range(10):  # on disk, two processes may draw one number
-        if cache.add(_key(cache.incr(counter)), person, None):
+        if cache.add(_key(cache.incr(counter)), tuple(person), None):
             break
     cache.touch(counter, None)
 
 
-def _notes(cache: BaseCache) -> dict[str, str]:
+def _notes(cache: BaseCache) -> dict[str, Any]:
     return cache.get_many([_key(number + 1) for number in range(cache.get(_key("count"), 0))])
 
 

@@ -38,7 +38,7 @@ def api():
 
 
 @pytest.fixture
-def new_guest(transactional_db, products):
+def new_guest(products):
     return lambda: Api(**Api().post("visitors/").json())
 
 
@@ -48,7 +48,7 @@ def guest(new_guest):
 
 
 @pytest.fixture
-def new_server(transactional_db, products, django_user_model):
+def new_server(products, django_user_model):
     def make(name, *permissions):
         django_user_model.objects.create_user(name)
         return Api(call_command("recommender_api_key", name, grant=permissions, stdout=StringIO()))

@@ -1,4 +1,5 @@
 import json
+import random
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from decimal import Decimal
@@ -70,9 +71,17 @@ def test_nobody_can_swallow_anothers_key(guest, new_guest, server):
     assert len(events()) == 4
 
 
-@pytest.mark.parametrize("fields", [{"idempotency_key": "a"}, {"kind": "purchase", "order": 1}])
-def test_the_same_event_at_the_same_moment_is_stored_once(server, fields):
-    def send(_):
+@pytest.mark.parametrize(
+    "distinct",
+    [
+        [{"idempotency_key": "a"}],
+        [{"kind": "purchase", "order": 1}],
+        [{"kind": "purchase", "order": 1, "line": line} for line in range(4)],
+    ],
+)
+def test_events_that_arrive_at_the_same_moment_are_stored_once_each(transactional_db, server, distinct):
+    def send(number):
+        fields = distinct[number % len(distinct)]
         try:
             while (response := server.view(customer="c1", **fields)).status_code == 429:
                 pass
@@ -81,8 +90,32 @@ def test_the_same_event_at_the_same_moment_is_stored_once(server, fields):
             connections.close_all()
 
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(send, range(8))) == [STORED] * 8
-    assert len(events()) == 1
+        assert list(pool.map(send, range(4))) == [STORED] * 4
+    assert len(events()) == len(distinct)
+
+
+def test_any_grouping_and_repeating_stores_each_event_once(server):
+    draw = random.Random(1)
+    sent = [
+        {
+            "kind": draw.choice(["view", "wishlist", "cart", "purchase"]),
+            "product": f"tea-{draw.randrange(3)}",
+            "customer": f"c{number % 3}",
+            "idempotency_key": str(number // 3),
+            "order": number % 6,
+            "line": number,
+            "quantity": number + 1,
+            "time": ago(hours=draw.uniform(0, 100)),
+        }
+        for number in range(40)
+    ]
+    deliveries = draw.sample(sent * 3, 120)
+    while deliveries:
+        size = draw.randint(1, 20)
+        batch, deliveries = deliveries[:size], deliveries[size:]
+        assert server.post("events/batch/", events=batch).json()["results"] == [STORED] * len(batch)
+
+    assert sorted(event.quantity for event in events()) == list(range(1, 41))
 
 
 def test_a_purchase_counts_once_with_the_shops_own_order(server, products):

@@ -1,7 +1,9 @@
 import pytest
 
 from recommender.engine.terms import Route
+from recommender.experiments import lifecycle
 from recommender.models import Click, Impression, Placement
+from recommender.models.experiments import Enrolment
 from recommender.serving import recommend
 from tests.helpers import events, skus
 from tests.shop.models import Product
@@ -80,6 +82,15 @@ def test_a_click_on_a_list_that_is_gone_is_not_acknowledged_as_stored(model, gue
     answer = guest.post("events/", kind="click", token=token).json()
 
     assert answer == {"stored": False, "untracked": "unknown_list"}
+
+
+def test_a_guest_keeps_their_arm_of_a_test_when_they_sign_in(model, guest, server, app_of):
+    lifecycle.start(lifecycle.create("Widgets or none", ["for-you"]))
+    as_guest = guest.skus("for-you")
+    server.post("joins/", visitor=guest.visitor, customer="new")
+
+    assert bool(app_of("new").skus("for-you")) == bool(as_guest)
+    assert list(Enrolment.objects.values_list("person", "arm")) == [("new", int(bool(as_guest)))]
 
 
 def test_the_catalogue_sees_the_customer_and_not_the_server(server, django_user_model):

@@ -24,7 +24,7 @@ def test_staff_can_use_their_session(admin_client):
     assert admin_client.get("/recommender/api/v1/runs/").json() == {"runs": []}
 
 
-def test_a_training_is_started_once_and_can_be_followed(staff, history, monkeypatch):
+def test_a_training_is_started_once_and_can_be_followed(transactional_db, staff, history, monkeypatch):
     monkeypatch.setattr(processes, "spawn", lambda run: None)
     Placement.objects.update(algorithm="trending")
     first, second = staff.post("runs/"), staff.post("runs/")

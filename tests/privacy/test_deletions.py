@@ -2,13 +2,13 @@ from contextlib import nullcontext
 
 import pytest
 from django.core.cache import cache
-from django.db import transaction
+from django.db import connection, transaction
 
 from recommender.models import Event
 from recommender.privacy import export_person, prune
 from recommender.tracking import track
 from tests.helpers import events
-from tests.outages import missing
+from tests.outages import locked, missing
 
 
 @pytest.fixture
@@ -45,6 +45,15 @@ def test_what_was_imported_under_their_address_goes_unless_it_is_shared(ann, pro
     assert len(events()) == shared
 
 
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite would lock the shop's tables too.")
+def test_a_locked_table_does_not_hold_up_a_deletion(transactional_db, ann):
+    with locked(Event):
+        ann.delete()
+
+    assert prune()["people"] == 1
+    assert not events()
+
+
 @pytest.mark.parametrize("lost", ["cache", "disk"])
 @pytest.mark.parametrize("around", [nullcontext, transaction.atomic])
 def test_a_deletion_waits_for_our_tables(transactional_db, ann, settings, tmp_path, lost, around):
@@ -58,6 +67,6 @@ def test_a_deletion_waits_for_our_tables(transactional_db, ann, settings, tmp_pa
     else:
         settings.RECOMMENDER_CACHE_DIR = tmp_path / "worker"
 
-    assert prune()["people"]
+    assert prune()["people"] == 1
     assert not events()
     assert not prune()["people"]
