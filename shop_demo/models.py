@@ -5,7 +5,9 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Avg, Count, Exists, OuterRef, Q
+from django.db.models import Avg, Count, OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce
+from django.db.models.lookups import GreaterThan
 from django.utils import timezone
 
 CATEGORY_SEPARATOR = " > "
@@ -26,9 +28,9 @@ class ProductQuerySet(models.QuerySet["Product"]):
         return self.filter(parent=None)
 
     def in_stock(self) -> "ProductQuerySet":
-        return self.filter(
-            Q(stock__gt=0) | Exists(Product.objects.filter(parent=OuterRef("pk"), stock__gt=0))
-        )
+        """A product with variants is in stock while one of them is."""
+        variants = Product.objects.filter(parent=OuterRef("pk")).order_by("-stock").values("stock")
+        return self.filter(GreaterThan(Coalesce(Subquery(variants[:1]), "stock"), 0))
 
     def in_category(self, path: str) -> "ProductQuerySet":
         return self.filter(Q(category=path) | Q(category__startswith=path + CATEGORY_SEPARATOR))

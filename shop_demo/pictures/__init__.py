@@ -16,17 +16,21 @@ _FRAME = (
 )
 
 
-def draw(title: str, number: int) -> str:
-    """An SVG. A title that names no thing gets a parcel, and if it names no colour, `number` picks one."""
-    book, words = _book(), re.findall(r"[^\W_]+", title.lower())
+def draw(title: str, number: int, category: str = "") -> str:
+    """An SVG. Where no word names a thing it shows a parcel, and where none is a colour `number` picks it."""
+    book, words = _book(), _words(title)
     paints = book["colours"]
     spare = list(paints.values())[number % book["house_colours"]]
     palette = _shades(next((paints[word] for word in words if word in paints), spare)) | book["materials"]
     # In English the last noun names the thing: a "tea towel" is no tea.
-    nouns = (noun for word in reversed(words) for noun in (word, word.removesuffix("s")))
+    nouns = (noun for word in reversed(_words(category) + words) for noun in (word, word.removesuffix("s")))
     thing = next((_things()[noun] for noun in nouns if noun in _things()), book["parcel"])
     initials = escape("".join(word[0] for word in words[:2]).upper())
     return _FRAME.format(thing=thing.format(initials=initials, **palette), **palette)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.lower())
 
 
 def _shades(colour: str) -> dict[str, str]:

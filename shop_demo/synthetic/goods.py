@@ -53,7 +53,8 @@ def stock_shop(random: Random) -> list[Good]:
     )
     lines = filter(None, chain(*zip_longest(*departments)))
     editions = [
-        list(_editions(*line, number + number // EDITIONS, random)) for number, line in enumerate(lines)
+        list(_editions(department, name, line, number + number // EDITIONS, random))
+        for number, (department, name, line) in enumerate(lines)
     ]
     goods = list(chain(*zip(*editions, strict=True)))
     for number, good in enumerate(goods, 1):
@@ -79,8 +80,6 @@ def _editions(
         title = f"{look} {name}" if flavours else f"{name}, {look}"
         product = Product(title=title, description=line["text"], **shared)
         sizes = [Product(parent=product, **shared) for _ in SIZES if line.get("sizes")]
-        if sizes:
-            product.stock = 0
         yield Good(
             product,
             department,

@@ -7,7 +7,6 @@ from random import Random
 
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.utils import timezone
 
 from shop_demo.synthetic.goods import stock_shop, tastes
@@ -21,7 +20,6 @@ _VISITS_A_DAY = 30  # by now: the shop began with a third of that
 _GUEST_SHARE = 0.3
 
 
-@transaction.atomic
 def make_shop(scale: float = 1.0) -> None:
     """Fills an empty shop. `scale` multiplies the customers and their visits."""
     random, now = Random(0), timezone.now()

@@ -54,7 +54,8 @@ def product(request: HttpRequest, pk: int) -> HttpResponse:
 
 @cache_control(public=True, max_age=600)
 def picture(request: HttpRequest, pk: int) -> HttpResponse:
-    return HttpResponse(draw(str(get_object_or_404(Product, pk=pk)), pk), content_type="image/svg+xml")
+    shown = get_object_or_404(Product, pk=pk)
+    return HttpResponse(draw(str(shown), pk, shown.category), content_type="image/svg+xml")
 
 
 def _asked(request: HttpRequest, name: str) -> str:

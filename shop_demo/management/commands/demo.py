@@ -9,11 +9,18 @@ from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.core.servers.basehttp import get_internal_wsgi_application, run
+from django.db import transaction
 
 from recommender.reports.totals import roll_up
+from recommender.schedule import start_comparison
+from shop_demo.experiment import seed_finished_test
 from shop_demo.logins import Login, fresh_logins
 from shop_demo.models import Product
 from shop_demo.synthetic.history import make_shop
+
+COMPARED = (
+    "auto trending buy-again item-cf content weighted-hybrid naive-bayes nearest-neighbours clickstream"
+)
 
 
 class Command(BaseCommand):
@@ -35,16 +42,18 @@ class Command(BaseCommand):
         if not 0 <= port < 2**16:
             raise CommandError("The port must be from 0 to 65535.")
         self._prepare_database(options["reset"])
-        if products or events:
+        is_made_up = not (products or events or Product.objects.exists())
+        if is_made_up:
+            self._make_up(options["small"])
+        elif products or events:
             self._load(products, events)
-        elif not Product.objects.exists():
-            with self._step("Making synthetic products and a year of history"):
-                make_shop(0.1 if options["small"] else 1)
         self._train()
         if options["no_serve"]:
             self._print(fresh_logins())
-        else:
-            self._serve(port)
+            return
+        if is_made_up and not options["small"]:
+            start_comparison(COMPARED.split())  # in the background, as it takes as long as all the rest
+        self._serve(port)
 
     def _prepare_database(self, reset: bool) -> None:
         with self._step(f"Preparing {settings.DEMO_HOME}"):
@@ -52,6 +61,11 @@ class Command(BaseCommand):
             if reset:
                 call_command("flush", interactive=False, verbosity=0)
                 rmtree(settings.RECOMMENDER_CACHE_DIR, ignore_errors=True)
+
+    def _make_up(self, small: bool) -> None:
+        with self._step("Making synthetic products and a year of history"), transaction.atomic():
+            make_shop(0.1 if small else 1)
+            seed_finished_test()
 
     def _load(self, products: Path | None, events: Path | None) -> None:
         if Product.objects.are_synthetic():
@@ -75,7 +89,7 @@ class Command(BaseCommand):
             roll_up()
 
     def _serve(self, port: int) -> None:
-        def announce(bound: int) -> None:
+        def announce(bound: object) -> None:
             self._print(fresh_logins())
             self.stdout.write(f"Shop:  http://localhost:{bound}/\nAdmin: http://localhost:{bound}/admin/")
             self.stdout.write("Press Ctrl+C to stop.")
