@@ -111,6 +111,7 @@ class PlacementAdmin(Editor):
             placement=instance,
             state=state,
             tag=tag_for(instance),
+            tests=instance.experiments.unfinished(),
             cards=_cards(form, live),
             editable=may(request, "change_placement"),
             deletable=self.has_delete_permission(request, instance),

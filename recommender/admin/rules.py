@@ -1,5 +1,6 @@
 """The owner's say in the lists."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import admin, messages
@@ -9,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from recommender.admin.rule_forms import RuleForm
-from recommender.admin.search import catch_up_with_catalog, listings_like
+from recommender.admin.search import catch_up_with_catalog, listings_like, product_titles
 from recommender.admin.sections import Editor, Tab, may, require, section
 from recommender.models import Listing, Rule
 from recommender.serving.stock import Stock
@@ -51,8 +52,7 @@ class RuleAdmin(Editor):
         """The stock view does the searching, the paging and the actions."""
         response: Any = super().changelist_view(request, {"title": _("Rules"), "kinds": _EXPLANATIONS})
         if changelist := getattr(response, "context_data", {}).get("cl"):
-            Rule.look_up_titles(changelist.result_list)
-            response.context_data["rows"] = [(rule, *_state(rule)) for rule in changelist.result_list]
+            response.context_data["rows"] = [(rule, *_state(rule)) for rule in _named(changelist.result_list)]
         return response
 
     @admin.action(description=_("Turn on"), permissions=["change"])
@@ -76,7 +76,7 @@ class RuleAdmin(Editor):
         if form.is_valid():
             if form.products[1:]:
                 require(request, "add_rule")
-            for number, rule in enumerate(form.save_all()):
+            for number, rule in enumerate(_named(form.save_all())):
                 self.log_saved(request, rule, form, is_new=instance is None or number > 0)
                 if doubt := _doubt(rule):
                     self.message_user(request, doubt, messages.WARNING)
@@ -90,6 +90,13 @@ class RuleAdmin(Editor):
             kinds=_EXPLANATIONS,
             editable=instance is None or may(request, "change_rule"),
         )
+
+
+def _named(rules: Sequence[Rule]) -> Sequence[Rule]:
+    titles = product_titles(key for rule in rules for key in (rule.product, rule.beside) if key)
+    for rule in rules:
+        rule.titles = titles
+    return rules
 
 
 def _state(rule: Rule) -> tuple[Any, str]:

@@ -1,6 +1,6 @@
-from collections.abc import Iterable
 from datetime import datetime
-from typing import Any, Self
+from functools import cached_property
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
@@ -59,8 +59,6 @@ class Rule(Steering):
     ends = models.DateTimeField(_("ends"), blank=True, null=True)
     enabled = models.BooleanField(_("on"), default=True)
 
-    titles: dict[str, str] | None = None
-
     class Meta:
         ordering = ["pk"]
         verbose_name = _("rule")
@@ -68,26 +66,20 @@ class Rule(Steering):
 
     def __str__(self) -> str:
         """The rule as a sentence."""
-        if self.titles is None:
-            self.look_up_titles([self])
         words = {"what": self._targets(), "beside": self._title(self.beside), "limit": self.limit}
         return str(self._wording() % (words | {"low": self.min_price, "high": self.max_price}))
 
-    @classmethod
-    def look_up_titles(cls, rules: Iterable[Self]) -> None:
-        """In one query, so that each rule needs none to name its products."""
-        rules = list(rules)
-        keys = {key for rule in rules for key in (rule.product, rule.beside) if key}
-        titles = dict(Listing.objects.filter(key__in=keys).values_list("key", "title"))
-        for rule in rules:
-            rule.titles = titles
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        """By key. It may be assigned, to spare each of many rules its own query."""
+        return dict(Listing.objects.filter(key__in=[self.product, self.beside]).values_list("key", "title"))
 
     def _title(self, key: str) -> str:
-        return f"“{(self.titles or {}).get(key, key)}”"
+        return key and f"“{self.titles.get(key, key)}”"
 
     def _targets(self) -> str:
         parts = [
-            self._title(self.product) if self.product else _("products"),
+            self._title(self.product) or _("products"),
             self.brand and _("by %s") % self.brand,
             self.category and _("in %s") % self.category,
         ]
