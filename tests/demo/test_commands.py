@@ -25,6 +25,7 @@ def read(url):
 def test_demo_serves_a_trained_and_labelled_shop(demo):
     assert set(demo.passwords) == {"admin", *TASTES}
     assert demo.count("shop_demo_product") > 300
+    assert demo.value("select name from recommender_experiment").startswith("Synthetic")
     assert ("auto",) in demo.rows("select algorithm from recommender_modelversion where status = 'published'")
     with urlopen(demo.url) as response:
         assert "default-src 'self'" in response.headers["Content-Security-Policy"]
@@ -82,7 +83,11 @@ def test_a_missing_file_is_named_before_anything_is_made(tmp_path):
 @pytest.mark.parametrize(("placement", "orders"), [("for-you", 12), ("no-such-widget", 0)])
 def test_simulated_shoppers_are_recorded_and_only_a_widget_has_the_effect(demo, tmp_path, placement, orders):
     shop = demo.copy(tmp_path)
-    totals = "select count(*) from recommender_click union all select count(*) from shop_demo_order union all select sum(stock) from shop_demo_product"
+    totals = """
+        select count(*) from recommender_click
+        union all select count(*) from shop_demo_order
+        union all select sum(stock) from shop_demo_product
+    """
     before = shop.rows(totals)
     nearly_never_or_always = ("--conversion", 2**-20, "--effect", 2**20 - 1)
     result = shop.manage("demo_simulate", "--shoppers", 12, "--placement", placement, *nearly_never_or_always)
