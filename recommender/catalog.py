@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.formats import number_format
 from django.utils.module_loading import import_string
+from django.utils.translation import get_language
 
 from recommender.conf import conf
 
@@ -111,9 +112,7 @@ class Catalog:
         return {}
 
     def format_price(self, price: Decimal) -> str:
-        amount = number_format(price, 0 if self.currency == "JPY" else 2, force_grouping=True)
-        sign = _SIGNS.get(self.currency)
-        return f"{sign}{amount}" if sign else f"{amount} {self.currency}".strip()
+        return _price_text(price, self.currency, get_language())
 
     def view_lookup(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The filter that finds a product from the named arguments of `product_view`'s URL."""
@@ -125,6 +124,12 @@ class Catalog:
                 if name in arguments:
                     return {field: arguments[name]}
         return {}
+
+
+@lru_cache(maxsize=10_000)
+def _price_text(price: Decimal, currency: str, language: str) -> str:
+    amount = number_format(round(price, places := 0 if currency == "JPY" else 2), places, force_grouping=True)
+    return f"{_SIGNS[currency]}{amount}" if currency in _SIGNS else f"{amount} {currency}".strip()
 
 
 def get_catalog() -> Catalog:

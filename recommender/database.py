@@ -1,13 +1,15 @@
 """The little that we need from a database beyond the ORM."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 from django.db import connections, router, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import FloatField, Func, QuerySet
+from django.db.models import Field, FloatField, Func, Model, QuerySet
+from django.db.models.constants import OnConflict
 
 from recommender.models import Event
 
@@ -78,6 +80,49 @@ def _mysql_limits(connection: Any) -> Iterator[None]:
             yield
         finally:
             cursor.execute(change, before)
+
+
+def run_impatiently(sql: str, parameters: Sequence[Any]) -> Sequence[tuple]:
+    """One statement under the limits of `impatient`, which cost no round trip where they can go with it."""
+    connection = our_connection()
+    limits = None if connection.in_atomic_block else _limits_in_sql(connection)
+    with nullcontext() if limits else impatient(), connection.cursor() as cursor:
+        cursor.execute((limits or "") + sql, parameters)
+        while limits and getattr(cursor, "statusmessage", "") == "SET":  # psycopg 3 gives every result
+            cursor.nextset()
+        return cursor.fetchall() if cursor.description else ()
+
+
+def _limits_in_sql(connection: Any) -> str | None:
+    if connection.vendor == "postgresql" and not connection.features.uses_server_side_binding:
+        return f"SET LOCAL lock_timeout = {_LOCK_WAIT_MS}; SET LOCAL statement_timeout = {_STATEMENT_MS}; "
+    if connection.vendor == "mysql" and connection.mysql_is_mariadb:
+        return "SET STATEMENT lock_wait_timeout = 1, innodb_lock_wait_timeout = 1 FOR "
+    return None
+
+
+def insert_statement(rows: Sequence[Model]) -> tuple[str, list[Any]]:
+    """What `bulk_create(ignore_conflicts=True)` would run, in a fifth of the time that it takes to say so."""
+    connection = our_connection()
+    start, fields, end = _insert_parts(type(rows[0]), connection.vendor)
+    marks = ", ".join([f"({', '.join(['%s'] * len(fields))})"] * len(rows))
+    values = [
+        field.get_db_prep_save(getattr(row, field.attname), connection) for row in rows for field in fields
+    ]
+    return f"{start} VALUES {marks} {end}", values
+
+
+@cache
+def _insert_parts(model: type[Model], vendor: str) -> tuple[str, list[Field], str]:
+    operations: Any = our_connection().ops
+    fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
+    columns = ", ".join(operations.quote_name(field.column) for field in fields)
+    start = f"{operations.insert_statement(OnConflict.IGNORE)} {operations.quote_name(model._meta.db_table)}"
+    return (
+        f"{start} ({columns})",
+        fields,
+        operations.on_conflict_suffix_sql(fields, OnConflict.IGNORE, None, None),
+    )
 
 
 def plain_rows(queryset: QuerySet) -> Sequence[tuple]:

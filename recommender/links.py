@@ -1,28 +1,36 @@
 """The signed token in a widget's link. It names a slot in an impression, and never a person."""
 
-from urllib.parse import urlsplit
+import hmac
+from functools import cache
 from uuid import UUID
 
+from django.conf import settings
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 PARAMETER = "rec"
 
 
-def token(impression: UUID, position: int) -> str:
+def token(impression: UUID, position: int, secret: str = "") -> str:
     slot = f"{impression.hex}-{position}"
-    return f"{slot}-{salted_hmac('recommender.click', slot, algorithm='sha256').hexdigest()[:16]}"
+    return f"{slot}-{hmac.digest(_key(secret or settings.SECRET_KEY), slot.encode(), 'sha256')[:8].hex()}"
 
 
 def read(text: str) -> tuple[UUID, int] | None:
-    """The impression and position that a genuine token names."""
+    """The impression and position that a genuine token names. E-mails outlive a change of secret key."""
     try:
         impression, position, _ = text.split("-")
         slot = UUID(impression), int(position)
     except ValueError:
         return None
-    return slot if constant_time_compare(text, token(*slot)) else None
+    secrets = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS) if text.isascii() else ()
+    return slot if any(constant_time_compare(text, token(*slot, secret)) for secret in secrets) else None
 
 
 def with_token(url: str, token: str) -> str:
-    parts = urlsplit(url)
-    return parts._replace(query="&".join(filter(None, [parts.query, f"{PARAMETER}={token}"]))).geturl()
+    address, mark, fragment = url.partition("#")
+    return f"{address}{'&' if '?' in address else '?'}{PARAMETER}={token}{mark}{fragment}"
+
+
+@cache
+def _key(secret: str) -> bytes:
+    return salted_hmac("recommender.click", "", secret, algorithm="sha256").digest()

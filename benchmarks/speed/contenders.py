@@ -1,6 +1,6 @@
 """Three ways to show a customer ten cards and record the impression.
 
-The references use our card template, but spend nothing on reasons or click tokens.
+The references render the same markup with an ordinary template, and spend nothing on reasons or tokens.
 """
 
 import json
@@ -11,7 +11,6 @@ from typing import Any
 
 from django.conf import settings
 from django.template import Context, Template
-from django.template.loader import render_to_string
 
 from recommender.catalog import get_catalog
 from recommender.models import Event, Impression
@@ -21,15 +20,22 @@ FACTORS = 128
 
 _PEER = Path(settings.DEMO_HOME, "peer")
 _FIT_ON = 300_000  # events: the time that a list takes depends only on the size of the factors
+_TAG = '{% load recommender %}{% recommendations "for-you" customer=customer count=10 %}'
+_CARDS = """<section class="recommender recommender--{{ placement }}" aria-label="{{ title }}">
+<h2 class="recommender__title">{{ title }}</h2><ul class="recommender__list" role="list">
+{% for card in recommendations %}<li class="recommender__card">
+<img class="recommender__image" src="{{ card.image }}" alt="" loading="lazy">
+<a class="recommender__link" href="{{ card.url }}"><span class="recommender__name">{{ card.title }}</span></a>
+<div class="recommender__price">{{ card.price }}</div></li>{% endfor %}</ul></section>"""
 
 
 @cache
-def _tag() -> Template:
-    return Template('{% load recommender %}{% recommendations "for-you" customer=customer count=10 %}')
+def _template(source: str) -> Template:
+    return Template(source)
 
 
 def ours(customer: str) -> str:
-    return _tag().render(Context({"customer": customer}))
+    return _template(_TAG).render(Context({"customer": customer}))
 
 
 def peer(customer: str) -> str:
@@ -65,12 +71,11 @@ def _show(customer: str, products: list[Any]) -> str:
             "price": "" if item.price is None else catalog.format_price(item.price),
             "url": item.url,
             "image": item.image,
-            "reason": "",
         }
         for item in map(catalog.describe, products)
     ]
     context = {"placement": "for-you", "title": "Recommended for you", "recommendations": cards}
-    return render_to_string(catalog.widget_template, context)
+    return _template(_CARDS).render(Context(context))
 
 
 def fit_peer() -> None:

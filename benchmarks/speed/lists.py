@@ -71,9 +71,14 @@ def long_history() -> Figures:
     )
     times = []
     for _ in range(60):
-        views = [Event(person=f"benchmark:{name}", product=draw.choice(keys), kind=Kind.VIEW.value) for name in sizes]
+        views = [
+            Event(person=f"benchmark:{name}", product=draw.choice(keys), kind=Kind.VIEW.value)
+            for name in sizes
+        ]
         Event.objects.bulk_create(views)
-        times.append(medians({name: lambda _, name=name: ours(f"benchmark:{name}") for name in sizes}, [None]))
+        times.append(
+            medians({name: lambda _, name=name: ours(f"benchmark:{name}") for name in sizes}, [None])
+        )
         Event.objects.filter(pk__in=[view.pk for view in views]).delete()
     Event.objects.filter(person__in=[f"benchmark:{name}" for name in sizes]).delete()
     short, long = (np.median([turn[name] for turn in times]) for name in sizes)
@@ -88,7 +93,9 @@ def interfaces() -> Figures:
 
     def ask(product: object, count: int) -> None:
         signed = re.findall(r'widget="([^"]+)"', page.render(Context({"product": product})))[:count]
-        assert all(client.post("/recommender/widgets/", {"widgets": signed}, "application/json").json()["widgets"])
+        assert all(
+            client.post("/recommender/widgets/", {"widgets": signed}, "application/json").json()["widgets"]
+        )
 
     figures = {}
     for count in (1, 3):

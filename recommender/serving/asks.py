@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 from django.db.models import Model
@@ -38,7 +39,7 @@ class Ask:
             raise InvalidAskError(f"The count is {wanted}, and must be from 0 to {Placement.MAX_COUNT}.")
         return cls(placement, tuple(context[:MAX_CONTEXT]), wanted, str(category or ""))
 
-    @property
+    @cached_property
     def purpose(self) -> Purpose:
         return Purpose(self.placement.purpose)
 

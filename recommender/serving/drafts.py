@@ -54,7 +54,8 @@ class Draft:
         self._choose(made, last_resort, taken)
         if any(card.is_filler for card in made.cards):
             made.fallback = self.source.trouble or Fallback.SHORT.value
-        self._label(made.cards)
+        _level_scores(made.cards)
+        explain(made.cards, self.ask, self.shopper)
         return made
 
     def _rounds(self) -> Iterator[tuple[list[Suggestion], bool]]:
@@ -98,13 +99,12 @@ class Draft:
                 card.rules = (rule,)
                 made.removed.append(card)
 
-    def _label(self, cards: list[Card]) -> None:
-        """Scores come from several sources, and rules move cards, so they are made to fall with the rank."""
-        ceiling = max((card.suggestion.score for card in cards), default=0.0)
-        for card in cards:
-            if not card.rules:
-                ceiling = min(ceiling, card.suggestion.score)
-            card.score, card.reason = ceiling, explain(card, self.ask, self.shopper)
+
+def _level_scores(cards: list[Card]) -> None:
+    """Scores come from several sources, and rules move cards, so they are made to fall with the rank."""
+    ceiling = max((card.suggestion.score for card in cards), default=0.0)
+    for card in cards:
+        card.score = ceiling = ceiling if card.rules else min(ceiling, card.suggestion.score)
 
 
 def _keys(suggestions: list[Suggestion]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import F, FloatField, QuerySet, Value
 from django.db.models.functions import Cast
 
-from recommender.database import Epoch, impatient, our_connection
+from recommender.database import Epoch, impatient, our_connection, run_impatiently
 from recommender.engine.terms import Kind
 from recommender.models import Event, Rating
 
@@ -23,9 +23,8 @@ def read_history(person: str) -> list[Row]:
     """Oldest first."""
     connection = our_connection()
     sql, parameters = _statement(connection.alias, connection.vendor)
-    with impatient(), connection.cursor() as cursor:
-        cursor.execute(sql, [person if value is None else value for value in parameters])
-        return sorted(cursor.fetchall(), key=_IN_ORDER)
+    rows = run_impatiently(sql, [person if value is None else value for value in parameters])
+    return sorted(rows, key=_IN_ORDER)
 
 
 def known_among(person: str, keys: list[str]) -> set[str]:

@@ -1,6 +1,8 @@
 """Says in a few words why a product is there. A reason speaks only of the person who reads it."""
 
-from django.utils.translation import gettext
+from functools import cache
+
+from django.utils.translation import get_language, gettext
 from django.utils.translation import gettext_noop as _
 
 from recommender.engine.terms import Kind, Purpose, Reason
@@ -51,18 +53,29 @@ _BESIDE = {
 }
 
 
-def explain(card: Card, ask: Ask, shopper: Shopper) -> str:
+def explain(cards: list[Card], ask: Ask, shopper: Shopper) -> None:
+    """Gives each card its reason, in the active language."""
+    language = get_language()
+    for card in cards:
+        wording = _wording(card, ask, shopper)
+        card.reason = _translated(wording, language)
+        if "%(title)s" in wording:
+            card.reason %= {"title": card.stock.item(card.suggestion.because).title}
+
+
+def _wording(card: Card, ask: Ask, shopper: Shopper) -> str:
     key, _score, reason, because = card.suggestion
     if reason is Reason.OWN:
         tie = _OWN_KIND.get(ask.purpose, shopper.strongest_tie(key))
-        return gettext(_PLAIN[reason] if tie is None else _OWN[tie])
+        return _PLAIN[reason] if tie is None else _OWN[tie]
     if reason not in _NAMING:
-        return gettext(_PLAIN[reason])
-    # A product that may not be shown is not named either.
-    if card.stock.product(because) is None:
-        return gettext(_BESIDE.get(ask.purpose, _PLAIN[reason]) if because in ask.context else _PLAIN[reason])
+        return _PLAIN[reason]
+    if card.stock.product(because) is None:  # a product that may not be shown is not named either
+        return _BESIDE.get(ask.purpose, _PLAIN[reason]) if because in ask.context else _PLAIN[reason]
     tie = None if because in ask.context else shopper.strongest_tie(because)
-    wording = (
-        _BECAUSE[tie] if tie is not None and reason in (Reason.FOLLOWS, Reason.ALIKE) else _NAMING[reason]
-    )
-    return gettext(wording) % {"title": card.stock.item(because).title}
+    return _BECAUSE[tie] if tie is not None and reason in (Reason.FOLLOWS, Reason.ALIKE) else _NAMING[reason]
+
+
+@cache
+def _translated(wording: str, language: str) -> str:
+    return gettext(wording)

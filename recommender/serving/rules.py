@@ -49,6 +49,8 @@ class Rules:
 
     def arrange(self, cards: list[Card], picks: list[Card]) -> tuple[list[Card], list[Card]]:
         """The cards in their new order, pins first, and apart from them those that are buried."""
+        if not picks and not self.movers:
+            return cards, []
         pinned = self._pinned([*cards, *picks]) if picks else {}
         places, buried = {}, []
         for rank, card in enumerate((card for card in cards if card.key not in pinned), 1):
@@ -71,7 +73,10 @@ class Rules:
 
     def refusal(self, card: Card, chosen: list[Card]) -> Rule | None:
         """The rule that keeps a card from joining those chosen so far, if one does."""
-        return next((rule for rule in self.limits if _refuses(rule, card, chosen)), None)
+        for rule in self.limits:
+            if _refuses(rule, card, chosen):
+                return rule
+        return None
 
 
 def _refuses(rule: Rule, card: Card, chosen: list[Card]) -> bool:

@@ -1,12 +1,16 @@
 """What `{% recommendations %}` does, in any template language."""
 
+from collections.abc import Hashable
+from functools import lru_cache
+from time import monotonic
 from typing import Any
 
 from django.http import HttpRequest
 from django.templatetags.static import static
-from django.urls import reverse
+from django.urls import get_script_prefix, get_urlconf, reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.translation import get_language
 
 from recommender.serving.asks import MAX_CONTEXT, context_keys
 from recommender.serving.shoppers import Shopper
@@ -15,6 +19,8 @@ from recommender.shield import shield
 from recommender.visitors import Visit
 
 EMAIL_TEMPLATE = "recommender/email.html"
+
+_ADDRESS_SECONDS = 60  # some storages give static files an address that expires
 
 
 def recommendations(
@@ -60,12 +66,17 @@ def assets(request: HttpRequest | None, nonce: object) -> SafeString:
     with shield("link the widgets' script"):
         # Django's and django-csp's nonces are lazy, and false until they have been read.
         nonce = getattr(request, "csp_nonce", None) if nonce is None else nonce
-        return format_html(
-            '<link rel="stylesheet" href="{0}"{3}>'
-            '<script defer src="{1}" data-recommender-url="{2}"{3}></script>',
-            static("recommender/widget.css"),
-            static("recommender/widget.js"),
-            reverse("recommender:widgets"),
-            "" if nonce is None else format_html(' nonce="{}"', nonce),
-        )
+        site = get_script_prefix(), get_urlconf(), get_language(), monotonic() // _ADDRESS_SECONDS
+        attribute = "" if nonce is None else format_html(' nonce="{}"', nonce)
+        return SafeString("".join(f"{start}{attribute}{end}" for start, end in _tags(site)))
     return NOTHING
+
+
+@lru_cache(maxsize=100)
+def _tags(site: Hashable) -> list[tuple[str, str]]:
+    """Each tag, cut where a nonce would go. `site` is all that their addresses depend on."""
+    addresses = static("recommender/widget.js"), reverse("recommender:widgets")
+    return [
+        (format_html('<link rel="stylesheet" href="{}"', static("recommender/widget.css")), ">"),
+        (format_html('<script defer src="{}" data-recommender-url="{}"', *addresses), "></script>"),
+    ]

@@ -1,21 +1,16 @@
-"""Lists as HTML: the placeholder that a page carries, and the widget that takes its place."""
+"""What a page's placeholders ask for, and the widgets that take their places."""
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field
-from typing import Any, Self
-from urllib.parse import urljoin
+from typing import Self
 
 from django.core import signing
-from django.template.loader import render_to_string
-from django.utils.html import format_html
 from django.utils.safestring import SafeString
-from django.utils.translation import get_language, gettext
+from django.utils.translation import get_language
 
-from recommender import links
-from recommender.catalog import get_catalog
 from recommender.serving.asks import Ask
-from recommender.serving.impressions import Served, serve
+from recommender.serving.impressions import serve
+from recommender.serving.markup import render_list
 from recommender.serving.shoppers import Shopper
 from recommender.shield import shield
 
@@ -55,45 +50,9 @@ def render_widgets(
     with shield("make a page's lists"):
         for position, served in zip(asks, serve(list(asks.values()), shopper, shown), strict=True):
             shown.update(served.made.ask.context, (card.key for card in served.made.cards))
-            with shield(f"render the widget {widgets[position].placement!r}"):
-                html[position] = _render(served, widgets[position].template, shopper, base_url)
+            if served.made.cards:
+                with shield(f"render the widget {widgets[position].placement!r}"):
+                    html[position] = render_list(
+                        served, widgets[position].template, shopper.request, base_url
+                    )
     return html
-
-
-def _render(served: Served, template: str, shopper: Shopper, base_url: str) -> SafeString:
-    made = served.made
-    if not made.cards:
-        return NOTHING
-    title = made.ask.placement.title
-    context = {
-        "placement": made.ask.placement.slug,
-        "title": title and gettext(title),
-        "recommendations": list(_recommendations(served, base_url)),
-    }
-    return format_html(
-        '<div data-recommender-list="{}" data-recommender-products="{}">{}</div>',
-        served.impression.pk.hex if served.impression else "",
-        json.dumps([card.key for card in made.cards]),
-        render_to_string(template or get_catalog().widget_template, context, shopper.request),
-    )
-
-
-def _recommendations(served: Served, base_url: str) -> Iterable[dict[str, Any]]:
-    """Dicts, which a template reads fastest."""
-    catalog = get_catalog()
-    for position, card in enumerate(served.made.cards):
-        item, token = card.item, served.token(position)
-        url, image = links.with_token(item.url, token) if item.url and token else item.url, item.image
-        if base_url:
-            url, image = url and urljoin(base_url, url), image and urljoin(base_url, image)
-        yield {
-            "product": card.product,
-            "title": item.title,
-            "brand": item.brand,
-            "price": "" if item.price is None else catalog.format_price(item.price),
-            "url": url,
-            "token": token,
-            "image": image,
-            "reason": card.reason,
-            "score": card.score,
-        }

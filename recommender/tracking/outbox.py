@@ -9,9 +9,8 @@ from typing import Self
 from django.db import InterfaceError, OperationalError, ProgrammingError, connections, transaction
 from django.db.models import Model
 
-from recommender.database import impatient
 from recommender.shield import shield
-from recommender.tracking.writing import write
+from recommender.tracking.writing import write_impatiently
 
 Note = Callable[[], Iterable[Model]]
 """Makes unsaved rows. It is called later, where queries are safe, even if an async view posted it."""
@@ -85,8 +84,7 @@ def _take_backlog(most: int = 200) -> list[Model]:
 
 def _write_or_keep(rows: list[Model]) -> None:
     try:
-        with impatient():
-            write(rows)
+        write_impatiently(rows)
     except (OperationalError, ProgrammingError, InterfaceError):
         _backlog.extend(rows)
         raise

@@ -7,9 +7,9 @@ from typing import Any
 
 from django.db.models import Model
 
-from recommender.database import atomic
+from recommender.database import atomic, impatient, insert_statement, run_impatiently
 from recommender.engine.terms import Kind
-from recommender.models import Event, Rating, VisitorLink
+from recommender.models import Event, Impression, Rating, VisitorLink
 from recommender.tracking.joining import follow_links, join
 from recommender.tracking.purchases import save_purchases
 
@@ -24,6 +24,16 @@ def write(rows: Sequence[Model]) -> None:
     with atomic() if len(rows) > 1 else nullcontext():
         for model in models:
             _WRITERS.get(model, _insert)(groups[model])
+
+
+def write_impatiently(rows: Sequence[Model]) -> None:
+    """For the shop's own requests. Most have only a view or impressions, which take one statement."""
+    only_views = all(isinstance(row, Event) and row.kind == Kind.VIEW for row in rows)
+    if only_views or all(isinstance(row, Impression) for row in rows):
+        run_impatiently(*insert_statement(rows))
+    else:
+        with impatient():
+            write(rows)
 
 
 def _insert(rows: list[Any]) -> None:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.db import connection
 from django.template import Context, Template
@@ -52,8 +54,7 @@ def test_queries_grow_neither_with_the_count_nor_with_the_widgets(client, traine
         with CaptureQueriesContext(connection) as captured:
             load_widgets(client, page=page)
         return sum(
-            query["sql"].startswith(("SELECT", "INSERT")) and "prefer" not in query["sql"]
-            for query in captured
+            bool(re.search("SELECT|INSERT", one["sql"])) and "prefer" not in one["sql"] for one in captured
         )
 
     client.get("/products/tea-0/")
