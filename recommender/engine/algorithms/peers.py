@@ -13,6 +13,7 @@ from recommender.engine.rows import Rows
 from recommender.engine.terms import Reason
 
 MOST_PEERS = 50_000  # bounds a model's size, and the time for a list
+POSITIVE = 1e-7  # a similarity below this is zero but for rounding
 
 _TIE_BREAK = 1e-9  # for each customer that a product has
 
@@ -28,7 +29,7 @@ def is_peer(opinions: Opinions) -> Mask:
 
 def strongest(similarity: Floats, count: int) -> Ints:
     """The positions of the greatest positive values, greatest first."""
-    positive = np.flatnonzero(similarity > 0)
+    positive = np.flatnonzero(similarity > POSITIVE)
     if len(positive) > count:
         positive = positive[np.argpartition(-similarity[positive], count)[:count]]
     return positive[np.argsort(-similarity[positive], kind="stable")]

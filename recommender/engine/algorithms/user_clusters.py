@@ -1,6 +1,7 @@
 """Ordered clustering of customers, and the two clusterings that its paper compares it with."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from recommender.engine.algorithms.base import Progress, Rater, Ratings, Windowed, setting
 from recommender.engine.algorithms.correlations import Correlations
-from recommender.engine.algorithms.peers import is_peer, strongest
+from recommender.engine.algorithms.peers import POSITIVE, is_peer, strongest
 from recommender.engine.centres import Centres
 from recommender.engine.data import Dataset, Floats, Ints, Mask
 from recommender.engine.opinions import Opinions, subject
@@ -35,17 +36,19 @@ class Mates(Rater):
     def rate(self, query: Query, products: Ints) -> Ratings:
         """The mean of the mates' ratings, weighted by similarity."""
         similarity, predicted = self._similarity(Opinions.of(query.history)), np.full(len(products), np.nan)
+        whom_to_ask = self._whom_to_ask(similarity)
         for slot, product in enumerate(products):
             raters, ratings = self.correlations.peers.by_product.row(product)
-            if (asked := self._asked(raters, similarity)).any():
+            if (asked := whom_to_ask(raters)).any():
                 predicted[slot] = np.average(ratings[asked], weights=similarity[raters[asked]])
         return Ratings(predicted)
 
     def _similarity(self, visitor: Opinions) -> Floats:
         return self.correlations.to(visitor)
 
-    def _asked(self, raters: Ints, similarity: Floats) -> Mask:
-        return similarity[raters] > 0
+    def _whom_to_ask(self, similarity: Floats) -> Callable[[Ints], Mask]:
+        """Picks from those who rated a product."""
+        return lambda raters: similarity[raters] > POSITIVE
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,16 +60,21 @@ class OrderedClusters(Mates):
     def notes(self) -> dict[str, Any]:
         return {"customers": len(self.member), "clusters": int(self.member.any(0).sum())}
 
-    def _asked(self, raters: Ints, similarity: Floats) -> Mask:
+    def _whom_to_ask(self, similarity: Floats) -> Callable[[Ints], Mask]:
         """Those in the visitor's highest cluster that holds any of the raters."""
         pairs = strongest(similarity, self.most + 1)
         is_own_row = len(pairs) > 0 and np.isclose(similarity[pairs[0]], 1)
         pairs = pairs[1:] if is_own_row else pairs[: self.most]
         levels = np.unique(_level(similarity[pairs]))[::-1]
-        paired_at = np.where(np.isin(raters, pairs), _level(similarity[raters]), -1)
-        inside = self.member[raters][:, levels] | (paired_at[:, None] == levels)
-        inside &= super()._asked(raters, similarity)[:, None]
-        return inside[:, inside.any(0)][:, :1].any(1)
+        paired_at = np.full(len(similarity), -1, np.int8)
+        paired_at[pairs] = _level(similarity[pairs])
+
+        def highest(raters: Ints) -> Mask:
+            inside = self.member[raters][:, levels] | (paired_at[raters, None] == levels)
+            inside &= similarity[raters, None] > POSITIVE
+            return inside[:, inside.any(0)][:, :1].any(1)
+
+        return highest
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,6 @@ from recommender.engine.opinions import TOP_RATING, Opinions, histories
 from recommender.engine.query import Query
 from recommender.engine.terms import Purpose
 
-_CUSTOMERS = 2000
 _PRIOR = 5  # ratings at the mean, added to each product and customer in the bias baseline
 
 
@@ -23,10 +22,10 @@ class RatingTest:
     hidden: Opinions
 
     @classmethod
-    def of(cls, known: Dataset, held_out: Events) -> Self | None:
-        """None unless there are ratings on both sides."""
+    def of(cls, known: Dataset, held_out: Events, customers: int = 2000) -> Self | None:
+        """On the held-out ratings of up to so many customers. None unless both sides have ratings."""
         given, hidden = (Opinions.of(one[~np.isnan(one.rating)]) for one in (known.events, held_out))
-        chosen = np.random.default_rng(0).permutation(np.unique(hidden.customer))[:_CUSTOMERS]
+        chosen = np.random.default_rng(0).permutation(np.unique(hidden.customer))[:customers]
         return (
             cls(known, given, hidden[np.isin(hidden.customer, chosen)])
             if len(given) and len(hidden)

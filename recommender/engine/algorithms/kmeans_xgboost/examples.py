@@ -13,8 +13,8 @@ from recommender.engine.terms import Purpose
 UNBOUGHT = 0  # the class of a sampled product; the others are ratings
 
 _HIDDEN = 0.3
-_CUSTOMERS = 6000
-_LABELS = 6  # for each customer
+_CUSTOMERS = 3000
+_LABELS = 5  # for each customer
 _NEGATIVES = 4  # for each label
 
 
