@@ -5,6 +5,7 @@ from contextlib import contextmanager
 import pytest
 from django.db import connection, connections
 
+from recommender import privacy
 from recommender.models import Event, Preferences
 from recommender.testing import reset
 from recommender.tracking.orders import pull_orders
@@ -74,6 +75,17 @@ def test_what_met_a_locked_table_is_written_later(client):
     client.get("/products/tea-3/")
 
     assert len(events("view")) == 3
+
+
+def test_what_waited_is_dropped_if_its_person_was_erased_meanwhile(client):
+    client.get("/products/tea-1/")
+    with missing(Event):
+        client.get("/products/tea-2/")
+
+    privacy.forget(events()[0].person)
+    type(client)().get("/products/tea-3/")
+
+    assert len(events()) == 1
 
 
 def test_the_shops_own_limits_are_left_as_they_were(client, monkeypatch):

@@ -4,11 +4,13 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from contextvars import ContextVar
-from typing import Self
+from typing import Any, Self
 
 from django.db import InterfaceError, OperationalError, ProgrammingError, connections, transaction
 from django.db.models import Model
 
+from recommender.database import impatient
+from recommender.optouts import Gate
 from recommender.shield import shield
 from recommender.tracking.writing import write_impatiently
 
@@ -67,7 +69,7 @@ def deliver(notes: Iterable[Note]) -> None:
             rows += note()
     if rows:
         with shield("write events"):
-            _write_or_keep(_take_backlog() + rows)
+            _write_or_keep(_take_backlog(), rows)
 
 
 def drop_backlog() -> None:
@@ -82,9 +84,18 @@ def _take_backlog(most: int = 200) -> list[Model]:
     return rows
 
 
-def _write_or_keep(rows: list[Model]) -> None:
+def _write_or_keep(waiting: list[Model], rows: list[Model]) -> None:
     try:
-        write_impatiently(rows)
+        write_impatiently(_still_wanted(waiting) + rows)
     except (OperationalError, ProgrammingError, InterfaceError):
-        _backlog.extend(rows)
+        _backlog.extend(waiting + rows)
         raise
+
+
+def _still_wanted(rows: list[Any]) -> list[Model]:
+    """Someone may have been erased, or have objected, while their rows waited."""
+    if not (personal := [row for row in rows if hasattr(row, "person")]):
+        return rows
+    with impatient():
+        gate = Gate.of(row.person for row in personal)
+    return [row for row in rows if not hasattr(row, "person") or gate.admits(row.person, row.time)]
