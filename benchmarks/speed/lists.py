@@ -2,8 +2,10 @@
 
 import random
 import re
+from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
+from time import perf_counter
 
 import numpy as np
 from django.contrib.auth.models import AnonymousUser
@@ -23,18 +25,22 @@ from recommender.engine.terms import Kind
 from recommender.middleware import TrackingMiddleware
 from recommender.models import Event, Listing
 from recommender.serving import recommend
+from recommender.serving.export import every_customer
 
 SAMPLE = 600
+API = "/recommender/api/v1/"
+JSON = "application/json"
 
 
 def customers(count: int) -> list[str]:
     """Each customer is as likely as any other, however long their history."""
     draw, last, found = random.Random(0), Event.objects.aggregate(last=Max("pk"))["last"], set()
     if last < 2_000_000:
-        found = set(Event.objects.exclude(person="").values_list("person", flat=True).distinct())
+        found = set(every_customer())
     else:
         # The generated shop numbers its customers, and listing a million would take long.
         found = {str(number) for number in draw.sample(range(last // 10), count)}
+    found = {person for person in found if not person.startswith("benchmark:")}
     return draw.sample(sorted(found), min(count, len(found)))
 
 
@@ -107,12 +113,29 @@ def interfaces() -> Figures:
             ask(products[0], count)
         figures[f"widget request for {count}, ms"] = np.median(taken)
         figures[f"widget request for {count}, queries"] = sum(_is_work(query["sql"]) for query in queries)
+    app = Client(SERVER_NAME="localhost")
+    app.defaults["HTTP_AUTHORIZATION"] = f"Bearer {app.post(f'{API}visitors/').json()['token']}"
+    api = [
+        {
+            "API: an event, ms": _once(app.post, f"{API}events/", {"kind": "view", "product": one.sku}, JSON),
+            "API: a list, ms": _once(app.get, f"{API}lists/for-you/"),
+        }
+        for one in products[:50]
+    ]
+    figures |= {name: np.median([turn[name] for turn in api]) for name in api[0]}
     placeholder = Template('{% load recommender %}{% recommendations "for-you" %}')
     calls = {
         "placeholder tag, ms": lambda _: placeholder.render(Context()),
         "recommend(), ms": lambda person: recommend("discover", customer=person),
     }
     return figures | medians(calls, customers(200))
+
+
+def _once(request: Callable[..., HttpResponse], *arguments: object) -> float:
+    started = perf_counter()
+    if (status := request(*arguments).status_code) >= 300:
+        raise RuntimeError(f"{arguments[0]} answered {status}.")
+    return 1000 * (perf_counter() - started)
 
 
 def _is_work(sql: str) -> bool:
