@@ -54,6 +54,13 @@ class History:
             array[:] = columns.get(name, _COLUMNS[name][1])
         return cls(**arrays)
 
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """One part after the other."""
+        return cls(
+            *(np.concatenate([getattr(part, name) for part in parts]) for name in cls.__dataclass_fields__)
+        )
+
     def __len__(self) -> int:
         return len(self.product)
 
@@ -111,6 +118,7 @@ class Dataset:
     reviews: Sequence[Review] = ()
     traits: Mapping[int, Traits] = field(default_factory=dict)  # by customer
     language: str = "en"  # the shop's, as an ISO 639-1 code
+    earlier: Events = field(default_factory=Events.of)  # in a refresh: what its buyers did before it
 
     @cached_property
     def customer_count(self) -> int:

@@ -35,6 +35,9 @@ class Snapshot:
     people: list[str]  # by customer; "" for a nameless order
     last_event: int
     last_rating: int
+    after_event: int
+    after_rating: int
+    positions: dict[str, int]  # by product key, variants included
 
     def data_for(self, algorithm: Algorithm) -> Dataset:
         """With the reviews and traits that only some algorithms are worth reading for."""
@@ -44,6 +47,25 @@ class Snapshot:
         if algorithm.reads_traits:
             data = replace(data, traits=self._traits())
         return data
+
+    def news_for(self, algorithm: type[Algorithm]) -> Dataset:
+        """For a refresh, with what its buyers did before where the algorithm reads that."""
+        return replace(self.data, earlier=self._earlier()) if algorithm.reads_earlier else self.data
+
+    def _earlier(self) -> Events:
+        events, reader = self.data.events, _Reader(self.positions)
+        buyers = {
+            self.people[customer]: customer for customer in np.unique(events.customer[events.is_outcome])
+        }
+        for batch in batched(filter(None, buyers)):
+            reader.read_events(
+                Event.objects.filter(person__in=batch, kind=Kind.PURCHASE, pk__lte=self.after_event)
+            )
+            reader.read_ratings(Rating.objects.filter(person__in=batch, pk__lte=self.after_rating))
+        earlier, people = reader.result(self.data.now)
+        return replace(
+            earlier, customer=np.array([buyers[person] for person in people], np.int32)[earlier.customer]
+        )
 
     def _reviews(self) -> list[Review]:
         positions = {product.key: position for position, product in enumerate(self.data.products)}
@@ -71,7 +93,7 @@ def take_snapshot(after_event: int = 0, after_rating: int = 0, first: Sequence[s
     reader.read_ratings(Rating.objects.filter(pk__gt=after_rating, pk__lte=last_rating))
     events, people = reader.result(now)
     data = Dataset(products, events, now, language=settings.LANGUAGE_CODE.partition("-")[0].lower())
-    return Snapshot(data, people, last_event, last_rating)
+    return Snapshot(data, people, last_event, last_rating, after_event, after_rating, positions)
 
 
 def last_ids() -> tuple[int, int]:

@@ -8,7 +8,7 @@ import numpy as np
 from recommender.engine.algorithms.base import Progress, Scorer, Windowed, setting
 from recommender.engine.algorithms.links import summed, with_own_reasons
 from recommender.engine.algorithms.peers import is_peer, strongest
-from recommender.engine.data import Dataset, Floats, Ints
+from recommender.engine.data import Dataset, Events, Floats, Ints
 from recommender.engine.opinions import Opinions, interests
 from recommender.engine.query import Query, Scores
 from recommender.engine.rows import Rows
@@ -68,7 +68,10 @@ class Memory(Scorer):
         return with_own_reasons(replace(scores, score=score), products)
 
     def refreshed(self, news: Dataset) -> Self:
-        bought, buyers = _purchases(news)
+        """A returning buyer gets a second row, with all that they have bought, until the next fit."""
+        size = len(news.products)
+        bought = _baskets(_purchases(Events.joined([news.earlier, news.events])), size)
+        buyers = np.bincount(_purchases(news.events).product, minlength=size)
         buyers[: len(self.buyers)] += self.buyers
         return replace(self, fresh=self.fresh.plus(bought), buyers=buyers)
 
@@ -85,6 +88,7 @@ class NearestNeighbours(Windowed):
     )
     scorer = Memory
     needs = (Need.OUTCOMES, Need.CO_OCCURRENCE)
+    reads_earlier = True
 
     best_sellers: str = setting(
         "neighbours",
@@ -94,12 +98,15 @@ class NearestNeighbours(Windowed):
     )
 
     def learn(self, data: Dataset, progress: Progress) -> Memory:
-        bought, buyers = _purchases(data)
+        purchases, size = _purchases(data.events), len(data.products)
+        bought, buyers = _baskets(purchases, size), np.bincount(purchases.product, minlength=size)
         return Memory(Baskets.of(bought), Baskets.of(bought[:0]), buyers, self.best_sellers == "shop")
 
 
-def _purchases(data: Dataset) -> tuple[Sparse, Ints]:
-    """Customers × the products that they bought or rated well, and each product's number of buyers."""
-    events, size = data.events, len(data.products)
-    bought = Opinions.of(events[events.is_outcome | ~events.shows_interest]).liked
-    return bought[is_peer(bought)].matrix(1.0, size), np.bincount(bought.product, minlength=size)
+def _purchases(events: Events) -> Opinions:
+    """What was rated well, or bought and not rated low."""
+    return Opinions.of(events[events.is_outcome | ~events.shows_interest]).liked
+
+
+def _baskets(purchases: Opinions, size: int) -> Sparse:
+    return purchases[is_peer(purchases)].matrix(1.0, size)

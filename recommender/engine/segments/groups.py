@@ -1,4 +1,6 @@
-"""K-means on products: by their keywords, who likes them, and their price."""
+"""K-means on products: by the keywords of their names, who likes them, and their price."""
+
+from dataclasses import replace
 
 import numpy as np
 from sklearn.preprocessing import normalize
@@ -16,9 +18,11 @@ _PRICE_WEIGHT = 0.2  # for a standard deviation, where keywords and customers ha
 
 def product_groups(data: Dataset, price_level: Floats, count: int) -> Ints:
     """The group of each product."""
+    # Descriptions would take twenty times as long to read, in every training run.
+    names = replace(data, products=[replace(product, text="") for product in data.products], reviews=())
     fans = normalize(Opinions.of(data.events).liked.matrix(1.0, len(data.products))).T
     parts = [
-        _condensed(product_vectors(data)),
+        _condensed(product_vectors(names)),
         _condensed(normalize(fans)),
         _PRICE_WEIGHT * price_level[:, None],
     ]
