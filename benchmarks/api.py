@@ -6,7 +6,6 @@ DATABASE_URL chooses the server on which a throwaway database is made. REDIS_URL
 import os
 import re
 import socket
-from time import perf_counter
 
 import django
 
@@ -22,6 +21,7 @@ def main() -> None:
     from django.core.management import call_command
     from django.test import Client, override_settings
 
+    from recommender import caching
     from tests.shop.stock import make_history, make_products
 
     make_history(make_products())
@@ -52,10 +52,9 @@ def main() -> None:
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"redis://127.0.0.1:{silent.getsockname()[1]}"
         with override_settings(CACHES={"default": {"BACKEND": REDIS, "LOCATION": address}}):
-            for name in ("first", "next"):
-                started = perf_counter()
-                calls["list"](0)
-                print(f"{name} list while Redis hangs: {1000 * (perf_counter() - started):.1f} ms")
+            hanging = {"first": lambda _: (caching.reset(), calls["list"](0)), "after": calls["list"]}
+            for name, call in hanging.items():
+                print(f"Redis hangs, list {name}: {medians({name: call}, range(15))[name]:.1f} ms")
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from recommender.shield import logger
 
 T = TypeVar("T")
 
-_WAIT = 0.08
+_WAIT = 0.05
 _REST = 5.0  # seconds for which a cache that failed is left alone
 _THREADS = 4
 
@@ -66,7 +66,7 @@ _errands = _Errands()
 
 
 def quickly(call: Callable[[BaseCache], T], default: Any = None) -> T:
-    """What `call` makes of the default cache, or `default` if that fails or takes over 80 ms."""
+    """What `call` makes of the default cache, or `default` if that fails or takes over 50 ms."""
     cache = caches["default"]
     if isinstance(cache, LocMemCache | DummyCache | DatabaseCache):
         return call(cache if isinstance(cache, LocMemCache) else local)

@@ -59,16 +59,17 @@ class Endpoint(APIView):
         serializer.is_valid(raise_exception=True)
         return serializer.validated_data
 
-    def check_throttles(self, request: Request) -> None:
-        self.charge(1)
+    def cost(self) -> int:
+        """How much this request counts against the rates."""
+        return 1
 
-    def charge(self, cost: int) -> None:
+    def check_throttles(self, request: Request) -> None:
         """Guests are counted by address too, since a new token costs them nothing."""
         if self.caller.is_server:
-            wait = throttles.seconds_to_wait(cost, server=str(self.caller.user.pk))
+            wait = throttles.seconds_to_wait(self.cost(), server=str(self.caller.user.pk))
         else:
-            network = throttles.network_of(self.request._request)
-            wait = throttles.seconds_to_wait(cost, person=self.caller.person, address=network)
+            network = throttles.network_of(request._request)
+            wait = throttles.seconds_to_wait(self.cost(), person=self.caller.person, address=network)
         if wait:
             raise Throttled(wait)
 

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from recommender.api import consent
 from recommender.api.base import Endpoint
 from recommender.api.errors import UnusableError
-from recommender.api.forms import BatchForm, EventForm, RatingForm, Text, check
+from recommender.api.forms import MAX_BATCH, BatchForm, EventForm, RatingForm, Text, check
 from recommender.api.reported import Reported
 from recommender.api.storing import store
 from recommender.products import by_reference
@@ -66,9 +66,12 @@ class EventView(_Intake):
 
 
 class BatchView(_Intake):
+    def cost(self) -> int:
+        events = self.request.data.get("events") if isinstance(self.request.data, dict) else None
+        return len(events) if isinstance(events, list) and 0 < len(events) <= MAX_BATCH else 1
+
     def post(self, request: Request) -> JsonResponse:
         events = self.read(BatchForm)["events"]
-        self.charge(len(events) - 1)
         if key := request.headers.get("Idempotency-Key"):
             check("Idempotency-Key", Text(), key)
             for position, fields in enumerate(events):

@@ -65,7 +65,9 @@ def test_it_works_where_every_page_needs_a_login(guest, settings):
 
 
 @pytest.mark.parametrize("outage", [locked, missing])
-def test_an_event_that_cannot_be_stored_is_asked_for_again(transactional_db, guest, outage, monkeypatch, forgiving):
+def test_an_event_that_cannot_be_stored_is_asked_for_again(
+    transactional_db, guest, outage, monkeypatch, forgiving
+):
     monkeypatch.setitem(connection.settings_dict, "ATOMIC_REQUESTS", True)
     with outage(Event):
         response, listed = guest.view(idempotency_key="a"), guest.get("lists/for-you/")

@@ -11,7 +11,7 @@ from recommender.models import Chunk, Click, Event, Impression, ModelVersion, Pl
 from recommender.models.experiments import Arm, Experiment
 from recommender.privacy import forget, needs_training, prune, set_objection
 from recommender.reports.days import Period
-from recommender.reports.totals import overview
+from recommender.reports.totals import overview, roll_up
 from recommender.serving import recommend
 from recommender.training.refresh import refresh
 from recommender.training.versions import make_live
@@ -31,6 +31,7 @@ def counts():
 
 
 def test_by_default_purchases_and_ratings_stay(db, capsys):
+    roll_up()  # or pruning would first count 400 days
     make_day(402)
     make_day(399)
     call_command("recommender_prune")
