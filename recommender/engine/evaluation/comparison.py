@@ -35,7 +35,8 @@ def compare_algorithms(
             f"latest {_HELD_OUT:.0%} of the events."
         )
     progress(0, "Holding out the latest events")
-    judge, entries, width = Judge.of(split.past), {}, 1 / (len(algorithms) + 1)
+    judge, width = Judge.of(split.past), 1 / (len(algorithms) + 1)
+    entries: dict[str, dict[str, Any]] = {}
     for number, (name, algorithm) in enumerate(algorithms.items()):
         report = _named(name, part(progress, number * width, (number + 1) * width))
         entries[name] = {"title": algorithm.title, "error": "", "lists": {}, "ratings": None}
@@ -67,7 +68,7 @@ def _assess(
     progress(0, "Learning")
     started = perf_counter()
     model, notes = fit_and_validate(algorithm, split.past, part(progress, 0, 0.7))
-    entry = {"train_seconds": round(perf_counter() - started, 2), "notes": notes, "lists": {}}
+    entry: dict[str, Any] = {"train_seconds": round(perf_counter() - started, 2), "notes": notes, "lists": {}}
     progress(0.7, "Measuring")
     for purpose in algorithm.purposes:
         if len(cases := split.cases(purpose, _CASES, max(counts))) >= FEWEST_CASES:

@@ -1,7 +1,7 @@
 """Describes a shop's customer segments and product groups in terms that its owner knows."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -47,7 +47,7 @@ def _count(members: int, most: int) -> int:
     return int(np.clip(members // _MEMBERS, 1, most))
 
 
-def _summaries(clusters: list[tuple[Ints, Floats]], data: Dataset) -> list[Summary]:
+def _summaries(clusters: Sequence[tuple[Ints, Floats]], data: Dataset) -> list[Summary]:
     """Each cluster comes as its members, and how typical of it each product is."""
 
     @cache
