@@ -1,4 +1,4 @@
-"""A trained shop on PostgreSQL, behind `gunicorn --preload`."""
+"""A trained shop on PostgreSQL, behind `gunicorn --preload`. The load run uses it too, without Django."""
 
 import re
 from contextlib import contextmanager
@@ -6,12 +6,15 @@ from contextlib import contextmanager
 import psycopg
 import requests
 
-from tests.conftest import BROWSER_AGENT
-from tests.helpers import shown
 from tests.production.services import Machines, free_port, new_database
 from tests.waiting import eventually
 
+RANGES = "tea", "garden", "bike", "paint"
 DRILL = '{% recommendations "drill" inline=True %}'
+
+
+def shown(html):
+    return re.findall(r'<a [^>]*href="/products/([^/]+)/', html)
 
 
 class Visitor(requests.Session):
@@ -19,7 +22,11 @@ class Visitor(requests.Session):
 
     def __init__(self, address):
         super().__init__()
-        self.address, self.trust_env, self.headers["User-Agent"] = address, False, BROWSER_AGENT
+        self.address, self.trust_env, self.headers["User-Agent"] = (
+            address,
+            False,
+            "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0",
+        )
 
     def request(self, method, url, **options):
         response = super().request(method, self.address + url, **{"timeout": 25, **options})

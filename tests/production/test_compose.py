@@ -93,4 +93,4 @@ def test_its_commands_make_a_working_shop(services, stack, tmp_path, server_url)
         visitor = Visitor(f"http://127.0.0.1:{port}")
         from_a_model = "SELECT 1 FROM recommender_impression WHERE time > %s AND algorithm = 'auto'"
         (now,) = tables.execute("SELECT now()").fetchone()
-        eventually(lambda: any(visitor.widgets("/")) and tables.execute(from_a_model, [now]).fetchone(), 30)
+        eventually(lambda: visitor.widgets("/") and tables.execute(from_a_model, [now]).fetchone(), 30)

@@ -1,0 +1,1 @@
+"""A load run on loopback, with retraining and faults going on."""

@@ -1,0 +1,74 @@
+"""Each fault lasts for as long as its `with` block."""
+
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from secrets import token_hex
+
+from tests.production.shop import RANGES, Shop
+from tests.waiting import eventually
+
+
+@contextmanager
+def retraining(shop: Shop) -> Iterator[None]:
+    (shop.folder / "range").write_text(RANGES[len(shop.fits()) % len(RANGES)])
+    run = shop.start_training()
+    yield
+    assert (ended := shop.ended(run))["status"] == "succeeded", ended
+
+
+@contextmanager
+def killed_trainer(shop: Shop) -> Iterator[None]:
+    fits = len(shop.fits())
+    with shop.drill("hold"):
+        run = shop.start_training("drill")
+        os.kill(eventually(lambda: shop.fits()[fits:])[0], signal.SIGKILL)
+    yield
+    assert shop.ended(run)["status"] == "failed"
+
+
+@contextmanager
+def full_disk(shop: Shop) -> Iterator[None]:
+    trainer = shop.start_trainer_without_room()
+    yield
+    trainer.popen.wait()
+
+
+@contextmanager
+def corrupt_model(shop: Shop) -> Iterator[None]:
+    """A newer drill appears, whose manifest does not match its name."""
+    manifest = f"{token_hex(16)}.json"
+    same = "run_id, recipe, algorithm, settings, status, message, notes, seconds, format"
+    same += ", last_event, last_rating"
+    (version,) = shop.sql(
+        f"INSERT INTO recommender_modelversion ({same}, fault, manifest) SELECT {same}, '', %s"
+        " FROM recommender_modelversion WHERE recipe = 'drill' AND status = 'published' LIMIT 1 RETURNING id",
+        manifest,
+    )
+    shop.sql(
+        "INSERT INTO recommender_chunk (name, index, data) VALUES (%s, 0, '?')", f"model-{version}-{manifest}"
+    )
+    shop.sql("UPDATE recommender_preferences SET revision = gen_random_uuid()")
+    yield
+    eventually(lambda: shop.count("modelversion", "id = %s AND fault <> ''", version), 30)
+
+
+@contextmanager
+def restarted_web_workers(shop: Shop) -> Iterator[None]:
+    shop.web.popen.send_signal(signal.SIGHUP)
+    yield
+
+
+FAULTS = {
+    "retraining": retraining,
+    "Redis hangs": lambda shop: shop.redis.frozen(),
+    "trainer killed": killed_trainer,
+    "tables locked": Shop.tables_locked,
+    "Redis down": lambda shop: shop.redis.down(),
+    "model corrupt": corrupt_model,
+    "tables missing": Shop.tables_missing,
+    "scoring too slow": lambda shop: shop.drill("slow"),
+    "disk full": full_disk,
+    "web workers restart": restarted_web_workers,
+}
