@@ -12,21 +12,22 @@ from recommender.importing.reading.words import bare, tidy
 from shop_demo.models import CATEGORY_SEPARATOR, Product
 
 _HEADERS = {
-    "sku": "product id, variant sku, sku, stock code, product code, item code, item id, article number, asin",
+    "sku": "product id, variant sku, sku, stock code, product code, item code, item id, artikelnummer",
     "id": "id",
     "handle": "handle, url handle",
     "parent": "parent, parent sku, parent id",
-    "title": "title, name, product name, product title, item name, product",
+    "title": "title, name, product name, product title, item name, product, bezeichnung, titel, nom",
     "description": "description, body (html), product description, long description, text",
     "summary": "short description",
     "brand": "brand, brands, vendor, manufacturer",
     "category": "category, categories, product category, product type",
     "type": "type",
-    "price": "variant price, price, regular price, unit price",
+    "price": "variant price, price, regular price, unit price, preis, prix",
     "sale_price": "sale price",
     **{f"option{number}": f"option{number} value" for number in (1, 2, 3)},
 }
 _NAMES = {role: [plain(name) for name in names.split(",")] for role, names in _HEADERS.items()}
+_FOOTERS = {"", "total", "totals", "grandtotal", "sum", "summe"}
 _MAX_SKU, _MAX_PRICE = 255, 10**9
 _HIDDEN = re.compile(r"<(script|style)\b.*?(</\1>|$)|<!--.*?(-->|$)", re.IGNORECASE | re.DOTALL)
 _BREAK = re.compile(r"</?(p|br|li|div|h\d|tr|td|ul|ol)\b[^<>]*>", re.IGNORECASE)
@@ -93,6 +94,8 @@ class _Reader:
         if not 0 < len(sku) <= _MAX_SKU or sku in self.catalogue.products:
             fault = "repeats an earlier one" if sku in self.catalogue.products else "is missing or too long"
             self.catalogue.problems.append(f"Left out line {line}: its product id {fault}.")
+            return False
+        if not row["title"] and plain(sku) in _FOOTERS:
             return False
         self.catalogue.products[sku] = Product(
             sku=sku,

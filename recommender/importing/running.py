@@ -1,5 +1,6 @@
 """One import from start to end: read all, then store all."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
@@ -56,7 +57,7 @@ def import_file(
 
 @contextmanager
 def staged(path: Path, options: Options, progress: Progress) -> Iterator[tuple[Stage, Report]]:
-    with closing(Stage()) as stage:
+    with _collecting_seldom(), closing(Stage()) as stage:
         progress(0, _("Reading"))
         with opened(path, options) as reader:
             report = reader.report()
@@ -104,6 +105,17 @@ def storing(stage: Stage, report: Report, progress: Progress, keep_skips: SkipSi
         yield
     report.note(stage.skips())
     keep_skips(report, (skip for skip in stage.skips() if skip.cells))
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Each page of rows would set off the garbage collector, to no end, for a quarter of all the time."""
+    before = gc.get_threshold()
+    gc.set_threshold(before[0] and max(before[0], 100_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def _check_scale(stage: Stage) -> None:

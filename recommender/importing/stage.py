@@ -5,14 +5,25 @@ It is a nameless SQLite file, which sorts in flat memory and is gone when the pr
 
 import sqlite3
 from collections.abc import Iterator, Sequence
+from itertools import chain, repeat
 from typing import Any, TypeVar
 
 from recommender.importing.errors import Cause
 from recommender.importing.lines import Customer, Line, Page, RatingLine, Skip
+from recommender.products import batched
 
 T = TypeVar("T", Line, RatingLine, Skip, Customer)
 
+_PARAMETERS = 980  # SQLite before 3.32 takes 999
 _TABLES = {"events": Line, "returns": Line, "ratings": RatingLine, "skips": Skip, "matched": Customer}
+
+
+def value_lists(rows: Sequence[tuple], mark: str) -> Iterator[tuple[str, list[Any]]]:
+    """SQL for after VALUES, and its parameters. SQLite is much quicker with many rows to a statement."""
+    width = len(rows[0]) if rows else 1
+    one = f"({', '.join([mark] * width)})"
+    for some in batched(rows, _PARAMETERS // width):
+        yield ", ".join([one] * len(some)), list(chain.from_iterable(some))
 
 
 class Stage:
@@ -30,8 +41,8 @@ class Stage:
             self.add(table, list(getattr(page, table)))
 
     def add(self, table: str, rows: Sequence[tuple]) -> None:
-        if rows:
-            self._db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+        for listed, parameters in value_lists(rows, "?"):
+            self._db.execute(f"INSERT INTO {table} VALUES {listed}", parameters)
 
     def settle(self) -> int:
         """Tells repeated rows apart, and keeps only each newest rating. Counts the ratings that go."""
@@ -92,4 +103,4 @@ class Stage:
     def _read(self, row: type[T], query: str, size: int) -> Iterator[list[T]]:
         cursor = self._db.execute(query)
         while rows := cursor.fetchmany(size):
-            yield list(map(row._make, rows))
+            yield list(map(tuple.__new__, repeat(row), rows))  # `_make`, but quicker

@@ -56,16 +56,21 @@ KIT, BOX = (
 )
 ITEMS = [{"sku": "tea-0", "quantity": 2, "price": 10}, {"sku": "tea-1", "quantity": 1, "price": "5.00"}]
 WOOCOMMERCE = {
-    "a row a line": f"""{ORDER},item_id,item_product_id,item_sku,item_quantity,item_total,item_refunded_qty
+    "a row a line": f"""\
+{ORDER},item_id,item_product_id,item_sku,item_quantity,item_total,item_refunded_qty
 {ANN},1,3,tea-0,2,20.00,0\n{ANN},2,4,tea-1,1,5.00,0\n{BO},3,3,tea-0,1,10.00,0""",
     "lines in one cell": f"{ORDER},line_items\n{ANN},{KIT};{BOX}\n{BO},{KIT}",
     "a cell a line": f"{ORDER},line_item_1,line_item_2\n{ANN},{KIT},{BOX}\n{BO},{KIT},",
-    "columns a line": f"""{ORDER},Product Item 1 SKU,Product Item 1 Quantity,Product Item 1 Total,\
-Product Item 2 SKU,Product Item 2 Quantity,Product Item 2 Total\n{ANN},tea-0,2,20,tea-1,1,5\n{BO},tea-0,1,10,,,""",
+    "columns a line": f"""\
+{ORDER},Product Item 1 SKU,Product Item 1 Quantity,Product Item 1 Total,\
+Product Item 2 SKU,Product Item 2 Quantity,Product Item 2 Total
+{ANN},tea-0,2,20,tea-1,1,5\n{BO},tea-0,1,10,,,""",
     "order on its first row": """\
 Order Number,Order Status,Order Date,Customer Note,Email (Billing),Order Refund Amount,Order Total Amount,SKU,\
 Item #,Item Name,Quantity (- Refund),Item Cost
-9,Completed,2024-01-05 10:00,,ann@example.com,7,32,tea-0,1,Kit,2,10\n,,,,,,,tea-1,2,Box,1,5\n,,,,,,,tea-2,3,Brush,0,7
+9,Completed,2024-01-05 10:00,,ann@example.com,7,32,tea-0,1,Kit,2,10
+,,,,,,,tea-1,2,Box,1,5
+,,,,,,,tea-2,3,Brush,0,7
 10,Cancelled,2024-01-06 10:00,,bo@example.com,0,15,tea-0,1,Kit,1,10\n,,,,,,,tea-1,2,Box,1,5""",
     "from the API": json.dumps(
         {

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import random
 import zipfile
 from datetime import datetime
 
@@ -11,6 +12,7 @@ import pytest
 from django.core.management import CommandError
 from openpyxl import Workbook
 
+from recommender.importing import Options, import_file
 from tests.importing.stored import HEADER, lines, ratings
 from tests.shop.models import Product
 
@@ -162,6 +164,7 @@ def test_a_number_that_could_be_either_is_refused(load):
         ("€3,50", "3.5 EUR"),
         ("$3.50", "3.5 USD"),
         ("1’234.5 CHF", "1234.5 CHF"),
+        ("3,5 EUR", "3.5 EUR"),
         ("n/a", "- GBP"),
         ("3.5E+00", "3.5 GBP"),
     ],
@@ -230,3 +233,36 @@ def test_a_broken_file_is_refused_with_its_cause(load, content, message):
     with pytest.raises(CommandError, match=message):
         load(content())
     assert not lines()
+
+
+def test_a_workbook_keeps_the_zeros_that_it_shows(load):
+    book, output = Workbook(), io.BytesIO()
+    for row in (ROWS[0], [123, *TYPED[0][1:], "a note beside the table"]):
+        book.active.append(row)
+    book.active["A2"].number_format = "00000"
+    book.save(output)
+    load(output.getvalue())
+    assert lines() == STORED[:1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_cell_is_stored_or_skipped_with_a_cause(products, save, seed):
+    chance = random.Random(seed)
+    pieces = [
+        *"0123456789.,:-+/ ()'\"\\\0\n\r€eTZ★٣",
+        "99999",
+        "2024",
+        "Jan",
+        "pm",
+        "nan",
+        "inf",
+        "E+99",
+        "😀",
+    ]
+    header = [*ROWS[0], "Rating", "Review", "Refunded", "Currency", "Status", "Time", "Notes\0"]
+    rows = [[*ROWS[1], "4", "Fine", "", "", "", "", ""] for _ in range(1500)]
+    for number, row in enumerate(rows):
+        row[0] = f"c{number}"
+        row[chance.randrange(len(row))] = "".join(chance.choices(pieces, k=chance.randrange(1, 9)))
+    report = import_file(save(text([header, *rows])), Options(dates="day-first", decimal=".", scale="0-100"))
+    assert report.rows == len(rows) <= len(lines()) + report.total_skipped + report.refunds + report.known

@@ -36,7 +36,7 @@ def test_overlapping_files_add_up_to_the_whole(load, monkeypatch, seed):
     monkeypatch.setattr(storing, "_STEP", 7)
     chance = random.Random(seed)
     rows = [
-        f"c{who},tea-{chance.randrange(2)},{kind},2024-01-0{day},{f'{who}-{day}' * (kind == 'purchase')},1,2\n"
+        f"c{who},tea-{chance.randrange(2)},{kind},2024-01-0{day},{who}-{day},1,2\n"
         for day in range(1, 6)
         for who, kind in [(chance.randrange(2), chance.choice(["view", "purchase"])) for _ in range(12)]
     ]
@@ -139,7 +139,8 @@ def test_a_refund_that_the_shop_knows_of_is_not_taken_twice(load, command, produ
 
 
 def test_a_status_cancels_an_earlier_row_but_not_its_neighbour(load):
-    rows = "1,tea-1,2024-01-01,Paid\n1,tea-1,2024-01-09,Refunded\n2,tea-1,2024-01-02,\n2,tea-1,2024-01-02,Returned\n"
+    rows = "1,tea-1,2024-01-01,Paid\n1,tea-1,2024-01-09,Refunded\n"
+    rows += "2,tea-1,2024-01-02,\n2,tea-1,2024-01-02,Returned\n"
     for _ in range(2):
         load("order,sku,date,status\n" + rows)
         assert lines("order", "refunded") == ["1 1", "2 0"]

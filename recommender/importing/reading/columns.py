@@ -106,6 +106,8 @@ class _Guess:
             found["event"] = self.first(telling)
         if found["time_of_day"] == found["timestamp"]:
             found["time_of_day"] = None
+        if found["quantity"] is not None and self.is_among(found["rating"], headers.VAGUE_RATINGS):
+            found["rating"] = None
         if found["rating"] is None:
             found["review"] = None
         if found["price"] is found["line_total"] is None and self.totals_are_of_lines(found["order_id"]):

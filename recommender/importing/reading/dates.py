@@ -5,7 +5,7 @@ import unicodedata
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import cached_property, lru_cache
 
-from django.utils.timezone import get_default_timezone
+from django.utils.timezone import get_default_timezone, get_default_timezone_name
 from django.utils.translation import gettext as _
 
 from recommender.importing.errors import FileError
@@ -42,7 +42,7 @@ class Dates:
 
     def __init__(self, table: Table, column: int, order: str = "") -> None:
         self._table, self._column, self._order = table, column, order
-        self._zone = get_default_timezone()
+        self._zone = UTC if get_default_timezone_name() == "UTC" else get_default_timezone()
         self._day = lru_cache(4096)(self._read_day)
 
     def read(self, text: str) -> datetime | None:

@@ -21,6 +21,7 @@ VAGUE_CUSTOMERS = _names("""
     session id""")
 # These may be about something else, so their values have to show it.
 VAGUE_EVENTS = _names("type, kind, action, activity, interaction, behavior, behaviour, transaction type")
+VAGUE_RATINGS = _names("score, overall")
 VAGUE_TOTALS = _names("total, total price, total amount")
 ORDER_DATES = _names("""
     order date, invoice date, purchase date, date ordered, ordered at, purchased at, placed at, date placed,
@@ -77,8 +78,9 @@ ROLES = {
     "order_total": _names("order total, order total amount, grand total") + VAGUE_TOTALS,
     "order_refund": _names("refunded amount, order refund amount, refunded total, total refunded"),
     "rating": _names("""
-        rating, stars, star rating, review rating, review score, product rating, rating value, score,
-        overall, bewertung, sterne, valoración"""),
+        rating, stars, star rating, review rating, review score, product rating, rating value,
+        bewertung, sterne, valoración""")
+    + VAGUE_RATINGS,
     "review": _names("""
         review, review text, review body, review content, comment content, comment, comments, body, content,
         text, kommentar, commentaire, avis"""),

@@ -63,7 +63,11 @@ class Numbers:
 def currency_of(text: str) -> str:
     """The code of the currency that a price or a currency cell names, or its sign if that is shared."""
     found = _parts(text)
-    sign = (found["before"] or found["after"] or "") if found else text.strip()
+    sign = (
+        (found["before"] or found["after"] or "")
+        if found
+        else unicodedata.normalize("NFKC", text).strip(" .")
+    )
     code = _SIGNS.get(sign.lower(), sign.upper())
     return code if re.fullmatch(r"[A-Z]{3}|[$¥]", code) else ""
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 
 from django.contrib.auth import get_user_model
 from django.core.exceptions import ValidationError
@@ -29,25 +30,30 @@ class People:
     def __init__(self, columns: Columns, field: str) -> None:
         self._accounts = _Accounts(field) if field else None
         self._zero_is_guest = columns.has_any("email", "status")  # as in WooCommerce
+        self._named = lru_cache(20_000)(self._read)
 
     def find(self, cells: Collection[tuple[str, str]]) -> dict[tuple[str, str], Customer]:
         """By their cells for id and e-mail address. Those with a damaged id are missing."""
-        names = {}
-        for pair in cells:
-            with suppress(RowError):
-                names[pair] = self._name(*pair)
-        people = _joined(name for name in names.values() if name.startswith(VISITOR_PREFIX))
+        customers = {pair: customer for pair in cells if (customer := self._named(pair))}
+        people = _joined(name for name, _ in customers.values() if name.startswith(VISITOR_PREFIX))
         if accounts := self._accounts:
-            asked = {name: accounts.choose(name, pair[1]) for pair, name in names.items() if name}
+            asked = {
+                name: accounts.choose(name, email) for (_, email), (name, _) in customers.items() if name
+            }
             found = accounts.find(set(asked.values()))
             people |= {name: found[text] for name, text in asked.items() if text in found}
-        return {pair: Customer(name, people.get(name, name)) for pair, name in names.items()}
+        if people:
+            return {pair: Customer(name, people.get(name, name)) for pair, (name, _) in customers.items()}
+        return customers
 
-    def _name(self, customer: str, email: str) -> str:
-        name = id_of(customer)
-        if not name or name.lower() in _GUESTS or (name == "0" and self._zero_is_guest):
-            return email and id_of(email).lower()
-        return name
+    def _read(self, cells: tuple[str, str]) -> Customer | None:
+        try:
+            name = id_of(cells[0])
+            if not name or name.lower() in _GUESTS or (name == "0" and self._zero_is_guest):
+                name = id_of(cells[1]).lower()
+        except RowError:
+            return None
+        return Customer(name, name)
 
 
 def _joined(visitors: Iterable[str]) -> dict[str, str]:
@@ -107,8 +113,9 @@ class Doorkeeper:
 
 def link(customers: Iterable[Customer]) -> None:
     """Once an account is deleted its id in a file matches nothing. Erasing follows this link to that id."""
-    links = (VisitorLink(visitor=_alias(name), person=person) for name, person in customers)
-    VisitorLink.objects.bulk_create(links, ignore_conflicts=True)
+    for batch in batched({_alias(name): person for name, person in customers}.items()):
+        VisitorLink.objects.filter(visitor__in=dict(batch)).delete()
+        VisitorLink.objects.bulk_create(VisitorLink(visitor=alias, person=person) for alias, person in batch)
 
 
 def _keys(customer: Customer) -> tuple[str, ...]:

@@ -37,7 +37,11 @@ def implied_kind(columns: Columns) -> int | None:
     if date in headers.RETURN_DATES:
         return RETURN
     if "rating" in columns:  # beside a rating, a price or an order number may only say what was rated
-        return _PURCHASE if columns.has_any("quantity", "net_quantity") else None
+        return (
+            _PURCHASE
+            if columns.has_any("quantity", "net_quantity") or len(columns.at("order_id", "price")) == 2
+            else None
+        )
     return _PURCHASE if date in headers.ORDER_DATES or columns.has_any("order_id", *SALE_ROLES) else None
 
 
@@ -87,7 +91,7 @@ class RowReader:
         kind, order = RETURN if is_return else kind, order if is_sale else None
         if price == "0" and kind == _PURCHASE and not is_stated:
             raise RowError(Cause.FREE)
-        mark = day | fingerprint("file", name, variant or product, kind, time, order, quantity) & _HASH
+        mark = day | fingerprint(f"{name}\0{variant or product}\0{kind}\0{time}\0{order}\0{quantity}") & _HASH
         if kind == _PURCHASE and (cancelled or refunded == quantity):
             kind = CANCELLED
         source = kept(cells) if kind < 0 else ""
@@ -124,11 +128,15 @@ class RowReader:
     def _read_time(self, date: str, clock: str) -> tuple[str, int]:
         """Its stamp, and its day as a fingerprint starts."""
         text = date or self._options.date
-        if clock and CLOCK.fullmatch(clock.strip()):
-            text = f"{CLOCK.sub('', text).rstrip('T ')} {clock}"
+        if clock and CLOCK.fullmatch(clock.strip()) and ":" not in (day := text.removesuffix(" 00:00:00")):
+            text = f"{day} {clock}"
         time = self._dates.read(text)
         if not time or time < _EARLIEST:
             raise RowError(Cause.BAD_DATE, text)
         if time > self._latest:
             raise RowError(Cause.FUTURE, text)
-        return stamp(time, self._zone), (time - _EARLIEST).days % 2**_DAY_BITS << _HASH_BITS
+        is_spelled = (
+            time.tzinfo is self._zone and len(text) in (19, 20) and text[4:17:3] in ("--T::", "-- ::")
+        )
+        when = f"{text[:10]} {text[11:19]}" if is_spelled else stamp(time, self._zone)
+        return when, (time - _EARLIEST).days % 2**_DAY_BITS << _HASH_BITS

@@ -43,7 +43,7 @@ class Twins:
             return {}
         ids = dict(_marked(lines).values_list("fingerprint", "pk"))
         refunding = (line for line in lines if line.kind == CANCELLED or line.refunded != "0")
-        twins: dict[int, Event | None] = dict.fromkeys(ids)  # type: ignore[arg-type]
+        twins: dict[int, Event | None] = dict.fromkeys(ids)
         twins |= {event.fingerprint: event for event in _marked(refunding)}
         taken = self._taken | {*ids.values()}
         others = [line for line in lines if line.order and line.fingerprint not in twins]

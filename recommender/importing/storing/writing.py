@@ -1,16 +1,15 @@
 """Writes many rows quickly, without holding up the shop."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import inf
 from time import monotonic, sleep
 from typing import Any
 
 from django.db import reset_queries
 from django.db.models import F, Model
-from django.db.models.constants import OnConflict
 
 from recommender.database import atomic, our_connection
+from recommender.importing.stage import value_lists
 from recommender.models.imports import Import
 
 FIRST_TURN_SECONDS = 2.0
@@ -43,31 +42,34 @@ def _turn(batch: Import, steps: Iterator[object], seconds: float) -> bool:
 
 def insert(model: type[Model], names: Sequence[str], rows: Sequence[tuple], **constants: Any) -> None:
     """`bulk_create` for values that the driver takes as they are. Ids follow the order of the rows."""
-    if not rows:
-        return
     connection, meta = our_connection(), model._meta
     fields = {field.name: field for field in meta.concrete_fields if not field.primary_key}
-    rest = {
-        name: constants.get(name, field.get_default()) for name, field in fields.items() if name not in names
-    }
-    columns = ", ".join(connection.ops.quote_name(str(fields[name].column)) for name in [*names, *rest])
-    start = f"{connection.ops.insert_statement(OnConflict.IGNORE)} {connection.ops.quote_name(meta.db_table)}"
+    rest = {name: field.get_default() for name, field in fields.items() if name not in names} | constants
+    columns = {name: connection.ops.quote_name(str(fields[name].column)) for name in [*names, *rest]}
+    target = f"{connection.ops.quote_name(meta.db_table)} ({', '.join(columns.values())})"
     values = tuple(rest.values())
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            # Neither driver has a quicker way that the other shares.
-            casts = [
-                f"(row ->> {at})::{fields[name].cast_db_type(connection)}" for at, name in enumerate(names)
-            ]
-            select = (
-                f"SELECT {', '.join(casts + ['%s'] * len(rest))} FROM jsonb_array_elements(%s::jsonb) row"
-            )
-            cursor.execute(
-                f"{start} ({columns}) {select} ON CONFLICT DO NOTHING", [*values, json.dumps(rows)]
-            )
-        else:
-            marks = ", ".join(["%s"] * len(fields))
-            cursor.executemany(f"{start} ({columns}) VALUES ({marks})", [row + values for row in rows])
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "sqlite":
+            for listed, parameters in value_lists(rows, "%s"):
+                select = f"SELECT *{', %s' * len(rest)} FROM (VALUES {listed})"
+                cursor.execute(f"INSERT INTO {target} {select}", [*values, *parameters])
+        elif rows and connection.vendor == "postgresql":
+            _copy(cursor.cursor, target, (row + values for row in rows))
+        elif rows:
+            statement = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})"
+            cursor.executemany(statement, [row + values for row in rows])
+
+
+def _copy(cursor: Any, target: str, rows: Iterable[tuple]) -> None:
+    """PostgreSQL takes in the first rows while the later ones are still being spelled."""
+    if hasattr(cursor, "copy"):
+        with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+    else:
+        from psycopg2.extras import execute_values  # type: ignore[import-untyped]
+
+        execute_values(cursor, f"INSERT INTO {target} VALUES %s", rows, page_size=1000)
 
 
 def analyze(model: type[Model]) -> None:

@@ -35,8 +35,8 @@ def open_table(path: Path, known: Collection[str], *, encoding: str = "", sheet:
 
 
 def _open_text(text: Text, known: Collection[str]) -> Table:
-    with text.path.open(encoding=text.encoding, errors="replace") as file:
-        start = file.read(1000).lstrip("\N{BYTE ORDER MARK}")
+    with text.open() as file:
+        start = file.read(1000)
     if re.match(r"\s*\[\s*[{\]]", start):
         return records.open_array(text)
     if re.match(r"(\s*(#|//|```).*\n)*\s*{", start):

@@ -11,7 +11,7 @@ Row = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
 
 MAX_COLUMNS = 5000
-MAX_LINE = 2**20  # characters, and so the limit for a cell too
+MAX_LINE = 2**20  # bytes, and so the limit for a cell too
 
 _TITLE_ROWS = 50
 
@@ -52,7 +52,11 @@ class Header(NamedTuple):
 def find_header(rows: Iterable[Row], known: Collection[str]) -> Header:
     """The first of the rows with the most known names. Titles and notes may stand above it."""
     found = (
-        Header(len({plain(name) for name in cells} & {*known}), line, trimmed(cells))
+        Header(
+            len({plain(name) for name in cells} & {*known}),
+            line,
+            trimmed([name.replace("\0", "") for name in cells]),
+        )
         for line, cells in islice(rows, _TITLE_ROWS)
     )
     return max(found, key=merit, default=Header(0, 0, []))

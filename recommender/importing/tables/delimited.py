@@ -9,7 +9,7 @@ from itertools import islice
 from django.utils.translation import gettext as _
 
 from recommender.importing.errors import FileError
-from recommender.importing.tables.base import MAX_LINE, Row, Table, find_header, merit
+from recommender.importing.tables.base import MAX_LINE, Header, Row, Table, find_header, merit
 from recommender.importing.tables.text import Text
 
 _FORMS = {",": "CSV", ";": "CSV (;)", "\t": "TSV", "|": "CSV (|)"}
@@ -17,10 +17,7 @@ _FORMS = {",": "CSV", ";": "CSV (;)", "\t": "TSV", "|": "CSV (|)"}
 
 def open_delimited(text: Text, known: Collection[str]) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    headers = {
-        separator: find_header(enumerate(map(partial(_split, separator), text), 1), known)
-        for separator in _FORMS
-    }
+    headers = {separator: _header(text, separator, known) for separator in _FORMS}
     separator = max(headers, key=lambda separator: merit(headers[separator]))
     header = headers[separator]
     return Table(
@@ -32,23 +29,29 @@ def open_delimited(text: Text, known: Collection[str]) -> Table:
     )
 
 
+def _header(text: Text, separator: str, known: Collection[str]) -> Header:
+    with text.open() as file:
+        return find_header(enumerate(map(partial(_split, separator), file), 1), known)
+
+
 def _rows(text: Text, separator: str, above: int) -> Iterator[Row]:
     """Strictly, since a quote that is left open would else swallow the rows after it unseen."""
-    latest = ""
-    lines = ((latest := line) for line in islice(text, above, None))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    start = above + 1
-    while True:
-        with suppress(csv.Error):
-            for cells in reader:
-                yield start, cells
-                start = above + reader.line_num + 1
-            return
-        if above + reader.line_num > start:
-            message = _("Line %d has a quote that is not closed, or a cell of over a million characters.")
-            raise FileError(message % start)
-        yield start, _split(separator, latest)
-        start += 1
+    with text.open() as file:
+        latest = ""
+        lines = ((latest := line) for line in islice(file, above, None))
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        start = above + 1
+        while True:
+            with suppress(csv.Error):
+                for cells in reader:
+                    yield start, cells
+                    start = above + reader.line_num + 1
+                return
+            if above + reader.line_num > start:
+                message = _("Line %d has a quote that is not closed, or a cell of over a million characters.")
+                raise FileError(message % start)
+            yield start, _split(separator, latest)
+            start += 1
 
 
 def _split(separator: str, line: str) -> list[str]:

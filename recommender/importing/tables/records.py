@@ -1,6 +1,7 @@
 """JSON Lines, and a JSON array of the same objects."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from recommender.importing.tables.base import MAX_COLUMNS, Row, Table, plain
 from recommender.importing.tables.text import Text
 
 _MAX_ARRAY_BYTES = 20 * 2**20  # an array cannot be read a piece at a time
+_LAST_COMMA = re.compile(r",(\s?}|)\s*$")
 
 _Records = Iterator[tuple[int, dict[str, str] | str]]
 
@@ -26,7 +28,8 @@ def open_array(text: Text) -> Table:
     if text.path.stat().st_size > _MAX_ARRAY_BYTES:
         raise FileError(_("A JSON array may have up to 20 MB. Save it as JSON Lines, one object a line."))
     try:
-        values = _decode(text.path.read_text(text.encoding).removeprefix("\N{BYTE ORDER MARK}"))
+        with text.open() as file:
+            values = _decode(file.read())
         records = [(number, _flat(value)) for number, value in enumerate(values, 1)]
     except (ValueError, AttributeError, RecursionError) as error:
         raise FileError(_("This is not a JSON array of objects: %s") % error) from None
@@ -60,22 +63,23 @@ def _table(records: Callable[[], _Records], lines: int, form: str) -> Table:
 
 def _lines(text: Text) -> _Records:
     """A line that is no object comes as text."""
-    for number, line in enumerate(text, 1):
-        try:
-            yield number, _flat(_decode(line.strip().removesuffix(",")))
-        except (ValueError, AttributeError, RecursionError):
-            yield number, line.strip()
+    with text.open() as file:
+        for number, line in enumerate(file, 1):
+            try:
+                yield number, _flat(_decode(_LAST_COMMA.sub(r"\1", line)))
+            except (ValueError, AttributeError, RecursionError):
+                yield number, line.strip()
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
     """{"customer": {"id": 1}} has the column "customer.id"."""
-    cells = {}
+    cells: dict[str, str] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             cells |= _flat(value, f"{prefix}{key}.")
         else:
             cell = value if isinstance(value, str) else "" if value is None else json.dumps(value)
-            cells[_whole(prefix + key)] = _whole(cell)
+            cells[_whole(prefix + key).replace("\0", "")] = _whole(cell)
     return cells
 
 

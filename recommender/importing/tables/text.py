@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Self, TextIO
 
 from django.utils.translation import gettext as _
 
@@ -28,8 +28,7 @@ class Text:
     def of(cls, path: Path, encoding: str = "") -> Self:
         import chardet
 
-        with path.open("rb") as file:
-            lines = sum(block.count(b"\n") for block in iter(partial(file.read, MAX_LINE), b""))
+        lines = _count_lines(path)
         encoding = encoding or chardet.detect(_sample(path), include_encodings=_LIKELY)["encoding"] or ""
         if not encoding:
             raise FileError(_("This is not a CSV, TSV, xlsx or JSON Lines file."))
@@ -39,17 +38,29 @@ class Text:
             raise FileError(_("There is no encoding “%s”.") % encoding, "encoding") from None
         return cls(path, encoding, lines)
 
-    def __iter__(self) -> Iterator[str]:
-        with self.path.open(encoding=self.encoding, newline="") as file:
-            try:
-                for number, line in enumerate(iter(partial(file.readline, MAX_LINE), ""), 1):
-                    if len(line) == MAX_LINE:
-                        message = _("Line %(line)d is longer than the limit of %(limit)s characters.")
-                        raise FileError(message % {"line": number, "limit": f"{MAX_LINE:,}"})
-                    yield line.removeprefix("\N{BYTE ORDER MARK}")
-            except UnicodeError:
-                message = _("The file is not all text in the encoding %s.") % self.encoding
-                raise FileError(message, "encoding") from None
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        try:
+            with self.path.open(encoding=self.encoding, newline="") as file:
+                if file.read(1) != "\N{BYTE ORDER MARK}":
+                    file.seek(0)
+                yield file
+        except UnicodeError:
+            message = _("The file is not all text in the encoding %s.") % self.encoding
+            raise FileError(message, "encoding") from None
+
+
+def _count_lines(path: Path) -> int:
+    """Refuses a line that is too long, before anything tries to hold it."""
+    lines = unended = 0
+    with path.open("rb") as file:
+        while block := file.read(MAX_LINE):
+            ends = [at for end in b"\r\n" for at in (block.find(end), block.rfind(end)) if at >= 0]
+            if unended + min(ends, default=len(block)) >= MAX_LINE:
+                raise FileError(_("Line %d is longer than the limit of 1 MB.") % (lines + 1))
+            unended = len(block) - max(ends) - 1 if ends else unended + len(block)
+            lines += block.count(b"\n") or block.count(b"\r")
+    return lines
 
 
 def _sample(path: Path) -> bytes:

@@ -31,7 +31,10 @@ def open_workbook(path: Path, known: Collection[str], name: str = "") -> Iterato
         sheet = _named(sheets, name) if name else _likeliest(sheets, known)
         header = find_header(_rows(sheet), known)
         yield Table(
-            header.names, partial(_rows, sheet, header.line), sheet.max_row or 0, f"xlsx, {sheet.title}"
+            header.names,
+            partial(_rows, sheet, header.line, len(header.names)),
+            sheet.max_row or 0,
+            f"xlsx, {sheet.title}",
         )
 
 
@@ -58,11 +61,11 @@ def _titles(sheets: list[Any]) -> str:
     return ", ".join(f"“{sheet.title}”" for sheet in sheets)
 
 
-def _rows(sheet: Any, above: int = 0) -> Iterator[Row]:
+def _rows(sheet: Any, above: int = 0, width: int | None = None) -> Iterator[Row]:
     sheet = copy(sheet)
     sheet.reset_dimensions()  # some programs declare too few rows, and the rest would be cut off
     with _refusing_damage():
-        for line, cells in islice(enumerate(sheet.iter_rows(), 1), above, None):
+        for line, cells in islice(enumerate(sheet.iter_rows(max_col=width), 1), above, None):
             if line > _MAX_ROWS:
                 raise ValueError(f"more than {_MAX_ROWS:,} rows")
             yield line, [_text(cell) for cell in cells]

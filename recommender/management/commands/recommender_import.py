@@ -1,7 +1,10 @@
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
+from signal import SIGTERM, default_int_handler, signal
+from threading import current_thread, main_thread
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
@@ -64,7 +67,9 @@ class Command(BaseCommand):
                 lines = _listing() if given["list"] else _undo(str(given["undo"]), given["dry_run"])
         except FileError as error:
             raise CommandError(f"{error} {_REMEDIES.get(error.option, '')}".strip()) from None
-        except (BusyError, OSError) as error:
+        except BusyError:
+            raise CommandError("Another import is still going on.") from None
+        except OSError as error:
             raise CommandError(error) from None
         for line in lines if verbosity else ():
             self._say(line)
@@ -73,7 +78,7 @@ class Command(BaseCommand):
         skipped = given["skipped"] and Path(given["skipped"])
         if skipped and skipped.exists() and skipped.samefile(file):
             raise CommandError("--skipped would overwrite the file itself.")
-        with progress_bar(self, verbosity) as progress:
+        with _ending_gently(), progress_bar(self, verbosity) as progress:
             keep = partial(_save_skips, skipped)
             report = import_file(
                 file, _options(given), dry_run=given["dry_run"], progress=progress, keep_skips=keep
@@ -92,11 +97,20 @@ class Command(BaseCommand):
         self.stdout.write(line.encode(encoding, "backslashreplace").decode(encoding))
 
 
+@contextmanager
+def _ending_gently() -> Iterator[None]:
+    """SIGTERM acts like Ctrl-C, which takes back at once what has been stored."""
+    with ExitStack() as stack:
+        if current_thread() is main_thread():
+            stack.callback(signal, SIGTERM, signal(SIGTERM, default_int_handler))
+        yield
+
+
 def _options(given: dict[str, Any]) -> Options:
     pairs = [pair.partition("=") for pair in given["column"] or ()]
     if not all(sign for _, sign, _ in pairs):
         raise FileError("--column needs an equals sign.", "columns")
-    values = {field.name: given.get(field.name) or "" for field in fields(Options)}
+    values: dict[str, Any] = {field.name: given.get(field.name) or "" for field in fields(Options)}
     values |= {
         "columns": {role: name for role, _, name in pairs},
         "decimal": _MARKS.get(given["decimal"], ""),
