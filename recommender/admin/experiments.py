@@ -34,7 +34,9 @@ _PER_PAGE = 20
 @section(Experiment)
 class ExperimentAdmin(Editor):
     tabs = (
-        Tab(_("A/B tests"), "experiment_changelist", _VIEW, 70, about=_("Find out what recommendations earn.")),
+        Tab(
+            _("A/B tests"), "experiment_changelist", _VIEW, 70, about=_("Find out what recommendations earn.")
+        ),
     )
 
     def get_urls(self) -> list[URLPattern]:
@@ -65,7 +67,9 @@ class ExperimentAdmin(Editor):
         page = Paginator(experiments, _PER_PAGE).get_page(request.GET.get("page"))
         rows = [(experiment, _last_verdict(experiment)) for experiment in page]
         addable = self.has_add_permission(request)
-        return self.render(request, "experiments/list.html", _("A/B tests"), rows=rows, page=page, addable=addable)
+        return self.render(
+            request, "experiments/list.html", _("A/B tests"), rows=rows, page=page, addable=addable
+        )
 
     def edit(self, request: HttpRequest, instance: Experiment | None, data: QueryDict | None) -> HttpResponse:
         title, form = instance.name if instance else _("New A/B test"), ExperimentForm(data, instance)
@@ -85,10 +89,12 @@ class ExperimentAdmin(Editor):
         if state in (State.DRAFT, State.SCHEDULED):
             template, context = "draft", display.plan_context(experiment)
             context["rows"] = display.arm_rows(experiment, arms)
-            context["problems"] = lifecycle.problems(experiment) if state == State.DRAFT else []
         else:
             stored = report_of(experiment)
-            template, context = "report", display.report_context(experiment, arms, Report.from_json(stored.figures))
+            template, context = (
+                "report",
+                display.report_context(experiment, arms, Report.from_json(stored.figures)),
+            )
             context["stored"] = stored
         if state in (State.SCHEDULED, State.RUNNING):
             context["awaited"] = [title_of(recipe.algorithm) for recipe in awaited_recipes(experiment)]
@@ -101,6 +107,7 @@ class ExperimentAdmin(Editor):
             editable=may(request, _CHANGE),
             deletable=self.has_delete_permission(request, experiment),
             may_roll_out=may(request, _CHANGE) and may(request, "change_placement"),
+            problems=lifecycle.problems(experiment),
             **context,
         )
 
@@ -166,7 +173,9 @@ class ExperimentAdmin(Editor):
             self.report(request, chosen.experiment, _("Removed the arm “%s”.") % chosen)
         return self.redirect("experiment", pk)
 
-    def _ask(self, request: HttpRequest, experiment: Experiment, question: str, arm: Arm | None = None) -> HttpResponse:
+    def _ask(
+        self, request: HttpRequest, experiment: Experiment, question: str, arm: Arm | None = None
+    ) -> HttpResponse:
         return self.render(request, "experiments/confirm.html", question, experiment=experiment, arm=arm)
 
     @contextmanager

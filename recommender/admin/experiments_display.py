@@ -18,7 +18,7 @@ from recommender.experiments.verdicts import verdict
 from recommender.models.experiments import Arm, Experiment, Metric
 
 _PLAN_DAYS = (7, 14, 28, 56)
-_CHART_ROOM = 3  # the band is drawn from when it is within so many times its final reach
+_CHART_ROOM = 2  # the band is drawn from when it is within so many times its final reach
 
 
 def arm_rows(experiment: Experiment, arms: Sequence[Arm]) -> list[dict[str, Any]]:
@@ -89,7 +89,11 @@ def _shown(result: Result, value: float | None) -> str:
         return MISSING
     if result.metric in (Metric.CONVERSION, Metric.CLICKS):
         return percent(value, 2)
-    return number(value, 3 if value < 10 else 0) if result.metric == Metric.ITEMS else money(value, result.currency)
+    return (
+        number(value, 3 if value < 10 else 0)
+        if result.metric == Metric.ITEMS
+        else money(value, result.currency)
+    )
 
 
 def _lift_cell(lift: Lift) -> dict[str, str]:

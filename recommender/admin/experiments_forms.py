@@ -13,8 +13,11 @@ from recommender.models.experiments import Arm, Experiment
 
 # An arm's one choice is among these and the algorithms. The colon keeps the two kinds apart.
 PLAIN_ARMS = {
-    f":{Arm.Shows.NOTHING}": (Arm.Shows.NOTHING.label, _("The widget is left out. The rest of the page stays.")),
-    f":{Arm.Shows.CURRENT}": (Arm.Shows.CURRENT.label, _("Each placement's own algorithm, as of the start.")),
+    f":{Arm.Shows.NOTHING}": (
+        Arm.Shows.NOTHING.label,
+        _("The widget is left out. The rest of the page stays."),
+    ),
+    f":{Arm.Shows.CURRENT}": (Arm.Shows.CURRENT.label, _("Each placement’s own algorithm, as of the start.")),
     f":{Arm.Shows.BEST_SELLERS}": (Arm.Shows.BEST_SELLERS.label, _("What sells now, the same for everyone.")),
 }
 
@@ -33,10 +36,14 @@ class ExperimentForm(forms.ModelForm):
             "starts": _time_input(),
             "ends": _time_input(),
         }
-        help_texts = {"placements": _("To learn what recommendations are worth in all, tick every one in use.")}
+        help_texts = {
+            "placements": _("To learn what recommendations are worth in all, tick every one in use.")
+        }
 
     def __init__(self, data: Any, experiment: Experiment | None) -> None:
         super().__init__(data, instance=experiment)
+        placements: Any = self.fields["placements"]
+        placements.label_from_instance = lambda one: f"{_(one.title)} ({one.slug})" if one.title else one.slug
         if self.instance.launched:
             is_over = self.instance.state == Experiment.State.FINISHED
             open_fields = ["name"] if is_over else ["name", "target", "ends"]
@@ -57,7 +64,7 @@ class ArmForm(RecipeForm):
         fields = ["name", "share"]
         help_texts = {
             "name": _("Leave it empty to name the arm after what it shows."),
-            "share": _("Against the other arms' shares, which need not add up to 100."),
+            "share": _("Against the other arms’ shares, which need not add up to 100."),
         }
 
     def __init__(self, data: Any, arm: Arm) -> None:

@@ -75,8 +75,10 @@ def roll_out(arm: Arm) -> None:
 
 
 def problems(experiment: Experiment) -> list[str]:
-    """Why a draft cannot start now, in words for the owner."""
+    """Why a draft cannot start now, or a started test misses visitors, in words for the owner."""
     arms, placements = list(experiment.arms.all()), list(experiment.placements.all())
+    if experiment.launched:
+        return [] if experiment.state == Experiment.State.FINISHED else list(_placement_problems(placements))
     return [
         *_placement_problems(placements),
         *_arm_problems(experiment, arms, placements),
@@ -98,7 +100,9 @@ def _placement_problems(placements: Sequence[Placement]) -> Iterator[str]:
         yield _("A test needs both widgets and tracking to be switched on.")
 
 
-def _arm_problems(experiment: Experiment, arms: Sequence[Arm], placements: Sequence[Placement]) -> Iterator[str]:
+def _arm_problems(
+    experiment: Experiment, arms: Sequence[Arm], placements: Sequence[Placement]
+) -> Iterator[str]:
     with_widgets = sum(arm.has_widget for arm in arms)
     if len(arms) < 2:
         yield _("A test needs at least two arms.")
@@ -130,6 +134,6 @@ def clashes(experiment: Experiment, start: datetime | None, end: datetime | None
         others = others.exclude(ends__lte=start)
     if end:
         others = others.filter(starts__lt=end)
-    shared = others.filter(placements__in=experiment.placements.all())
-    for name, slug in shared.values_list("name", "placements__slug"):
-        yield _("The test “%(test)s” is using “%(placement)s”.") % {"test": name, "placement": slug}
+    for other in others:
+        if shared := ", ".join(one.slug for one in other.placements.filter(experiments=experiment)):
+            yield _("The test “%(test)s” is using %(placements)s.") % {"test": other, "placements": shared}

@@ -1,7 +1,6 @@
 """When a test's report is made again, and when it is closed for good."""
 
 from datetime import datetime, timedelta
-from time import perf_counter
 
 from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
@@ -16,13 +15,17 @@ from recommender.shield import shield
 SETTLING = timedelta(days=30)  # for so long after the end, late orders and refunds still count
 
 _FRESH = timedelta(hours=1)
-_QUICK_SECONDS = 0.3
+_LARGE = 100_000  # visitors
 
 
 def report_of(experiment: Experiment) -> StoredReport:
-    """Up to the moment where that is quick, and otherwise up to an hour old."""
+    """Up to the moment or, for a large test, up to an hour old."""
     stored = _stored(experiment)
-    if stored and (stored.is_final or (stored.seconds > _QUICK_SECONDS and not _is_due(stored, experiment))):
+    if (
+        stored
+        and not _is_due(stored, experiment)
+        and sum(Report.from_json(stored.figures).visitors) >= _LARGE
+    ):
         return stored
     return refresh(experiment)
 
@@ -46,7 +49,7 @@ def refresh(experiment: Experiment) -> StoredReport:
     from recommender.experiments.analysis import analyse
     from recommender.experiments.facts import gather
 
-    stored, now, started = _stored(experiment), timezone.now(), perf_counter()
+    stored, now = _stored(experiment), timezone.now()
     if stored and stored.is_final:
         return stored
     for batch in batched(staff_keys()):  # some were guests until they signed in
@@ -55,21 +58,21 @@ def refresh(experiment: Experiment) -> StoredReport:
         Report.from_json(stored.figures).clickers if stored and _covers_end(stored, experiment) else None
     )
     report = analyse(experiment, gather(experiment, clickers))
-    return keep(experiment, report, made=now, seconds=perf_counter() - started)
+    return keep(experiment, report, made=now)
 
 
-def keep(experiment: Experiment, report: Report, *, made: datetime, seconds: float = 0) -> StoredReport:
+def keep(experiment: Experiment, report: Report, *, made: datetime) -> StoredReport:
     """Once a test has settled, its figures are all that is kept of it."""
     settling = timedelta() if experiment.is_interleaved else SETTLING
     is_final = experiment.ends is not None and experiment.ends + settling <= made
-    fields = {"figures": report.to_json(), "made": made, "seconds": seconds, "is_final": is_final}
+    fields = {"figures": report.to_json(), "made": made, "is_final": is_final}
     stored = StoredReport.objects.filter(experiment=experiment)
     with atomic():
         StoredReport.objects.bulk_create(
             [StoredReport(experiment=experiment, **fields)], ignore_conflicts=True
         )
         # A rival may have closed it, and deleted the rows that this report was being made from.
-        stored.filter(is_final=False).update(**fields)
+        stored.filter(is_final=False, made__lte=made).update(**fields)
         if is_final:
             experiment.enrolments.all().delete()
             experiment.interleavings.all().delete()

@@ -678,7 +678,6 @@ class Migration(migrations.Migration):
                 ),
                 ("figures", models.TextField()),
                 ("made", models.DateTimeField()),
-                ("seconds", models.FloatField()),
                 ("is_final", models.BooleanField(default=False)),
             ],
         ),

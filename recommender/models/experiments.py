@@ -212,10 +212,11 @@ class Interleaving(models.Model):
 class StoredReport(models.Model):
     """A test's latest figures. They name nobody, and outlive the rows that they were made from."""
 
-    experiment = models.OneToOneField(Experiment, models.CASCADE, primary_key=True, related_name="stored_report")
+    experiment = models.OneToOneField(
+        Experiment, models.CASCADE, primary_key=True, related_name="stored_report"
+    )
     figures = models.TextField()  # JSON with infinities, which no database's JSON type takes
     made = models.DateTimeField()
-    seconds = models.FloatField()  # that it took to make
     is_final = models.BooleanField(default=False)
 
     def __str__(self) -> str:

@@ -145,3 +145,8 @@ def test_an_arm_with_a_bad_setting_is_not_saved(admin_client, db):
         f"{TESTS}{draft.pk}/arms/{draft.arms.first().pk}/", fields | {"algorithm": ":best-sellers"}
     )
     assert [(arm.shows, arm.algorithm) for arm in draft.arms.all()] == [("best-sellers", ""), ("current", "")]
+
+
+def test_a_running_test_says_when_its_placement_is_off(admin_client, won):
+    Placement.objects.update(enabled=False)
+    assert "“for-you” is switched off" in admin_client.get(f"{TESTS}{won.pk}/").text

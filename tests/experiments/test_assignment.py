@@ -17,7 +17,8 @@ from recommender.experiments.running import recipes_under_test, trial_of
 from recommender.models import Impression, ModelVersion, Placement
 from recommender.models.experiments import Arm, Enrolment, Experiment, Interleaving
 from recommender.recipes import Recipe
-from tests.helpers import load_widgets, shown
+from recommender.serving import recommend
+from tests.helpers import load_widgets, shown, skus
 
 pytestmark = pytest.mark.usefixtures("trained")
 
@@ -167,7 +168,7 @@ def test_a_test_costs_one_query_and_no_test_none(launch):
 def test_two_tests_cannot_share_a_placement_at_one_time(launch):
     end = timezone.now() + timedelta(days=7)
     launch(ends=end)
-    with pytest.raises(ValidationError, match="“Spring” is using “for-you”"):
+    with pytest.raises(ValidationError, match="“Spring” is using for-you"):
         launch(placements=["similar", "for-you"])
     assert launch(starts=end).state == "scheduled"
 
@@ -233,3 +234,14 @@ def test_an_export_enrols_in_every_arm_only_when_asked_and_then_honours_the_arms
     assert mailed == set(Enrolment.objects.filter(arm=TREATMENT).values_list("person", flat=True))
     assert 40 < len(mailed) < 80
     assert exported(path) == mailed
+
+
+def test_recommend_follows_an_enrolment_and_makes_none(launch):
+    experiment = launch(Arm(shows="nothing", share=100), Arm(shows="best-sellers", share=1))
+    usual = skus(recommend("for-you", customer="c2"))
+    assert usual
+    assert not Enrolment.objects.exists()
+    Enrolment.objects.create(experiment=experiment, person="c2", arm=CONTROL)
+    assert recommend("for-you", customer="c2") == []
+    Enrolment.objects.update(arm=TREATMENT)
+    assert skus(recommend("for-you", customer="c2")) not in ([], usual)

@@ -163,17 +163,19 @@ def test_a_finished_test_takes_late_news_for_a_month_and_outlives_its_rows(exper
     assert values(experiment) == settled
 
 
-def test_a_slow_report_is_reused_for_an_hour_but_not_past_the_end(experiment):
-    def is_reused(**stored):
+def test_a_large_report_is_reused_for_an_hour_but_not_past_the_end(experiment, monkeypatch):
+    def is_reused(made):
         reports.refresh(experiment)
-        StoredReport.objects.update(**stored)
-        return StoredReport.objects.get().made == reports.report_of(experiment).made
+        StoredReport.objects.update(made=made)
+        return reports.report_of(experiment).made == made
 
-    assert not is_reused(seconds=0.01)
-    assert is_reused(seconds=2)
-    assert not is_reused(seconds=2, made=day(9.9))
+    enrol(experiment, 5, 5)
+    assert not is_reused(day(10))
+    monkeypatch.setattr(reports, "_LARGE", 10)
+    assert is_reused(day(10))
+    assert not is_reused(day(9.9))
     lifecycle.stop(experiment)
-    assert not is_reused(seconds=2, made=experiment.ends - timedelta(seconds=1))
+    assert not is_reused(experiment.ends - timedelta(seconds=1))
 
 
 def test_each_person_has_one_vote_in_an_interleaved_test(launch):
