@@ -35,7 +35,7 @@ def seed_finished_test() -> Experiment:
     draw = np.random.default_rng(0)
     visitors = draw.poisson(_DAILY_VISITORS, (len(_LIFTS), _DAYS))
     orders = Orders.of(list(_orders(visitors.tolist(), Random(0))))
-    facts = Facts(timeline, visitors, draw.binomial(visitors, [[0], [0.12]]), orders, crossed=212)
+    facts = Facts(timeline, visitors, draw.binomial(visitors, [[0.0], [0.12]]), orders, crossed=212)
     reports.keep(experiment, analyse(experiment, facts), made=timezone.now())
     return experiment
 

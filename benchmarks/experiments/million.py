@@ -80,11 +80,11 @@ def measure(connection, test):
             cursor.execute("SELECT arm, count(*) FROM recommender_enrolment GROUP BY arm")
 
     peer = seconds(scan)
-    print(f"Counting the arms in plain SQL:   {peer:.2f} s")
+    print(f"Counting the arms in plain SQL:    {peer:.2f} s")
     cold = seconds(open_report, before=lambda: StoredReport.objects.all().delete())
-    print(f"Opening, with everything counted: {cold:.2f} s ({cold / peer:.1f} times that)")
+    print(f"Opening, with nothing counted yet: {cold:.2f} s ({cold / peer:.1f} times that)")
     warm = seconds(open_report)
-    print(f"Opening again within the hour:    {warm:.2f} s ({warm / peer:.1f} times that)")
+    print(f"Opening, after a tick has counted: {warm:.2f} s ({warm / peer:.1f} times that)")
 
 
 def main():

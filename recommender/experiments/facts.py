@@ -8,7 +8,7 @@ from math import ceil
 from typing import Any, Self
 
 import numpy as np
-from django.db.models import Case, Count, F, FloatField, Min, QuerySet, Sum, When
+from django.db.models import Case, Count, F, FloatField, QuerySet, When
 from django.db.models.functions import Cast, Floor
 from numpy.typing import NDArray
 
@@ -128,21 +128,22 @@ def orders_of(people: QuerySet, timeline: Timeline) -> Orders:
     kept = Cast(F("quantity") - F("refunded"), FloatField())
     period = timeline.start - timedelta(days=DAYS_BEFORE), timeline.end
     lines = Event.objects.filter(kind=Kind.PURCHASE.value, time__range=period, quantity__gt=F("refunded"))
-    # Lines with no order number make one order if they have the same time.
-    orders = lines.values(
-        "order", who=F("person"), money=F("currency"), moment=Case(When(order=None, then="time"))
-    )
-    orders = orders.annotate(
-        placed=Min("time"),
-        look=timeline.look_of(Min("time")),
-        revenue=Sum(kept * Cast("price", FloatField()), default=0.0),
-        items=Sum(kept),
+    columns = lines.values(
+        who=F("person"),
+        placed=F("time"),
+        look=timeline.look_of("time"),
+        revenue=kept * Cast("price", FloatField()),
+        items=kept,
+        money=F("currency"),
+        sale=F("order"),
+        moment=Case(When(order=None, then="time")),  # lines with no number are one order if they share it
     )
     sql = (
-        "SELECT a.who, a.side, a.first_look, a.guest, b.look, b.revenue, b.items, b.money"
-        " FROM ({}) a JOIN ({}) b ON a.who = b.who WHERE b.placed >= a.since OR b.look < 0"
+        "SELECT a.who, MIN(a.side), MIN(a.first_look), a.guest, MIN(b.look), COALESCE(SUM(b.revenue), 0),"
+        " SUM(b.items), b.money FROM ({}) a JOIN ({}) b ON a.who = b.who"
+        " WHERE b.placed >= a.since OR b.look < 0 GROUP BY a.who, a.guest, b.money, b.sale, b.moment"
     )
-    return Orders.of(_joined(sql, people, orders))
+    return Orders.of(_joined(sql, people, columns))
 
 
 def clicks_in(timeline: Timeline, placements: Sequence[str]) -> QuerySet:

@@ -134,6 +134,7 @@ def clashes(experiment: Experiment, start: datetime | None, end: datetime | None
         others = others.exclude(ends__lte=start)
     if end:
         others = others.filter(starts__lt=end)
+    own = set(experiment.placements.all())
     for other in others:
-        if shared := ", ".join(one.slug for one in other.placements.filter(experiments=experiment)):
+        if shared := ", ".join(one.slug for one in other.placements.all() if one in own):
             yield _("The test “%(test)s” is using %(placements)s.") % {"test": other, "placements": shared}

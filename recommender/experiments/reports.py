@@ -14,18 +14,16 @@ from recommender.shield import shield
 
 SETTLING = timedelta(days=30)  # for so long after the end, late orders and refunds still count
 
-_FRESH = timedelta(hours=1)
+_RECOUNT_AFTER = timedelta(hours=1)
+_SHOWN_FOR = 2 * _RECOUNT_AFTER  # so that the tick, and not the owner, waits for a large test to be counted
 _LARGE = 100_000  # visitors
 
 
 def report_of(experiment: Experiment) -> StoredReport:
-    """Up to the moment or, for a large test, up to an hour old."""
+    """Up to the moment or, for a large test, as of the last tick that counted it."""
     stored = _stored(experiment)
-    if (
-        stored
-        and not _is_due(stored, experiment)
-        and sum(Report.from_json(stored.figures).visitors) >= _LARGE
-    ):
+    is_large = stored and sum(Report.from_json(stored.figures).visitors) >= _LARGE
+    if stored and is_large and not _is_due(stored, experiment, _SHOWN_FOR):
         return stored
     return refresh(experiment)
 
@@ -35,7 +33,7 @@ def refresh_reports() -> None:
     for experiment in _begun().exclude(Exists(_reports(is_final=True))):
         with shield(f"report on the test {experiment.pk}"):
             stored = _stored(experiment)
-            if not stored or _is_due(stored, experiment):
+            if not stored or _is_due(stored, experiment, _RECOUNT_AFTER):
                 refresh(experiment)
 
 
@@ -95,6 +93,6 @@ def _covers_end(stored: StoredReport, experiment: Experiment) -> bool:
     return experiment.ends is not None and stored.made >= experiment.ends
 
 
-def _is_due(stored: StoredReport, experiment: Experiment) -> bool:
+def _is_due(stored: StoredReport, experiment: Experiment, after: timedelta) -> bool:
     has_just_ended = experiment.state == Experiment.State.FINISHED and not _covers_end(stored, experiment)
-    return has_just_ended or stored.made + _FRESH <= timezone.now()
+    return has_just_ended or stored.made + after <= timezone.now()

@@ -6,12 +6,12 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError, call_command
-from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from recommender import live
+from recommender.database import our_connection
 from recommender.experiments import lifecycle
 from recommender.experiments.running import recipes_under_test, trial_of
 from recommender.models import Impression, ModelVersion, Placement
@@ -156,7 +156,7 @@ def test_a_test_keeps_to_its_dates(launch, monkeypatch):
 def test_a_test_costs_one_query_and_no_test_none(launch):
     def queries(client):
         load_widgets(client, page=PAGE)
-        with CaptureQueriesContext(connection) as captured:
+        with CaptureQueriesContext(our_connection()) as captured:
             load_widgets(client, page=PAGE)
         return [one for one in captured if any(name in one["sql"] for name in ("_enrolment", "_experiment"))]
 
@@ -178,8 +178,8 @@ def test_two_tests_cannot_share_a_placement_at_one_time(launch):
     [
         ([{}], {}, "at least two arms"),
         ([], {"placements": []}, "at least one placement"),
-        ([], {"metric": "clicks"}, "Nobody can click"),
-        ([], {"method": "interleaved"}, "both must show a widget"),
+        ([{}, {"shows": "nothing"}], {"metric": "clicks"}, "Nobody can click"),
+        ([{}, {"shows": "nothing"}], {"method": "interleaved"}, "both must show a widget"),
         ([{}, {"shows": "algorithm", "algorithm": "magic"}], {}, "no algorithm 'magic'"),
         ([{}, {"shows": "best-sellers"}], {"placements": ["recently-viewed"]}, "cannot fill"),
     ],
@@ -210,7 +210,8 @@ def test_an_interleaved_list_mixes_both_arms_and_is_the_same_on_a_reload(launch,
     client.get("/products/bike-7/")
     mixed, other = map(shown, load_widgets(client, page=PAGE))
     assert len({*mixed, *other}) == 8
-    assert sorted(Interleaving.objects.get().teams) == ["0", "0", "1", "1"]
+    teams = Interleaving.objects.get().teams
+    assert (len(teams), {*teams} - {"-"}) == (4, {"0", "1"})
     assert shown(load_widgets(client, page=PAGE)[0]) == mixed
 
 

@@ -163,7 +163,7 @@ def test_a_finished_test_takes_late_news_for_a_month_and_outlives_its_rows(exper
     assert values(experiment) == settled
 
 
-def test_a_large_report_is_reused_for_an_hour_but_not_past_the_end(experiment, monkeypatch):
+def test_a_large_report_is_reused_for_a_while_but_not_past_the_end(experiment, monkeypatch):
     def is_reused(made):
         reports.refresh(experiment)
         StoredReport.objects.update(made=made)
