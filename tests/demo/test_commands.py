@@ -53,7 +53,7 @@ def test_a_second_run_keeps_the_data_and_renews_the_passwords(demo, tmp_path):
         ("shop_demo_product", "shop_demo_order", "recommender_event", "auth_user"),
     )
     before = [again.count(table) for table in tables]
-    with again.serving():
+    with again.serving("--small"):
         assert "Fern" in read(again.url)
     assert [again.count(table) for table in tables] == before
     assert again.passwords["admin"] != demo.passwords["admin"]

@@ -160,7 +160,8 @@ def test_odd_addresses_get_a_page(page):
 
 def test_the_admin_opens_on_labelled_traffic(demo, page):
     sign_in(page, demo, "admin")
-    assert page.goto("/admin/").ok
+    page.get_by_role("link", name="Open the admin").click()
+    expect(page.locator("#content")).to_contain_text("Goes well with this")
     expect(page.locator("#site-name")).to_contain_text("synthetic data")
     assert demo.value("select count(distinct day) from recommender_traffictotal") > 50
     assert demo.value("select sum(orders) from recommender_salestotal") > 10

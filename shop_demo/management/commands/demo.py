@@ -10,17 +10,14 @@ from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.core.servers.basehttp import get_internal_wsgi_application, run
 from django.db import transaction
+from django.urls import reverse
 
 from recommender.reports.totals import roll_up
-from recommender.schedule import start_comparison
+from shop_demo import background
 from shop_demo.experiment import seed_finished_test
 from shop_demo.logins import Login, fresh_logins
 from shop_demo.models import Product
 from shop_demo.synthetic.history import make_shop
-
-COMPARED = (
-    "auto trending buy-again item-cf content weighted-hybrid naive-bayes nearest-neighbours clickstream"
-)
 
 
 class Command(BaseCommand):
@@ -32,7 +29,7 @@ class Command(BaseCommand):
         add("--events", type=Path, metavar="FILE", help="its orders, views or ratings")
         add("--port", type=int, default=8000, help="0 takes any free one (default: %(default)s)")
         add("--no-serve", action="store_true", help="set up, print the logins and stop")
-        add("--small", action="store_true", help="a tenth of the synthetic history, for a quick start")
+        add("--small", action="store_true", help="a tenth of the synthetic history, and no background work")
         add("--reset", action="store_true", help="first delete everything in the demo's database")
 
     def handle(self, *, products: Path | None, events: Path | None, port: int, **options: Any) -> None:
@@ -42,18 +39,16 @@ class Command(BaseCommand):
         if not 0 <= port < 2**16:
             raise CommandError("The port must be from 0 to 65535.")
         self._prepare_database(options["reset"])
-        is_made_up = not (products or events or Product.objects.exists())
-        if is_made_up:
-            self._make_up(options["small"])
-        elif products or events:
+        if products or events:
             self._load(products, events)
+        elif not Product.objects.exists():
+            self._make_up(options["small"])
         self._train()
         if options["no_serve"]:
             self._print(fresh_logins())
-            return
-        if is_made_up and not options["small"]:
-            start_comparison(COMPARED.split())  # in the background, as it takes as long as all the rest
-        self._serve(port)
+        else:
+            # The schedule prunes old views, and those may be all that an events file holds.
+            self._serve(port, with_background=Product.objects.are_synthetic() and not options["small"])
 
     def _prepare_database(self, reset: bool) -> None:
         with self._step(f"Preparing {settings.DEMO_HOME}"):
@@ -88,12 +83,15 @@ class Command(BaseCommand):
                 self.stderr.write(str(error))
             roll_up()
 
-    def _serve(self, port: int) -> None:
+    def _serve(self, port: int, with_background: bool) -> None:
         def announce(bound: object) -> None:
             self._print(fresh_logins())
-            self.stdout.write(f"Shop:  http://localhost:{bound}/\nAdmin: http://localhost:{bound}/admin/")
+            site, overview = f"http://localhost:{bound}", reverse("admin:recommender_salestotal_changelist")
+            self.stdout.write(f"Shop:  {site}/\nAdmin: {site}{overview}")
             self.stdout.write("Press Ctrl+C to stop.")
             self.stdout.flush()
+            if with_background:
+                background.start()
 
         try:
             with suppress(KeyboardInterrupt):
