@@ -8,6 +8,7 @@ from django.utils import timezone
 from recommender import live, store
 from recommender.locks import locked
 from recommender.models import Listing, ModelVersion
+from recommender.recipes import algorithm_class
 from recommender.shield import shield
 from recommender.tracking.orders import pull_orders
 from recommender.training.dataset import last_ids, take_snapshot
@@ -43,7 +44,7 @@ def _refresh(version: ModelVersion) -> None:
     news = take_snapshot(version.last_event, version.last_rating, vocabulary.keys(np.arange(len(vocabulary))))
     # It may have lost its files meanwhile, and must not get them back.
     unchanged = ModelVersion.objects.filter(pk=version.pk, manifest=version.manifest)
-    store.save(version, model.refreshed(news.data))
+    store.save(version, model.refreshed(news.news_for(algorithm_class(version.algorithm))))
     unchanged.update(
         manifest=version.manifest,
         format=version.format,
