@@ -19,7 +19,9 @@ from recommender.store import cache
 
 _SWAP_WAIT = 0.15  # seconds that lists wait for a new model, where an older one can serve
 _FIRST_WAIT = 1.5
+_IDLE_AFTER = 3.0
 _RETRY_AFTER = 30.0
+_RETRY_DATABASE_AFTER = 2.0
 _SWEEP_EVERY = 3600.0
 
 
@@ -33,13 +35,25 @@ class Loaded:
 @dataclass
 class _Attempt:
     is_retry: bool
+    patience: float
     started: float = field(default_factory=monotonic)
     outcome: Future[Loaded] = field(default_factory=Future)
     is_reported: bool = False
 
+    def time_left(self, waiting_since: float | None) -> float | None:
+        if waiting_since is None:
+            return None
+        return max(min(self.started, waiting_since) + self.patience - monotonic(), 0)
+
+    def is_due_again(self) -> bool:
+        error = self.outcome.done() and self.outcome.exception()
+        rest = _RETRY_DATABASE_AFTER if isinstance(error, DatabaseError) else _RETRY_AFTER
+        return bool(error) and monotonic() > self.started + rest
+
 
 _attempts: dict[str, dict[tuple[int, str], _Attempt]] = {}  # by recipe, then by version and manifest
 _serving: dict[str, Loaded] = {}
+_last_asked: dict[str, float] = {}
 _starting = Lock()
 _next_sweep = 0.0
 
@@ -48,14 +62,21 @@ def is_published(recipe: str) -> bool:
     return recipe in _published()
 
 
-def live_model(recipe: str, *, patient: bool) -> Loaded | None:
-    """The newest published model that loads. Only a patient caller waits for as long as that takes."""
+def live_model(recipe: str, waiting_since: float | None) -> Loaded | None:
+    """The newest published model that loads.
+
+    A request's patience, which all its models share, runs from `waiting_since`. With None it has no end.
+    """
     _sweep_if_due()
+    is_idle = monotonic() > _last_asked.get(recipe, 0) + _IDLE_AFTER
+    _last_asked[recipe] = monotonic()
     for version in _published().get(recipe, ()):
-        attempt, serving = _attempt(version), _serving.get(recipe)
-        wait = attempt.started + (_SWAP_WAIT if serving else _FIRST_WAIT) - monotonic()
+        serving = _serving.get(recipe)
+        # An idle worker has had no chance to pick up a new training, which may be hours old.
+        can_serve = serving and (serving.version.pk == version.pk or not is_idle)
+        attempt = _attempt(version, _SWAP_WAIT if can_serve else _FIRST_WAIT)
         try:
-            error = attempt.outcome.exception(None if patient else max(wait, 0))
+            error = attempt.outcome.exception(attempt.time_left(waiting_since))
         except TimeoutError:
             return serving
         _report(attempt, version, error)
@@ -92,20 +113,15 @@ def _published() -> dict[str, list[ModelVersion]]:
     return versions
 
 
-def _attempt(version: ModelVersion) -> _Attempt:
+def _attempt(version: ModelVersion, patience: float) -> _Attempt:
     name = version.pk, version.manifest
     with _starting:
         attempts = _attempts.setdefault(version.recipe, {})
         attempt = attempts.get(name)
-        if attempt is None or _is_due_again(attempt):
-            attempt = attempts[name] = _Attempt(is_retry=attempt is not None)
+        if attempt is None or attempt.is_due_again():
+            attempt = attempts[name] = _Attempt(attempt is not None, _SWAP_WAIT if attempt else patience)
             Thread(target=_load, args=(version, attempt.outcome), daemon=True).start()
     return attempt
-
-
-def _is_due_again(attempt: _Attempt) -> bool:
-    failed = attempt.outcome.done() and attempt.outcome.exception() is not None
-    return failed and monotonic() > attempt.started + _RETRY_AFTER
 
 
 def _load(version: ModelVersion, outcome: Future[Loaded]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from time import monotonic
 from typing import TYPE_CHECKING, Self
 
 from recommender.engine.terms import Suggestion
@@ -13,6 +14,8 @@ from recommender.shield import shield
 
 if TYPE_CHECKING:
     from recommender.serving.loading import Loaded
+
+_WAITING_SINCE = "recommender.waiting_since"
 
 
 @dataclass
@@ -29,8 +32,10 @@ class Source:
                 return cls(trouble=Fallback.BUSY.value)
             from recommender.serving import loading
 
+            request = shopper.request
+            since = None if request is None else request.META.setdefault(_WAITING_SINCE, monotonic())
             for recipe in recipes:
-                if loaded := loading.live_model(recipe, patient=shopper.request is None):
+                if loaded := loading.live_model(recipe, since):
                     return cls(loaded)
             if not any(map(loading.is_published, recipes)):
                 return cls(trouble=Fallback.UNTRAINED.value)

@@ -51,5 +51,6 @@ def _refresh(version: ModelVersion) -> None:
         last_event=news.last_event,
         last_rating=news.last_rating,
         refreshed=timezone.now(),
+        fault="",  # a worker that still cannot load it will say so again
     )
     live.touch()

@@ -1,0 +1,42 @@
+from threading import Event
+
+import pytest
+
+from recommender import live, store
+from recommender.models import ModelVersion
+from recommender.serving import loading, recommend
+from tests.helpers import skus
+from tests.training.test_store import buy
+from tests.waiting import eventually
+
+
+@pytest.fixture
+def best(rf):
+    return lambda: skus(recommend("trending", request=rf.get("/")))[0]
+
+
+def test_the_old_model_serves_while_the_new_one_loads(history, products, train, best, monkeypatch):
+    train("--algorithm", "trending")
+    before, arrived = skus(recommend("trending"))[0], Event()
+    buy(products["tea-9"])
+    train("--algorithm", "trending")
+    monkeypatch.setattr(store, "load", lambda version, load=store.load: arrived.wait() and load(version))
+
+    assert best() == before
+    arrived.set()
+    eventually(lambda: best() == "tea-9", 30)
+
+
+def test_a_fault_that_passes_is_taken_off_the_record(history, train, forgiving, monkeypatch):
+    train("--algorithm", "trending")
+    ModelVersion.objects.update(format=99)
+    live.touch()
+    assert len(recommend("trending")) == 10
+    assert "format 99" in ModelVersion.objects.get().fault
+
+    ModelVersion.objects.update(format=store.FORMAT)
+    monkeypatch.setattr(loading, "_RETRY_AFTER", 0)
+    live.touch()
+    recommend("trending")
+
+    assert ModelVersion.objects.get().fault == ""
