@@ -98,8 +98,8 @@ class OptionsForm(forms.Form):
         """Fills the lists of columns, and says which were found."""
         names = [(name, name[:60]) for name in dict.fromkeys(header) if name.strip()]
         for role in ROLES:
-            is_guess = role in places and f"column_{role}" not in self.initial
-            guess = ("", f"✓ {header[places[role]]}") if is_guess else _AUTOMATIC
+            found = f"✓ {header[places[role]]}" if role in places else _("Not found")
+            guess = _AUTOMATIC if f"column_{role}" in self.initial else ("", found)
             self.fields[f"column_{role}"].widget.choices = [guess, (_NONE, _("None")), *names]
 
     def options(self) -> dict[str, Any]:

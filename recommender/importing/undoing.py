@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from recommender.importing.storing.lookups import among
 from recommender.importing.storing.ratings import take_back
 from recommender.importing.storing.refunds import Ledger
-from recommender.importing.storing.twins import among
 from recommender.importing.storing.writing import in_turns
 from recommender.locks import BusyError, locked
 from recommender.models import Event, Rating

@@ -66,8 +66,8 @@ WOOCOMMERCE = {
 Product Item 2 SKU,Product Item 2 Quantity,Product Item 2 Total
 {ANN},tea-0,2,20,tea-1,1,5\n{BO},tea-0,1,10,,,""",
     "order on its first row": """\
-Order Number,Order Status,Order Date,Customer Note,Email (Billing),Order Refund Amount,Order Total Amount,SKU,\
-Item #,Item Name,Quantity (- Refund),Item Cost
+Order Number,Order Status,Order Date,Customer Note,Email (Billing),Order Refund Amount,Order Total Amount,\
+SKU,Item #,Item Name,Quantity (- Refund),Item Cost
 9,Completed,2024-01-05 10:00,,ann@example.com,7,32,tea-0,1,Kit,2,10
 ,,,,,,,tea-1,2,Box,1,5
 ,,,,,,,tea-2,3,Brush,0,7

@@ -18,7 +18,7 @@ from recommender.importing.storing.writing import analyze, insert
 from recommender.models import Event, Rating
 
 _STEP = 5000
-_RETURNS_STEP = 200
+_RETURNS_STEP = 500
 _STORED = Line._fields.index("number")
 
 

@@ -4,13 +4,11 @@ from typing import Any
 
 from django.db.models import Max, QuerySet
 
-from recommender.database import plain_rows
 from recommender.importing.lines import RatingLine, moment
-from recommender.importing.storing.twins import among
+from recommender.importing.storing.lookups import among, with_products
 from recommender.importing.storing.writing import insert
 from recommender.models import Rating
 from recommender.models.imports import ReplacedRating
-from recommender.products import batched
 
 _CONTENT = "value", "review", "time", "batch"
 
@@ -59,17 +57,7 @@ def _replaces(line: RatingLine, rating: Rating) -> bool:
 
 def _of(rows: QuerySet, pairs: set[tuple[str, str]]) -> dict[tuple[str, str], Any]:
     """The last of the rows for each person and product."""
-    ids = [
-        pk
-        for people in batched({person for person, _ in pairs})
-        for pk, *pair in plain_rows(rows.filter(person__in=people).values_list("pk", "person", "product"))
-        if tuple(pair) in pairs
-    ]
-    return {_pair(row): row for row in rows.filter(pk__in=among(ids))}
-
-
-def _pair(rating: Rating | ReplacedRating) -> tuple[str, str]:
-    return rating.person, rating.product
+    return {(row.person, row.product): row for row in with_products(rows, "person", pairs)}
 
 
 def _content(rating: Rating | ReplacedRating) -> dict[str, Any]:

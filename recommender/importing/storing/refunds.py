@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from decimal import Decimal
 
-from recommender.importing.storing.twins import among
+from recommender.importing.storing.lookups import among
 from recommender.models import Event
 from recommender.models.imports import Refund
 from recommender.models.totals import StaleDay

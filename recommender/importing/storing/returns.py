@@ -5,8 +5,9 @@ from decimal import Decimal
 
 from recommender.engine.terms import Kind
 from recommender.importing.lines import RETURN, Line, moment
+from recommender.importing.storing.lookups import among, with_products
 from recommender.importing.storing.refunds import Ledger
-from recommender.importing.storing.twins import among, same_variant
+from recommender.importing.storing.twins import same_variant
 from recommender.models import Event
 from recommender.models.imports import Refund
 from recommender.tracking.purchases import SAME_ORDER_WITHIN
@@ -36,9 +37,10 @@ def apply_returns(lines: list[Line], batch: int) -> list[Line]:
 
 class _Purchases:
     def __init__(self, lines: list[Line]) -> None:
-        people = {line.person for line in lines if line.person and line.kind == RETURN}
-        of_people = Event.objects.filter(person__in=people, product__in={line.product for line in lines})
-        of_orders = Event.objects.filter(order__in={line.order for line in lines if line.order})
+        people = {(line.person, line.product) for line in lines if line.person and line.kind == RETURN}
+        of_people = with_products(Event.objects.all(), "person", people)
+        orders = {(line.order, line.product) for line in lines if line.order}
+        of_orders = with_products(Event.objects.all(), "order", orders)
         self.all = {event.pk: event for event in [*of_people, *of_orders] if event.kind == Kind.PURCHASE}
         self._by_order, self._by_person = defaultdict(list), defaultdict(list)
         for event in self.all.values():

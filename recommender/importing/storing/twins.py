@@ -1,25 +1,19 @@
 """Finds the stored events that a file's lines already stand for."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from decimal import Decimal
 
 from django.db.models import Max, QuerySet
-from django.db.models.expressions import RawSQL
 
 from recommender.engine.terms import Kind
 from recommender.importing.lines import CANCELLED, Line, moment
+from recommender.importing.storing.lookups import among, with_products
 from recommender.models import Event
-from recommender.products import batched
 from recommender.tracking.purchases import SAME_ORDER_WITHIN
 
 _MOST_REPEATS = 2**20
-
-
-def among(numbers: Iterable[int]) -> RawSQL:
-    """For `__in`, at any length and at a fraction of the ORM's cost for each number."""
-    return RawSQL(", ".join(f"{number:d}" for number in numbers) or "NULL", [])
 
 
 def same_variant(event: Event, line: Line) -> bool:
@@ -53,7 +47,9 @@ class Twins:
 
     def _in_same_order(self, lines: list[Line], taken: set[int]) -> dict[int, Event]:
         """What the shop has recorded itself, or another export has spelled in another way."""
-        stored, twins = self._purchases({line.order for line in lines}), {}
+        stored, twins = defaultdict(list), {}
+        for event in with_products(self._stored, "order", {(line.order, line.product) for line in lines}):
+            stored[event.order, event.product].append(event)
         for line in lines if stored else ():
             events = stored.get((line.order, line.product), ())
             if fitting := [event for event in events if event.pk not in taken and self._fits(event, line)]:
@@ -61,13 +57,6 @@ class Twins:
                 twins[line.fingerprint] = twin
                 taken.add(twin.pk)
         return twins
-
-    def _purchases(self, orders: Collection[str | None]) -> dict[tuple[str | None, str], list[Event]]:
-        stored = defaultdict(list)
-        for batch in batched(orders):
-            for event in self._stored.filter(order__in=batch).order_by():
-                stored[event.order, event.product].append(event)
-        return stored
 
     def _fits(self, event: Event, line: Line) -> bool:
         apart = abs(event.time - moment(line.time))
