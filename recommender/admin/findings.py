@@ -54,7 +54,11 @@ def _charts(rows: list[dict[str, Any]]) -> list[tuple[str, str, str]]:
             _("In milliseconds. Less is better."),
             [Bar(row["title"], row["milliseconds"], number(row["milliseconds"], 2)) for row in rows],
         ),
-        (_("Score with new customers"), _("People with no earlier history."), _part(rows, "new_customers")),
+        (
+            _("Score with new customers"),
+            _("People on their first visits, from what they had just looked at."),
+            _part(rows, "new_customers"),
+        ),
         (
             _("Score with returning customers"),
             _("People whom the shop already knew."),

@@ -42,7 +42,7 @@ class Measure:
 
     def chart(self) -> SafeString:
         now, before = ([self.read(day) for day in one.by_day.values()] for one in (self.now, self.before))
-        lines = [Line(_("This period"), now)]
+        lines = [Line(_("This period"), now, band=([0] * len(now), now))]
         if any(before):
             lines.append(Line(_("The period before"), before, muted=True))
         labels = [date_format(day, "j M") for day in self.now.by_day]

@@ -23,6 +23,7 @@ from recommender.admin.placement_forms import NewPlacementForm, PlacementForm
 from recommender.admin.search import search_view
 from recommender.admin.sections import Editor, Section, Tab, may, require, section
 from recommender.engine.terms import Purpose
+from recommender.live import preferences
 from recommender.models import ModelVersion, Placement, Preferences
 from recommender.models.placements import BUILT_IN_PLACEMENTS
 from recommender.recipes import TRENDING
@@ -90,6 +91,7 @@ class PlacementAdmin(Editor):
             rows=rows,
             is_changing=any(state.is_changing for _one, _title, state, _tag in rows),
             preferences=Preferences.load(),
+            is_untrained=not live,
         )
 
     def edit(self, request: HttpRequest, instance: Placement | None, data: QueryDict | None) -> HttpResponse:
@@ -145,7 +147,7 @@ def tag_for(placement: Placement) -> str:
 
 
 def _state(placement: Placement, live: dict[str, ModelVersion]) -> State:
-    if not placement.enabled:
+    if not (placement.enabled and preferences().widgets_on):
         return State(_("Off"))
     if not placement.is_learnt or placement.recipe.key in live:
         return State(_("Live"), "good")
@@ -176,7 +178,7 @@ def _cards(form: PlacementForm, live: dict[str, ModelVersion]) -> list[Algorithm
             name,
             title_of(name),
             str(_(algorithm.good_for)),
-            lacks[name],
+            [] if versions.get(name) or name in scores else lacks[name],  # a model is the better evidence
             bool(versions.get(name)),
             scores.get(name, training_score(versions.get(name), placement.purpose)),
             name in scores,

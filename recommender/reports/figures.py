@@ -58,7 +58,7 @@ def read_overview(period: Period) -> Overview:
     for sums in _sums(period, "placement", "algorithm"):
         by_placement[sums["placement"]].add(sums)
         by_algorithm[sums["algorithm"]].add(sums)
-    return Overview(period, total, by_day, _busiest_first(by_placement), _busiest_first(by_algorithm))
+    return Overview(period, total, by_day, _best_first(by_placement), _best_first(by_algorithm))
 
 
 def read_details(period: Period) -> dict[tuple[date, str, str], Figures]:
@@ -83,5 +83,5 @@ def _sums(period: Period, *groups: str) -> Iterator[dict[str, Any]]:
     yield from sales.annotate(carts=Sum("carts"), orders=Sum("orders"), revenue=Sum("revenue"))
 
 
-def _busiest_first(groups: dict[str, Figures]) -> dict[str, Figures]:
-    return dict(sorted(groups.items(), key=lambda pair: (-pair[1].impressions, pair[0])))
+def _best_first(groups: dict[str, Figures]) -> dict[str, Figures]:
+    return dict(sorted(groups.items(), key=lambda pair: (-pair[1].orders, -pair[1].impressions, pair[0])))

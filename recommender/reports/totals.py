@@ -7,12 +7,12 @@ from itertools import pairwise
 from time import monotonic
 
 from django.db import OperationalError
-from django.db.models import F, Min
+from django.db.models import Exists, F, Max, Min, OuterRef
 from django.utils import timezone
 
 from recommender.database import atomic, impatient
 from recommender.models import Bookmark, Click, Impression
-from recommender.models.totals import StaleDay, day_of
+from recommender.models.totals import Credit, StaleDay, day_of
 from recommender.reports import credits, traffic
 from recommender.reports.days import ONE_DAY, Period, midnight
 from recommender.reports.figures import Overview, read_overview
@@ -67,12 +67,21 @@ def _step() -> bool:
         day, settled = day_of(start), max(start, _settled())
         if midnight(day + ONE_DAY) <= settled:
             _close(day)
-        elif stale := StaleDay.objects.order_by("-day").first():
-            _revise(stale.day)
+        elif stale := _stale_day():
+            _revise(stale)
         else:
             _count_open_part(start, settled)
             return True
     return False
+
+
+def _stale_day() -> date | None:
+    """Passes over those from before the first click, of which a shop's first order sync brings years."""
+    if not StaleDay.objects.exists():
+        return None
+    credited = Exists(Credit.objects.filter(day=OuterRef("day")))
+    StaleDay.objects.filter(~credited, day__lt=_oldest_day()).delete()
+    return StaleDay.objects.aggregate(latest=Max("day"))["latest"]
 
 
 def _close(day: date) -> None:

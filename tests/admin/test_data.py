@@ -51,10 +51,8 @@ def test_paging_gives_each_match_once_and_in_order(admin_client, monkeypatch, wh
 def test_searching_by_order_day_and_review(admin_client, history, products):
     assert {one.order for one in every_page(admin_client, {"order": "7-1"})} == {"7-1"}
     day = timezone.localdate() - timedelta(days=85)
-    assert (
-        len(list(every_page(admin_client, {"until": day})))
-        == Event.objects.filter(time__date__lte=day).count()
-    )
+    early = {event for event in Event.objects.all() if timezone.localdate(event.time) <= day}
+    assert set(every_page(admin_client, {"until": day})) == early != set()
 
     for person, review in [("c1", "It LEAKS."), ("c2", "Fine.")]:
         Rating.objects.create(person=person, product=products["tea-1"].pk, value=2, review=review)

@@ -1,14 +1,16 @@
 import random
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from uuid import uuid4
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from recommender.engine.terms import Kind
-from recommender.models import Click, Event, Impression, Preferences
-from recommender.models.totals import TrafficTotal
+from recommender.models import Bookmark, Click, Event, Impression, Preferences
+from recommender.models.totals import Credit, SalesTotal, StaleDay, TrafficTotal
 from recommender.reports.totals import catch_up, overview, recount, roll_up
 
 pytestmark = pytest.mark.django_db
@@ -108,6 +110,30 @@ def test_a_backlog_is_worked_off_in_steps():
     assert [catch_up(seconds=0) for _ in range(6)] == [False] * 5 + [True]
 
 
+def test_orders_from_before_the_widgets_make_no_work():
+    StaleDay.note(ago(days=days) for days in range(1, 900))
+    assert catch_up(seconds=0)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_roll_ups_at_once_count_nothing_twice():
+    for days in range(6):
+        serve(ago(days=days))
+        click(ago(days=days), str(days))
+        buy(ago(days=days), str(days), order=str(days))
+
+    def work(_):
+        try:
+            roll_up()
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(work, range(3)))
+    total = figures().total
+    assert (total.impressions, total.clicks, total.orders, total.revenue) == (6, 6, 6, {"GBP": 60})
+
+
 def test_totals_outlive_pruning_and_a_recount():
     for days in (30, 20, 20.2, 10):
         serve(ago(days=days))
@@ -143,9 +169,6 @@ def test_the_window_can_shrink_and_grow():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_rolling_up_often_gives_what_one_roll_up_gives(seed, clock):
-    from recommender.models import Bookmark
-    from recommender.models.totals import Credit, SalesTotal
-
     draw = random.Random(seed)
     clock.now = NOON + timedelta(hours=10)
     for _ in range(60):
