@@ -1,6 +1,7 @@
 """Keeps the daily totals up to date, a day or less at a time, and each step in one transaction."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from itertools import pairwise
@@ -48,8 +49,8 @@ def recount(first_day: date) -> None:
 
 def rewind(first_day: date) -> None:
     """Leaves the work of `recount` to the next roll-ups."""
-    with atomic():
-        counted, first_day = _lock(), max(first_day, _oldest_day())
+    with _turn() as counted:
+        first_day = max(first_day, _oldest_day())
         credits.drop_undone_imports(first_day)
         Bookmark.write(BOOKMARK, min(counted, midnight(first_day)))
 
@@ -62,8 +63,7 @@ def overview(start: date, end: date) -> Overview:
 
 def _step() -> bool:
     """Does the next piece of work, and says whether that was the last."""
-    with atomic():
-        start = _lock()
+    with _turn() as start:
         day, settled = day_of(start), max(start, _settled())
         if midnight(day + ONE_DAY) <= settled:
             _close(day)
@@ -105,13 +105,16 @@ def _count_open_part(start: datetime, settled: datetime) -> None:
     Bookmark.write(BOOKMARK, settled)
 
 
-def _lock() -> datetime:
-    """Reads the bookmark, and holds it until the transaction ends. A write locks on every database."""
+@contextmanager
+def _turn() -> Iterator[datetime]:
+    """A transaction that holds the bookmark, and gives its time. A write locks on every database."""
     bookmark = Bookmark.objects.filter(name=BOOKMARK)
-    if not bookmark.update(time=F("time")):
+    if not bookmark.exists():  # outside the transaction, where MySQL would deadlock two first comers
         first = Bookmark(name=BOOKMARK, time=midnight(_oldest_day()))
         Bookmark.objects.bulk_create([first], ignore_conflicts=True)
-    return bookmark.select_for_update().get().time
+    with atomic():
+        bookmark.update(time=F("time"))
+        yield bookmark.get().time
 
 
 def _oldest_day() -> date:
