@@ -19,3 +19,9 @@ def other_machine(settings, tmp_path):
         settings.RECOMMENDER_CACHE_DIR = str(tmp_path / str(len(list(tmp_path.iterdir()))))
 
     return move
+
+
+@pytest.fixture
+def trained(history, train):
+    """Not the training that the other tests share, since the algorithms here differ."""
+    train()
