@@ -18,7 +18,6 @@ from recommender.training.plans import needed_recipes, plan
 from recommender.training.turns import fail_dead_runs
 
 _REFRESH = "refresh"
-_RETRY_AFTER = timedelta(hours=6)
 _SLACK = timedelta(seconds=10)  # ticks do not come on the second
 
 
@@ -49,10 +48,10 @@ def _plan_training() -> None:
 
 
 def _without_a_model() -> list[Recipe]:
-    """Such as a newly chosen algorithm, or one that had no data. Each is tried at most every six hours."""
-    recent = ModelVersion.objects.filter(run__created__gt=timezone.now() - _RETRY_AFTER)
-    settled = ModelVersion.objects.published() | ModelVersion.objects.unfinished() | recent
-    keys = set(settled.values_list("recipe", flat=True))
+    """Such as a newly chosen algorithm. Each gets one try between full trainings."""
+    last_full = Run.objects.filter(kind=Run.Kind.FULL).values_list("pk", flat=True).first() or 0
+    versions = ModelVersion.objects
+    keys = set((versions.published() | versions.filter(run__gte=last_full)).values_list("recipe", flat=True))
     return [recipe for recipe in needed_recipes() if recipe.key not in keys]
 
 
