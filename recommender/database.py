@@ -1,12 +1,13 @@
 """The little that we need from a database beyond the ORM."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from functools import cache
+from time import monotonic
 from typing import Any
 
-from django.db import connections, router, transaction
+from django.db import OperationalError, connections, router, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Field, FloatField, Func, Model, QuerySet
 from django.db.models.constants import OnConflict
@@ -15,6 +16,29 @@ from recommender.models import Event
 
 _LOCK_WAIT_MS = 250
 _STATEMENT_MS = 2000
+
+
+class _Patience:
+    """On PostgreSQL a lock that outlasts one wait is a migration's or the like, and will outlast the next.
+
+    If every query waited in full meanwhile, the shop would run out of workers.
+    """
+
+    last_timeout = -60.0
+
+    @property
+    def lock_wait_ms(self) -> int:
+        return 10 if monotonic() < self.last_timeout + 2 else _LOCK_WAIT_MS
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, OperationalError):
+            self.last_timeout = monotonic()
+
+
+_patience = _Patience()
 
 
 def our_connection() -> BaseDatabaseWrapper:
@@ -48,9 +72,9 @@ def _postgresql_limits(connection: Any, nested: bool) -> Iterator[None]:
     """The limits are local to a transaction, which keeps them safe behind a connection pooler."""
     change = "set_config('lock_timeout', %s, true), set_config('statement_timeout', %s, true)"
     read = "current_setting('lock_timeout'), current_setting('statement_timeout')"
-    with transaction.atomic(connection.alias), connection.wrap_database_errors:
+    with _patience, transaction.atomic(connection.alias), connection.wrap_database_errors:
         with connection.connection.cursor() as cursor:
-            cursor.execute(f"SELECT {read}, {change}", [str(_LOCK_WAIT_MS), str(_STATEMENT_MS)])
+            cursor.execute(f"SELECT {read}, {change}", [str(_patience.lock_wait_ms), str(_STATEMENT_MS)])
             before = cursor.fetchone()[:2]
         yield
         if nested and not connection.needs_rollback:
@@ -86,7 +110,7 @@ def run_impatiently(sql: str, parameters: Sequence[Any]) -> Sequence[tuple]:
     """One statement under the limits of `impatient`, which cost no round trip where they can go with it."""
     connection = our_connection()
     limits = None if connection.in_atomic_block else _limits_in_sql(connection)
-    with nullcontext() if limits else impatient(), connection.cursor() as cursor:
+    with _patience if limits else impatient(), connection.cursor() as cursor:
         cursor.execute((limits or "") + sql, parameters)
         while limits and getattr(cursor, "statusmessage", "") == "SET":  # psycopg 3 gives every result
             cursor.nextset()
@@ -95,7 +119,8 @@ def run_impatiently(sql: str, parameters: Sequence[Any]) -> Sequence[tuple]:
 
 def _limits_in_sql(connection: Any) -> str | None:
     if connection.vendor == "postgresql" and not connection.features.uses_server_side_binding:
-        return f"SET LOCAL lock_timeout = {_LOCK_WAIT_MS}; SET LOCAL statement_timeout = {_STATEMENT_MS}; "
+        wait = _patience.lock_wait_ms
+        return f"SET LOCAL lock_timeout = {wait}; SET LOCAL statement_timeout = {_STATEMENT_MS}; "
     if connection.vendor == "mysql" and connection.mysql_is_mariadb:
         return "SET STATEMENT lock_wait_timeout = 1, innodb_lock_wait_timeout = 1 FOR "
     return None

@@ -131,9 +131,8 @@ def attention(request: HttpRequest, body: _Body) -> HttpResponse:
 
 def _report_page(request: HttpRequest, shopper: Shopper, referrer: str, token: str) -> None:
     is_recorded = pages.is_just_viewed(shopper.rows, shopper.page, epoch(timezone.now()))
-    outbox.post(
-        partial(pages.page_rows, Visit.of(request), "" if is_recorded else shopper.page, referrer, token)
-    )
+    rows = pages.page_rows(Visit.of(request), "" if is_recorded else shopper.page, referrer, token)
+    outbox.post(partial(map, pages.once, rows))
 
 
 def _product_at(path: str) -> str:

@@ -1,5 +1,6 @@
 """Holds what a request has noted until the shop's own work is done, and what could not be written yet."""
 
+import atexit
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -9,9 +10,11 @@ from typing import Any, Self
 from django.db import InterfaceError, OperationalError, ProgrammingError, connections, transaction
 from django.db.models import Model
 
-from recommender.database import impatient
+from recommender.database import impatient, our_connection
+from recommender.engine.terms import Kind
 from recommender.optouts import Gate
 from recommender.shield import shield
+from recommender.tracking.pages import is_repeat
 from recommender.tracking.writing import write_impatiently
 
 Note = Callable[[], Iterable[Model]]
@@ -89,13 +92,24 @@ def _write_or_keep(waiting: list[Model], rows: list[Model]) -> None:
         write_impatiently(_still_wanted(waiting) + rows)
     except (OperationalError, ProgrammingError, InterfaceError):
         _backlog.extend(waiting + rows)
+        atexit.unregister(_write_backlog)
+        atexit.register(_write_backlog, our_connection().settings_dict["NAME"])
         raise
 
 
+def _write_backlog(database: str) -> None:
+    """A worker that is restarted takes nothing with it. What a test left must not reach the real database."""
+    with shield("write the events that were kept"):
+        while _backlog and database == our_connection().settings_dict["NAME"]:
+            _write_or_keep(_take_backlog(), [])
+
+
 def _still_wanted(rows: list[Any]) -> list[Model]:
-    """Someone may have been erased, or have objected, while their rows waited."""
+    """While rows waited, someone may have been erased or have objected, or a view have come another way."""
     if not (personal := [row for row in rows if hasattr(row, "person")]):
         return rows
     with impatient():
         gate = Gate.of(row.person for row in personal)
-    return [row for row in rows if not hasattr(row, "person") or gate.admits(row.person, row.time)]
+        rows = [row for row in rows if not hasattr(row, "person") or gate.admits(row.person, row.time)]
+        repeats = {id(row) for row in rows if getattr(row, "kind", None) == Kind.VIEW and is_repeat(row)}
+    return [row for row in rows if id(row) not in repeats]
