@@ -13,7 +13,7 @@ from recommender import caching, live
 from recommender.models import Placement, Rule
 from recommender.products import forget_pages, parent_key
 from recommender.serving.widgets import Widget
-from recommender.tracking.outbox import drop_backlog
+from recommender.tracking import backlog
 
 
 def reset() -> None:
@@ -21,7 +21,7 @@ def reset() -> None:
     live.forget()
     caching.reset()
     forget_pages()
-    drop_backlog()
+    backlog.clear()
 
 
 @contextmanager

@@ -1,18 +1,13 @@
-"""The little that we need from a database beyond the ORM."""
+"""Limits on how long our queries may hold up one of the shop's requests."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime
-from functools import cache
 from time import monotonic
 from typing import Any
 
-from django.db import OperationalError, connections, router, transaction
-from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import Field, FloatField, Func, Model, QuerySet
-from django.db.models.constants import OnConflict
+from django.db import OperationalError, transaction
 
-from recommender.models import Event
+from recommender.database.connection import our_connection
 
 _LOCK_WAIT_MS = 250
 _STATEMENT_MS = 2000
@@ -39,15 +34,6 @@ class _Patience:
 
 
 _patience = _Patience()
-
-
-def our_connection() -> BaseDatabaseWrapper:
-    return connections[router.db_for_write(Event)]
-
-
-def atomic() -> transaction.Atomic:
-    """A transaction on the database that holds our tables."""
-    return transaction.atomic(our_connection().alias)
 
 
 @contextmanager
@@ -124,57 +110,3 @@ def _limits_in_sql(connection: Any) -> str | None:
     if connection.vendor == "mysql" and connection.mysql_is_mariadb:
         return "SET STATEMENT lock_wait_timeout = 1, innodb_lock_wait_timeout = 1 FOR "
     return None
-
-
-def insert_statement(rows: Sequence[Model]) -> tuple[str, list[Any]]:
-    """What `bulk_create(ignore_conflicts=True)` would run, in a fifth of the time that it takes to say so."""
-    connection = our_connection()
-    start, fields, end = _insert_parts(type(rows[0]), connection.vendor)
-    marks = ", ".join([f"({', '.join(['%s'] * len(fields))})"] * len(rows))
-    values = [
-        field.get_db_prep_save(getattr(row, field.attname), connection) for row in rows for field in fields
-    ]
-    return f"{start} VALUES {marks} {end}", values
-
-
-@cache
-def _insert_parts(model: type[Model], vendor: str) -> tuple[str, list[Field], str]:
-    operations: Any = our_connection().ops
-    fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
-    columns = ", ".join(operations.quote_name(field.column) for field in fields)
-    start = f"{operations.insert_statement(OnConflict.IGNORE)} {operations.quote_name(model._meta.db_table)}"
-    return (
-        f"{start} ({columns})",
-        fields,
-        operations.on_conflict_suffix_sql(fields, OnConflict.IGNORE, None, None),
-    )
-
-
-def plain_rows(queryset: QuerySet) -> Sequence[tuple]:
-    """The rows of a `values_list` as the driver gives them, at a fraction of the ORM's cost for each."""
-    connection = our_connection()
-    with connection.cursor() as cursor:
-        cursor.execute(*queryset.query.get_compiler(connection=connection).as_sql())
-        return cursor.fetchall()
-
-
-def epoch(time: datetime) -> float:
-    """What `Epoch` makes of a time. Only PostgreSQL knows the zone of one that has none."""
-    if time.tzinfo is None and our_connection().vendor != "postgresql":
-        time = time.replace(tzinfo=UTC)
-    return time.timestamp()
-
-
-class Epoch(Func):
-    """A time as Unix seconds, which is far cheaper to fetch than a datetime."""
-
-    output_field = FloatField()
-    template = "date_part('epoch', %(expressions)s)"
-
-    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        template = "round((julianday(%(expressions)s) - 2440587.5) * 86400, 3)"
-        return self.as_sql(compiler, connection, template=template, **context)
-
-    def as_mysql(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        template = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', %(expressions)s) / 1e6"
-        return self.as_sql(compiler, connection, template=template, **context)

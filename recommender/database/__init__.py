@@ -1,0 +1,16 @@
+"""The little that we need from a database beyond the ORM."""
+
+from recommender.database.connection import atomic, our_connection
+from recommender.database.limits import impatient, run_impatiently
+from recommender.database.statements import Epoch, epoch, insert_statement, plain_rows
+
+__all__ = [
+    "Epoch",
+    "atomic",
+    "epoch",
+    "impatient",
+    "insert_statement",
+    "our_connection",
+    "plain_rows",
+    "run_impatiently",
+]

@@ -1,0 +1,65 @@
+"""Reading and writing where the ORM's cost for each row or statement would dominate."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+from django.db.models import Field, FloatField, Func, Model, QuerySet
+from django.db.models.constants import OnConflict
+
+from recommender.database.connection import our_connection
+
+
+def insert_statement(rows: Sequence[Model]) -> tuple[str, list[Any]]:
+    """What `bulk_create(ignore_conflicts=True)` would run, in a fifth of the time that it takes to say so."""
+    connection = our_connection()
+    start, fields, end = _insert_parts(type(rows[0]), connection.vendor)
+    marks = ", ".join([f"({', '.join(['%s'] * len(fields))})"] * len(rows))
+    values = [
+        field.get_db_prep_save(getattr(row, field.attname), connection) for row in rows for field in fields
+    ]
+    return f"{start} VALUES {marks} {end}", values
+
+
+@cache
+def _insert_parts(model: type[Model], vendor: str) -> tuple[str, list[Field], str]:
+    operations: Any = our_connection().ops
+    fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
+    columns = ", ".join(operations.quote_name(field.column) for field in fields)
+    start = f"{operations.insert_statement(OnConflict.IGNORE)} {operations.quote_name(model._meta.db_table)}"
+    return (
+        f"{start} ({columns})",
+        fields,
+        operations.on_conflict_suffix_sql(fields, OnConflict.IGNORE, None, None),
+    )
+
+
+def plain_rows(queryset: QuerySet) -> Sequence[tuple]:
+    """The rows of a `values_list` as the driver gives them, at a fraction of the ORM's cost for each."""
+    connection = our_connection()
+    with connection.cursor() as cursor:
+        cursor.execute(*queryset.query.get_compiler(connection=connection).as_sql())
+        return cursor.fetchall()
+
+
+def epoch(time: datetime) -> float:
+    """What `Epoch` makes of a time. Only PostgreSQL knows the zone of one that has none."""
+    if time.tzinfo is None and our_connection().vendor != "postgresql":
+        time = time.replace(tzinfo=UTC)
+    return time.timestamp()
+
+
+class Epoch(Func):
+    """A time as Unix seconds, which is far cheaper to fetch than a datetime."""
+
+    output_field = FloatField()
+    template = "date_part('epoch', %(expressions)s)"
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        template = "round((julianday(%(expressions)s) - 2440587.5) * 86400, 3)"
+        return self.as_sql(compiler, connection, template=template, **context)
+
+    def as_mysql(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        template = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', %(expressions)s) / 1e6"
+        return self.as_sql(compiler, connection, template=template, **context)

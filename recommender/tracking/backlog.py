@@ -1,0 +1,62 @@
+"""Rows that met a locked or missing table. They go with this worker's next write."""
+
+import atexit
+from collections import deque
+from contextlib import suppress
+from typing import Any
+
+from django.db import InterfaceError, OperationalError, ProgrammingError
+from django.db.models import Model
+
+from recommender.database import impatient, our_connection
+from recommender.engine.terms import Kind
+from recommender.optouts import Gate
+from recommender.shield import shield
+from recommender.tracking.pages import is_repeat
+from recommender.tracking.writing import write_impatiently
+
+_rows: deque[Model] = deque(maxlen=10_000)
+
+
+def write_or_keep(rows: list[Model]) -> None:
+    _write_or_keep(_take(), rows)
+
+
+def clear() -> None:
+    _rows.clear()
+
+
+def _take(most: int = 200) -> list[Model]:
+    rows: list[Model] = []
+    with suppress(IndexError):
+        while len(rows) < most:
+            rows.append(_rows.popleft())
+    return rows
+
+
+def _write_or_keep(waiting: list[Model], rows: list[Model]) -> None:
+    try:
+        write_impatiently(_still_wanted(waiting) + rows)
+    except (OperationalError, ProgrammingError, InterfaceError):
+        _rows.extend(waiting + rows)
+        atexit.unregister(_write_all)
+        atexit.register(_write_all, our_connection().settings_dict["NAME"])
+        raise
+
+
+def _write_all(database: str) -> None:
+    """A worker that is restarted takes nothing with it. What a test left must not reach the real database."""
+    with shield("write the events that were kept"):
+        while _rows and database == our_connection().settings_dict["NAME"]:
+            _write_or_keep(_take(), [])
+
+
+def _still_wanted(rows: list[Any]) -> list[Model]:
+    """While rows waited, someone may have been erased or have objected, or a view have come another way."""
+    if not (personal := [row for row in rows if hasattr(row, "person")]):
+        return rows
+    with impatient():
+        gate = Gate.of(row.person for row in personal)
+        rows = [row for row in rows if not hasattr(row, "person") or gate.admits(row.person, row.time)]
+        repeats = {id(row) for row in rows if getattr(row, "kind", None) == Kind.VIEW and is_repeat(row)}
+    return [row for row in rows if id(row) not in repeats]
