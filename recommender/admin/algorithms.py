@@ -1,6 +1,6 @@
 """The algorithms as the owner meets them. Calling any of this loads numpy, so only views do."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -18,7 +18,7 @@ from recommender.shield import shield
 if TYPE_CHECKING:
     from recommender.engine.algorithms.base import Algorithm
 
-Algorithms = dict[str, "type[Algorithm]"]
+Algorithms = Mapping[str, "type[Algorithm]"]
 
 PURPOSE_NAMES = {
     "for-you": gettext_lazy("For you"),
