@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from recommender.engine.algorithms.base import Algorithm, MissingDataError, Progress, Windowed, part, silent
+from recommender.engine.cores import sharing_cores
 from recommender.engine.data import Dataset, Floats
 from recommender.engine.evaluation.metrics import accuracy, standard_error
 from recommender.engine.evaluation.splits import FEWEST_CASES, Case, Split
@@ -17,6 +18,7 @@ _HELD_OUT = 0.1  # of the events
 _CASES = 500  # for each purpose
 _COUNT = 10
 _WINDOWS = (1 / 3, 1 / 9, 1 / 27)  # shares of the events; together they cost half a fit
+_SMALLEST_WINDOW = 1000  # events
 _LEAST_HISTORY = 0.2  # of the live model's events; no hold-out of what is left can show that loss
 _GUARDED = (Purpose.FOR_YOU, Purpose.DISCOVER, Purpose.COMPLEMENTS)
 
@@ -24,6 +26,7 @@ Exam = Mapping[Purpose, Sequence[Case]]
 Marks = dict[Purpose, Floats]  # the NDCG of each case
 
 
+@sharing_cores()
 def fit_and_validate(
     algorithm: Algorithm, data: Dataset, progress: Progress = silent
 ) -> tuple[Model, dict[str, Any]]:
@@ -96,7 +99,8 @@ def _validated(algorithm: Algorithm, data: Dataset, progress: Progress) -> tuple
 
 def _windows(data: Dataset) -> list[float]:
     time = data.events.time
-    days = {float(np.ceil((time[-1] - time[int(len(time) * (1 - share))]) / DAY)) for share in _WINDOWS}
+    sizes = [size for share in _WINDOWS if (size := int(len(time) * share)) >= _SMALLEST_WINDOW]
+    days = {float(np.ceil((time[-1] - time[-size]) / DAY)) for size in sizes}
     return sorted((one for one in days if 0 < one * DAY < time[-1] - time[0]), reverse=True)
 
 

@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 
+from recommender.engine.cores import sharing_cores
 from recommender.engine.data import Dataset, Floats, Ints, Product
 from recommender.engine.opinions import Opinions
 from recommender.engine.segments.customers import Segments
@@ -26,6 +27,7 @@ class Summary:
     keywords: list[str]
 
 
+@sharing_cores()
 def summarise(data: Dataset) -> tuple[list[Summary], list[Summary]]:
     """Customer segments and product groups, the largest first. Some event must show interest."""
     size, customers = len(data.products), np.unique(data.events.customer)
