@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from recommender.engine.algorithms.base import Algorithm, MissingDataError, Progress, Windowed, part, silent
+from recommender.engine.algorithms.trending import Trending
 from recommender.engine.cores import sharing_cores
 from recommender.engine.data import Dataset, Floats
 from recommender.engine.evaluation.metrics import accuracy, standard_error
 from recommender.engine.evaluation.splits import FEWEST_CASES, Case, Split
 from recommender.engine.model import Model, Question
-from recommender.engine.terms import DAY, Purpose
+from recommender.engine.terms import DAY, Need, Purpose
 
 _HELD_OUT = 0.1  # of the events
 _CASES = 500  # for each purpose
@@ -54,16 +55,16 @@ def fit_and_validate(
 def keep_back(candidate: Model, live: Model, data: Dataset) -> str | None:
     """Why the candidate should not replace the live model, or None if it may.
 
-    Both may have seen these events, and a model of a short window recalls the latest ones better for
-    that alone. So a candidate that loses on them is forgiven where it wins on older ones.
+    Both may have seen these events, and how well a healthy model recalls them varies several times over
+    with the window or the mix that validation picked. So one that beats the best sellers is never refused.
     """
     learnt, before = candidate.shelf.event_count, live.shelf.event_count
     if learnt < before * _LEAST_HISTORY:
         return f"It learnt from {learnt:,} events, and the live model from {before:,}. Has history been lost?"
-    recent = _exam(Split.latest(data, _HELD_OUT), _GUARDED)
-    for purpose, cases in recent.items():
+    split = Split.latest(data, _HELD_OUT)
+    for purpose, cases in _exam(split, _GUARDED).items():
         new, old = _marks_by_key(candidate, cases, data), _marks_by_key(live, cases, data)
-        if new.mean() < old.mean() / 2 and _beats(old, new) and not _wins_earlier(candidate, live, data):
+        if new.mean() < old.mean() / 2 and _beats(old, new, 3) and not _beats_best_sellers(new, split, cases):
             return (
                 f"Its “{purpose}” lists are much worse than the live model's: NDCG {new.mean():.3f} against "
                 f"{old.mean():.3f}, on the same {len(cases)} recent customers."
@@ -138,15 +139,15 @@ def _question(case: Case, data: Dataset) -> Question:
     return Question(query.purpose, query.now, history, history_keys, context, traits=query.traits)
 
 
-def _wins_earlier(candidate: Model, live: Model, data: Dataset) -> bool:
-    earlier = _exam(Split.latest(Split.latest(data, 0.5).past, _HELD_OUT), _GUARDED)
-    cases = [case for cases in earlier.values() for case in cases]
-    return _beats(_marks_by_key(candidate, cases, data), _marks_by_key(live, cases, data))
+def _beats_best_sellers(marks: Floats, split: Split, cases: Sequence[Case]) -> bool:
+    if not split.past.has(Need.EVENTS):
+        return False
+    return _beats(marks, _marks_by_key(Model.fit(Trending(), split.past), cases, split.data), 1)
 
 
-def _beats(first: Floats, second: Floats) -> bool:
-    """Whether paired marks are higher by three standard errors."""
-    return len(first) > 0 and bool((first - second).mean() > 3 * standard_error(first - second))
+def _beats(first: Floats, second: Floats, errors: float) -> bool:
+    """Whether paired marks are higher by so many standard errors."""
+    return bool((first - second).mean() > errors * standard_error(first - second))
 
 
 def _ndcg(lists: Sequence[Any], cases: Sequence[Case]) -> Floats:

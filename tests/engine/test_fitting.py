@@ -67,6 +67,11 @@ def test_a_change_of_window_is_published_either_way(shop, name):
     assert keep_back(short, long, shop) is None
 
 
+def test_a_model_that_merely_recalls_less_of_the_history_is_published(shop):
+    recalls, generalises = (Model.fit(built_in("clickstream")(neighbours=k), shop) for k in (1, 200))
+    assert keep_back(generalises, recalls, shop) is None
+
+
 @pytest.mark.parametrize("name", ["item-cf", "ordered-clustering"])
 def test_a_model_of_scrambled_data_is_kept_back(shop, name):
     scrambled = replace(shop.events, product=np.random.default_rng(0).permutation(shop.events.product))
