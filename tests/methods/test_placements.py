@@ -75,6 +75,17 @@ def test_nearest_neighbours_sees_an_order_placed_since_training(history, product
     assert reasons["bike-9"] == "Chosen by shoppers who chose Tea kit"
 
 
+def test_nearest_neighbours_links_a_new_order_to_the_buyers_old_ones(history, products, train):
+    buy("other", products["tea-0"])
+    choose("nearest-neighbours")
+    train()
+    buy("visitor", products["tea-0"])
+    buy("other", products["bike-9"], order="second")
+    refresh()
+    reasons = {one.product.sku: one.reason for one in recommend("discover", customer="visitor", count=10)}
+    assert reasons["bike-9"] == "Chosen by shoppers who chose Tea kit"
+
+
 def test_a_customer_with_no_history_is_placed_by_their_traits(history, train, monkeypatch):
     def traits(self, customers):
         return {key: {"club": f"club {int(key[1:]) % 4}", "age": 30} for key in customers}
