@@ -141,8 +141,7 @@ class Arm(models.Model):
         default_permissions = ()  # those of the test cover it
 
     def __str__(self) -> str:
-        chosen = self.algorithm if self.shows == self.Shows.ALGORITHM else ""
-        return self.name or chosen or str(self.get_shows_display())
+        return self.name or self.choice or str(self.get_shows_display())
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self._require_draft()
@@ -155,6 +154,11 @@ class Arm(models.Model):
     def _require_draft(self) -> None:
         if Experiment.objects.filter(pk=self.experiment_id, launched=True).exists():
             raise ValidationError(_FROZEN)
+
+    @property
+    def choice(self) -> str:
+        """The chosen algorithm, if any, with the settings that tell it from another arm's."""
+        return ", ".join([self.algorithm, *(f"{name} = {value}" for name, value in self.settings.items())])
 
     @property
     def has_widget(self) -> bool:

@@ -3,7 +3,7 @@ import re
 import pytest
 
 
-@pytest.mark.parametrize(("conversion", "effect"), [(0.1, 9), (0.5, 0)])
+@pytest.mark.parametrize(("conversion", "effect"), [(0.05, 19), (0.5, 0)])
 def test_the_report_finds_a_planted_effect_and_no_other(demo, tmp_path, conversion, effect):
     behaviour = ("--conversion", conversion, "--effect", effect)
     result = demo.copy(tmp_path).manage("demo_simulate", "--ab-test", "--shoppers", 120, *behaviour)
