@@ -7,8 +7,7 @@ from decimal import Decimal
 from html import unescape
 from pathlib import Path
 
-from recommender.importing import FileError, Numbers, Table, open_table, plain
-from recommender.importing.reading.words import bare, tidy
+from recommender.importing import FileError, Numbers, Table, bare, clean, open_table, plain
 from shop_demo.models import CATEGORY_SEPARATOR, Product
 
 _HEADERS = {
@@ -64,7 +63,7 @@ class _Reader:
             else:
                 yield (
                     line,
-                    dict.fromkeys(_NAMES, "") | {role: tidy(cells[at]) for role, at in self.places.items()},
+                    dict.fromkeys(_NAMES, "") | {role: clean(cells[at]) for role, at in self.places.items()},
                 )
 
     def add(self, line: int, row: dict[str, str]) -> None:

@@ -3,6 +3,7 @@
 from recommender.importing.errors import FileError
 from recommender.importing.options import Options
 from recommender.importing.reading.numbers import Numbers
+from recommender.importing.reading.words import bare, clean
 from recommender.importing.report import Report
 from recommender.importing.running import import_file
 from recommender.importing.tables import Table, open_table, plain
@@ -14,6 +15,8 @@ __all__ = [
     "Options",
     "Report",
     "Table",
+    "bare",
+    "clean",
     "import_file",
     "open_table",
     "plain",

@@ -78,6 +78,7 @@ FORMS = {
     "gzip": gzip.compress(text().encode()),
     "zip": zipped(orders=text()),
     "json lines": "\n".join(map(json.dumps, RECORDS)),
+    "json with stray commas": "".join(f"{json.dumps(record)[:-1]},}}\n" for record in RECORDS),
     "json array": json.dumps(RECORDS, indent=2),
     "xlsx": workbook(Notes=[["From the till"]], Orders=[["Orders"], [], ROWS[0], *TYPED]),
     "gzip of xlsx": gzip.compress(workbook(Orders=ROWS)),
@@ -147,6 +148,14 @@ def test_dates_that_could_be_either_are_refused_until_something_settles_them(loa
     load(either + "a,tea-2,view,13/02/2024\n")
     load(HEADER + "a,tea-1,view,01.03.2024\n")
     assert [time[:10] for time in lines("time")] == ["2024-01-02", "2024-02-01", "2024-02-13", "2024-03-01"]
+
+
+def test_a_file_without_dates_needs_one(load):
+    for options in ([], ["--date", "01/02/2024"]):
+        with pytest.raises(CommandError, match="--date 2025"):
+            load("user,sku,rating\na,tea-1,4\n", *options)
+    load("user,sku,rating\na,tea-1,4\n", "--date", "2024-02-01")
+    assert ratings("time") == ["2024-02-01T00:00:00"]
 
 
 def test_a_number_that_could_be_either_is_refused(load):

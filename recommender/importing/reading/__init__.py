@@ -1,5 +1,6 @@
 """Understands a table, a page of rows at a time. It asks the database, and writes nothing."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -53,6 +54,8 @@ class Reader:
             raise columns.missing(_("the customer (customer_id) or the order (order_id)"))
         if "timestamp" not in columns and not options.date:
             raise columns.missing(_("the date (timestamp)"), "date")
+        if options.date and not re.match(r"\d{4}-\d\d-\d\d", options.date):
+            raise FileError(_("“%s” is not a date such as 2025-01-31.") % options.date, "date")
         if options.event and event_of(options.event) is None:
             raise FileError(_("“%s” is not a kind of event.") % options.event, "event")
         if not (options.event or columns.has_any("event", "rating")) and implied_kind(columns) is None:
@@ -60,12 +63,14 @@ class Reader:
 
     def _page(self, rows: list[Row]) -> Page:
         who, product, read, width = self._who, self._product, self._rows.read, len(self.table.header) + 1
-        grid = [[*cells, ""] for _number, cells in rows]
+        grid = [cells for _number, cells in rows]
+        for cells in grid:
+            cells.append("")  # for `Columns.getter`
         customers = self._people.find(set(map(who, grid)))
         products = self._references.find(set(map(product, grid)))
         door = Doorkeeper.of(customers.values(), map(bare, map(self._order, grid)))
         page = Page(len(rows), rows[-1][0], {one for one in customers.values() if one.name != one.person})
-        for (number, _cells), cells in zip(rows, grid, strict=True):
+        for number, cells in rows:
             customer, keys = customers.get(who(cells)), products.get(product(cells))
             try:
                 if not (customer and keys and len(cells) == width):

@@ -6,7 +6,7 @@ from functools import cached_property
 from django.db.models import Model
 
 from recommender.catalog import get_catalog
-from recommender.importing.reading.words import bare, tidy
+from recommender.importing.reading.words import bare, clean
 from recommender.products import batched, by_reference, key_of, parent_key
 
 Keys = tuple[str, str]
@@ -21,7 +21,7 @@ class References:
 
     def find(self, texts: Collection[str]) -> dict[str, Keys]:
         """Exactly if possible, and else whatever the letter case, as long as only one product fits."""
-        for spell in (str, tidy, bare, self._in_any_case):
+        for spell in (str, clean, bare, self._in_any_case):
             new = {text: spell(text) for text in texts if text not in self._known}
             for batch in batched(text for text, spelled in new.items() if spelled):
                 if spell is not str:
@@ -45,7 +45,7 @@ class References:
 
 
 def _fold(text: str) -> str:
-    return " ".join(tidy(text).casefold().split())
+    return " ".join(clean(text).casefold().split())
 
 
 def _keys(product: Model) -> Keys:

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from typing import NamedTuple
 
 from recommender.engine.terms import Kind
 from recommender.importing.errors import Cause, RowError
@@ -13,12 +14,14 @@ from recommender.importing.reading.columns import Columns
 from recommender.importing.reading.dates import CLOCK, Dates
 from recommender.importing.reading.people import Doorkeeper
 from recommender.importing.reading.references import Keys
-from recommender.importing.reading.words import event_of, id_of, is_blank, is_cancelled, tidy
+from recommender.importing.reading.words import clean, event_of, id_of, is_blank, is_cancelled
 from recommender.importing.tables import Table, plain
 from recommender.models import Rating
 from recommender.models.base import fingerprint
 
-_MEMORY = 10_000  # distinct cells of each column
+_STATUS_ROLES = "status", "payment_status", "cancelled"
+
+_MEMORY = 10_000
 _EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)  # before it lie only placeholders for "no date"
 _CLOCK_SKEW = timedelta(minutes=10)
 _PURCHASE, _RATING = Kind.PURCHASE.value, Kind.RATING.value
@@ -45,21 +48,33 @@ def implied_kind(columns: Columns) -> int | None:
     return _PURCHASE if date in headers.ORDER_DATES or columns.has_any("order_id", *SALE_ROLES) else None
 
 
+class _Meaning(NamedTuple):
+    """What a row says, apart from who, what and when."""
+
+    rating: float | None
+    kind: int | None = None  # None if the row is only a rating
+    is_cancelled: bool = False
+    sale: Sale = _NO_SALE
+
+
 class RowReader:
-    """Cells repeat, so each distinct one is read once."""
+    """Cells repeat, so each distinct group of them is read once."""
 
     def __init__(self, table: Table, columns: Columns, options: Options) -> None:
-        remember, amounts = lru_cache(_MEMORY), Amounts(table, columns, options)
         self._options, self._implied = options, implied_kind(columns)
         self._without_kind = Cause.BAD_EVENT if "event" in columns else Cause.BAD_RATING
+        self._amounts = Amounts(table, columns, options)
         self._dates = Dates(table, columns.places.get("timestamp", 0), options.dates)
         self._zone, self._latest = storage_zone(), datetime.now(UTC) + _CLOCK_SKEW
-        self._cells = columns.getter("event", "timestamp", "time_of_day", "order_id", "rating", "review")
-        self._sale_cells = columns.getter(*SALE_ROLES, "currency")
-        self._status_cells = columns.getter("status", "payment_status", "cancelled")
-        self._sale, self._rating, self._id = remember(amounts.sale), remember(amounts.rating), remember(id_of)
-        self._kind, self._time = remember(self._read_kind), remember(self._read_time)
-        self._is_cancelled = remember(is_cancelled)
+        self._own_cells = columns.getter("timestamp", "time_of_day", "order_id", "review")
+        self._meaning_cells = columns.getter("event", "rating", *_STATUS_ROLES, *SALE_ROLES, "currency")
+        remember = lru_cache(_MEMORY)
+        self._meaning, self._time = remember(self._read_meaning), remember(self._read_time)
+        self._id, self._event_of, self._is_cancelled = (
+            remember(id_of),
+            remember(event_of),
+            remember(is_cancelled),
+        )
 
     def read(
         self,
@@ -71,59 +86,65 @@ class RowReader:
         page: Page,
     ) -> None:
         """Adds to the page, or raises `RowError`."""
-        event, date, clock, order, rating, review = self._cells(cells)
+        date, clock, order, review = self._own_cells(cells)
+        rating, kind, cancelled, sale = self._meaning(self._meaning_cells(cells))
         (name, person), (product, variant), (time, day) = customer, keys, self._time(date, clock)
-        order, cancelled = self._id(order) or None, self._is_cancelled(self._status_cells(cells))
+        order = (order and sale is not _NO_SALE and self._id(order)) or None
+        if not (person or order):
+            raise RowError(Cause.NO_CUSTOMER)
         if door and not door.admits(customer, moment(time), order):
             raise RowError(Cause.OPTED_OUT)
-        kind, is_rated, is_stated = self._kind(event, rating, rating and any(self._sale_cells(cells)[:2]))
-        if not (person or (order and kind in (_PURCHASE, RETURN))):
-            raise RowError(Cause.NO_CUSTOMER)
-        if is_rated and person:
-            text = review and tidy(review)[: Rating.MAX_REVIEW]
-            page.ratings.append((person, product, self._rating(rating), text, time))
-        if kind == _RATING:
-            return
-        is_sale = kind in (_PURCHASE, RETURN)
-        quantity, refunded, price, currency, is_return = (
-            self._sale(self._sale_cells(cells)) if is_sale else _NO_SALE
-        )
-        kind, order = RETURN if is_return else kind, order if is_sale else None
-        if price == "0" and kind == _PURCHASE and not is_stated:
-            raise RowError(Cause.FREE)
-        mark = day | fingerprint(f"{name}\0{variant or product}\0{kind}\0{time}\0{order}\0{quantity}") & _HASH
-        if kind == _PURCHASE and (cancelled or refunded == quantity):
-            kind = CANCELLED
-        source = kept(cells) if kind < 0 else ""
-        (page.returns if kind == RETURN else page.events).append(
-            (
-                person,
-                product,
-                variant,
-                kind,
-                time,
-                order,
-                quantity,
-                refunded,
-                price,
-                currency,
-                mark,
-                number,
-                source,
+        if rating is not None and person:
+            page.ratings.append(
+                (person, product, rating, review and clean(review)[: Rating.MAX_REVIEW], time)
             )
+        if kind is None:
+            return
+        quantity, refunded, price, currency, _is_return = sale
+        mark = day | fingerprint(f"{name}\0{variant or product}\0{kind}\0{time}\0{order}\0{quantity}") & _HASH
+        kind = CANCELLED if cancelled else kind
+        source = kept(cells) if kind < 0 else ""
+        line = (
+            person,
+            product,
+            variant,
+            kind,
+            time,
+            order,
+            quantity,
+            refunded,
+            price,
+            currency,
+            mark,
+            number,
+            source,
         )
+        (page.returns if kind == RETURN else page.events).append(line)
 
-    def _read_kind(self, event: str, rating: str, has_quantity: object) -> tuple[int, bool, bool]:
-        """The kind, whether the row holds a rating, and whether the kind was stated, not implied."""
-        if text := self._options.event if is_blank(event) else event:
-            if (kind := event_of(text)) is None:
-                raise RowError(Cause.BAD_EVENT, text)
-            return kind, kind == _RATING, True
-        if not is_blank(rating):
-            return self._implied if has_quantity and self._implied else _RATING, True, False
-        if self._implied is None:
+    def _read_meaning(self, cells: tuple[str, ...]) -> _Meaning:
+        event, rating_cell, statuses, sale_cells = cells[0], cells[1], cells[2:5], cells[5:]
+        cancelled, stated = self._is_cancelled(statuses), self._stated_kind(event)
+        is_rated = not is_blank(rating_cell) if stated is None else stated == _RATING
+        rating = self._amounts.rating(rating_cell) if is_rated else None
+        if stated == _RATING or (is_rated and not any(sale_cells[:2])):  # with a quantity, it was bought too
+            return _Meaning(rating)
+        if (kind := self._implied if stated is None else stated) is None:
             raise RowError(self._without_kind)
-        return self._implied, False, False
+        if kind not in (_PURCHASE, RETURN):
+            return _Meaning(rating, kind)
+        sale = self._amounts.sale(sale_cells)
+        if kind == RETURN or sale.is_return:
+            return _Meaning(rating, RETURN, sale=sale)
+        if sale.price == "0" and stated is None:
+            raise RowError(Cause.FREE)
+        return _Meaning(rating, kind, cancelled or sale.refunded == sale.quantity, sale)
+
+    def _stated_kind(self, cell: str) -> int | None:
+        text = self._options.event if is_blank(cell) else cell
+        kind = self._event_of(text)
+        if text and kind is None:
+            raise RowError(Cause.BAD_EVENT, text)
+        return kind
 
     def _read_time(self, date: str, clock: str) -> tuple[str, int]:
         """Its stamp, and its day as a fingerprint starts."""

@@ -35,7 +35,7 @@ def event_of(text: str) -> int | None:
     return _KINDS.get(plain(text))
 
 
-def is_cancelled(cells: tuple[str, str, str]) -> bool:
+def is_cancelled(cells: tuple[str, ...]) -> bool:
     """From the statuses of the order and its payment, and a flag. Raises `RowError` if it is still open.
 
     A status that we do not know, such as "shipped", is a good one.
@@ -61,14 +61,14 @@ def is_yes(text: str) -> bool:
     return plain(text) in _YES
 
 
-def tidy(text: str) -> str:
+def clean(text: str) -> str:
     """Text as it was typed, whichever system stored it."""
     return unicodedata.normalize("NFC", text.replace("\0", "").replace("\r\n", "\n")).strip()
 
 
 def bare(text: str) -> str:
     """An id without what spreadsheets and data frames add to it: ="007", '007 and 17850.0."""
-    text = tidy(text)
+    text = clean(text)
     guarded = _GUARDED.fullmatch(text)
     return guarded[guarded.lastindex or 0] if guarded else text
 

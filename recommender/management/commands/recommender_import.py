@@ -8,6 +8,7 @@ from threading import current_thread, main_thread
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import DatabaseError
 
 from recommender.importing import FileError, Options, Report, import_file, tidy, undo
 from recommender.importing.errors import printable
@@ -69,6 +70,10 @@ class Command(BaseCommand):
             raise CommandError(f"{error} {_REMEDIES.get(error.option, '')}".strip()) from None
         except BusyError:
             raise CommandError("Another import is still going on.") from None
+        except DatabaseError as error:
+            raise CommandError(
+                f"The database stopped it, and no import is left half done: {error}"
+            ) from error
         except OSError as error:
             raise CommandError(error) from None
         for line in lines if verbosity else ():
