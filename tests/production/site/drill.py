@@ -23,6 +23,9 @@ class OneRange(Scorer):
             sleep(0.15)
         return Scores.of(self.product, np.ones(len(self.product)), Reason.CATALOGUE)
 
+    def notes(self):
+        return {"validation": {}}  # so that one training is one fit
+
 
 @dataclass(frozen=True, kw_only=True)
 class Drill(Algorithm):
