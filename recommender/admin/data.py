@@ -142,6 +142,7 @@ class EventAdmin(Report):
         return self.redirect("customer")
 
     def objection(self, request: HttpRequest) -> HttpResponse:
+        require(request, "view_event")
         person, objects = _person(request), request.POST.get("objects") == "yes"
         privacy.set_objection(person, objects)
         done = _("Stopped profiling a customer.") if objects else _("Resumed profiling a customer.")

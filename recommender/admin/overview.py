@@ -26,7 +26,7 @@ _VIEW = "view_salestotal"
 _SPANS = {7: _("7 days"), 30: _("30 days"), 90: _("90 days"), 365: _("12 months")}
 _DEFAULT_DAYS = 30
 _MOST_DAYS = 731
-_BACKGROUND_SECONDS = 3
+_BACKGROUND_SECONDS = 1
 
 
 class PeriodForm(forms.Form):

@@ -22,7 +22,7 @@ from recommender.visitors import VISITOR_PREFIX, customer_key
 _SHOWN = 12
 _RANKED = 300
 _LONGEST_TEXT = 200
-_COPIED_AT_ONCE = 5000  # products; a larger backlog is left to training
+_SMALL_CATALOG = 5000
 _PICKERS = ("view_placement", "add_rule", "view_rule", "view_event", "view_rating")
 
 
@@ -64,7 +64,9 @@ def listings_like(text: str) -> QuerySet[Listing]:
 
 
 def catch_up_with_catalog() -> None:
-    if 0 < get_catalog().queryset.count() - Listing.objects.filter(listed=True).count() <= _COPIED_AT_ONCE:
+    """A large catalogue takes too long even to count, and is left to training and the schedule."""
+    size = get_catalog().queryset.order_by().values("pk")[: _SMALL_CATALOG + 1].count()
+    if size <= _SMALL_CATALOG and size != Listing.objects.filter(listed=True).count():
         copy_new_products()
 
 
