@@ -63,7 +63,9 @@ def pages() -> dict[str, str]:
         "Preview, a product": _url("preview", placement="similar", products=sale.product),
         "Product groups": _url("segment_changelist", of="products"),
         "A run": _url("run_change", Run.objects.latest("pk").pk),
-        **{"An A/B test": _url("experiment_change", test.pk) for test in Experiment.objects.all()[:1]},
+        **{
+            f"A/B test {test.pk}": _url("experiment_change", test.pk) for test in Experiment.objects.all()[:1]
+        },
         "Events, one kind": _url("event_changelist", kind=Kind.WISHLIST.value),
         "Events, an order": _url("event_changelist", order=sale.order),
         "Events, a product": _url("event_changelist", product=sale.product),
