@@ -8,7 +8,9 @@ def test_the_report_finds_a_planted_effect_and_no_other(demo, tmp_path, conversi
     behaviour = ("--conversion", conversion, "--effect", effect)
     result = demo.copy(tmp_path).manage("demo_simulate", "--ab-test", "--shoppers", 120, *behaviour)
     found = re.search(r"Recommendations (\w+) conversion by (?:at least )?([\d,.]+)", result.stdout)
+    assert result.returncode == 0, result.stderr
     if effect:
+        assert found, result.stdout
         assert found[1] == "raise"
         assert float(found[2].replace(",", "")) <= 100 * effect
     else:

@@ -89,10 +89,11 @@ def test_too_little_data_bounds_nothing(control, treatment, lift):
     assert compare(control, treatment) == (lift, -1, inf)
 
 
-def test_an_arm_that_sells_nothing_loses_clearly():
-    nothing, some = np.zeros(1000), np.arange(1000) < 100
+@pytest.mark.parametrize("buyers", [100, 600, 1000])
+def test_an_arm_that_sells_nothing_loses_clearly_but_may_yet_sell(buyers):
+    nothing, some = np.zeros(1000), np.arange(1000) < buyers
     assert compare(nothing, some).low > 1
-    assert compare(some, nothing).high < -0.5
+    assert -1 + 3 / buyers < compare(some, nothing).high < -0.5
 
 
 @pytest.mark.parametrize("bad", [[1, np.nan], [1, inf], [[1, 2], [3, 4]]])

@@ -43,7 +43,7 @@ def sequential_lift(control: Sample, treatment: Sample, alpha: float = ALPHA) ->
     control, treatment, shared = adjusted(control, treatment)
     both = control + treatment
     error = both.noise * (1 / control.size + 1 / treatment.size)
-    old, new = (_mean(arm, both.skew, boundary(error, alpha, arm.size - 1)) for arm in (control, treatment))
+    old, new = (_mean(arm, both, boundary(error, alpha, arm.size - 1)) for arm in (control, treatment))
     return _ratio(old, new, boundary(error, alpha) * sqrt(shared) if shared else 0.0, lowest)
 
 
@@ -59,21 +59,23 @@ def fixed_lift(control: Sample, treatment: Sample, alpha: float = ALPHA) -> Lift
     return Lift(ratio - 1, ratio / factor - 1, ratio * factor - 1)
 
 
-def _mean(arm: Sample, common_skew: float, z: float) -> _Mean:
+def _mean(arm: Sample, both: Sample, z: float) -> _Mean:
     """An arm that has met no large order yet looks both poorer and steadier than it is.
 
     So each side takes the less favourable of the arm's own skew and that of both arms together. And
-    however alike the values are, about z² / 2 people in a sample of this size could have been zeros.
+    however alike its values are, chance may have kept about z² / 2 people out of it: people who spend
+    nothing, or people who spend what is typical.
     """
-    error, unseen = arm.variance / arm.size, z * z / 2 / arm.size * abs(arm.mean)
-    least, most = sorted([arm.skew / arm.size, common_skew / arm.size])
-    return _Mean(arm.mean, max(_reach(z, error, -least), unseen), max(_reach(z, error, most), unseen))
+    if isinf(z):
+        return _Mean(arm.mean, inf, inf)
+    error, unseen = arm.variance / arm.size, z * z / 2 / arm.size
+    least, most = sorted([arm.skew / arm.size, both.skew / arm.size])
+    below = max(_reach(z, error, -least), unseen * abs(arm.mean))
+    return _Mean(arm.mean, below, max(_reach(z, error, most), unseen * both.typical))
 
 
 def _reach(z: float, error: float, skew: float) -> float:
     """Solves d² = z² (error + ⅔ skew d), the form of Bernstein's bound: z standard errors, bent by skew."""
-    if isinf(z):
-        return inf
     bend = z * z * skew / 3
     return bend + sqrt(bend * bend + z * z * error)
 

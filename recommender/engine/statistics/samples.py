@@ -82,6 +82,12 @@ class Sample:
         deviations = self.values - self.mean
         return self.average(deviations * deviations**2) / self.variance if self.variance else 0.0
 
+    @cached_property
+    def typical(self) -> float:
+        """The size of a value, weighted by that size, so that zeros do not dilute it."""
+        size = self.average(np.abs(self.values))
+        return self.average(self.values**2) / size if size else 0.0
+
     @property
     def noise(self) -> float:
         """The variance over the squared mean. It alone decides how many people a relative lift takes."""
