@@ -66,10 +66,11 @@ class Reader:
         grid = [cells for _number, cells in rows]
         for cells in grid:
             cells.append("")  # for `Columns.getter`
-        customers = self._people.find(set(map(who, grid)))
+        present = set(map(who, grid))
+        page = Page(len(rows), rows[-1][0], self._people.meet(present))
+        customers = self._people.known
         products = self._references.find(set(map(product, grid)))
-        door = Doorkeeper.of(customers.values(), map(bare, map(self._order, grid)))
-        page = Page(len(rows), rows[-1][0], {one for one in customers.values() if one.name != one.person})
+        door = Doorkeeper.of(filter(None, map(customers.get, present)), map(bare, map(self._order, grid)))
         for number, cells in rows:
             customer, keys = customers.get(who(cells)), products.get(product(cells))
             try:

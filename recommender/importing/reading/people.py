@@ -1,11 +1,10 @@
 """Who a file's customers are, and which of them must stay out."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 
 from django.contrib.auth import get_user_model
 from django.core.exceptions import ValidationError
@@ -23,6 +22,10 @@ from recommender.optouts import Gate
 from recommender.products import batched
 from recommender.visitors import VISITOR_PREFIX, customer_key
 
+Cells = tuple[str, str]
+"""A customer's id and e-mail address, as the file has them."""
+
+_MEMORY = 50_000
 _GUESTS = {"guest", "anonymous", "gast"}
 
 
@@ -30,11 +33,17 @@ class People:
     def __init__(self, columns: Columns, field: str) -> None:
         self._accounts = _Accounts(field) if field else None
         self._zero_is_guest = columns.has_any("email", "status")  # as in WooCommerce
-        self._named = lru_cache(20_000)(self._read)
+        self.known: dict[Cells, Customer] = {}  # those with a damaged id are missing
 
-    def find(self, cells: Collection[tuple[str, str]]) -> dict[tuple[str, str], Customer]:
-        """By their cells for id and e-mail address. Those with a damaged id are missing."""
-        customers = {pair: customer for pair in cells if (customer := self._named(pair))}
+    def meet(self, cells: set[Cells]) -> set[Customer]:
+        """Makes these known, and forgets others if there are many. Gives the new ones who have an account."""
+        if len(self.known) > _MEMORY:
+            self.known = {}
+        new = self._matched({pair: one for pair in cells.difference(self.known) if (one := self._read(pair))})
+        self.known |= new
+        return {customer for customer in new.values() if customer.name != customer.person}
+
+    def _matched(self, customers: dict[Cells, Customer]) -> dict[Cells, Customer]:
         people = _joined(name for name, _ in customers.values() if name.startswith(VISITOR_PREFIX))
         if accounts := self._accounts:
             asked = {
@@ -46,7 +55,7 @@ class People:
             return {pair: Customer(name, people.get(name, name)) for pair, (name, _) in customers.items()}
         return customers
 
-    def _read(self, cells: tuple[str, str]) -> Customer | None:
+    def _read(self, cells: Cells) -> Customer | None:
         try:
             name = id_of(cells[0])
             if not name or name.lower() in _GUESTS or (name == "0" and self._zero_is_guest):

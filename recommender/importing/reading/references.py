@@ -1,6 +1,5 @@
 """Finds the catalogue's products by what a file calls them."""
 
-from collections.abc import Collection
 from functools import cached_property
 
 from django.db.models import Model
@@ -19,10 +18,10 @@ class References:
     def __init__(self) -> None:
         self._known: dict[str, Keys] = {}
 
-    def find(self, texts: Collection[str]) -> dict[str, Keys]:
+    def find(self, texts: set[str]) -> dict[str, Keys]:
         """Exactly if possible, and else whatever the letter case, as long as only one product fits."""
         for spell in (str, clean, bare, self._in_any_case):
-            new = {text: spell(text) for text in texts if text not in self._known}
+            new = {text: spell(text) for text in texts.difference(self._known)}
             for batch in batched(text for text, spelled in new.items() if spelled):
                 if spell is not str:
                     batch = [text for text in batch if new[text] != text]

@@ -15,7 +15,7 @@ from recommender.importing.storing.refunds import Ledger
 from recommender.importing.storing.returns import apply_returns, new_returns
 from recommender.importing.storing.twins import Twins
 from recommender.importing.storing.writing import analyze, insert
-from recommender.models import Event, Rating
+from recommender.models import Event
 
 _STEP = 5000
 _RETURNS_STEP = 500
@@ -53,7 +53,7 @@ def _store_events(stage: Stage, report: Report) -> Iterator[int]:
             rows = [line[:_STORED] for line in new if line.kind != CANCELLED]
             insert(Event, Line._fields[:_STORED], rows, batch=report.batch)
         yield len(lines)
-    if report.batch and report.total_added > _STEP:
+    if report.batch and report.total_added > _STEP and stage.count("returns"):
         analyze(Event)
 
 
@@ -104,5 +104,3 @@ def _store_ratings(stage: Stage, report: Report) -> Iterator[int]:
         if report.batch:
             save_ratings(new, newer, report.batch)
         yield len(lines)
-    if report.batch and report.added.get("rating", 0) > _STEP:
-        analyze(Rating)
