@@ -3,10 +3,12 @@
 import re
 import shlex
 import sys
+from datetime import date
 from pathlib import Path
 from types import ModuleType
 
 import pytest
+from django.contrib.admin import AdminSite
 from django.core.management import get_commands, load_command_class
 from django.template import RequestContext, Template
 from django.template.backends.jinja2 import Jinja2
@@ -51,6 +53,11 @@ def names(rf, client, products, django_user_model, monkeypatch):
         cart_products=[products["tea-2"]],
         Product=models.Product,
         OrderLine=models.OrderLine,
+        first_day=date(2025, 1, 1),
+        last_day=date(2025, 1, 31),
+        my_admin_site=AdminSite("own"),
+        control=[0, 0, 10, 20],
+        treatment=[0, 5, 10, 30],
         INSTALLED_APPS=[],
         MIDDLEWARE=[],
         DATABASES={},
