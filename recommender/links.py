@@ -10,7 +10,7 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 PARAMETER = "rec"
 
 
-def token(impression: UUID, position: int, secret: str = "") -> str:
+def token(impression: UUID, position: int, secret: str | bytes = "") -> str:
     slot = f"{impression.hex}-{position}"
     return f"{slot}-{hmac.digest(_key(secret or settings.SECRET_KEY), slot.encode(), 'sha256')[:8].hex()}"
 
@@ -32,5 +32,5 @@ def with_token(url: str, token: str) -> str:
 
 
 @cache
-def _key(secret: str) -> bytes:
+def _key(secret: str | bytes) -> bytes:
     return salted_hmac("recommender.click", "", secret, algorithm="sha256").digest()

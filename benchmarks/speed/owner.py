@@ -26,8 +26,9 @@ def add_traffic() -> None:
     uuid = _UUID[connection.vendor]
     recent = f"FROM recommender_event WHERE kind IN ({Kind.VIEW}, {Kind.CART}, {Kind.PURCHASE}) AND time > %s"
     statements = [
-        "INSERT INTO recommender_impression (id, person, placement, algorithm, products, filled, fallback, seen, "
-        f"time) SELECT {uuid}, person, 'for-you', 'auto', '[]', 0, '', true, time {recent}",
+        "INSERT INTO recommender_impression "
+        "(id, person, placement, algorithm, products, filled, fallback, seen, time) "
+        f"SELECT {uuid}, person, 'for-you', 'auto', '[]', 0, '', true, time {recent}",
         "INSERT INTO recommender_click (impression, position, person, product, placement, algorithm, time) "
         f"SELECT {uuid}, 0, person, product, 'for-you', 'auto', time {recent} AND id %% 10 = 0",
     ]

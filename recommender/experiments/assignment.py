@@ -76,7 +76,7 @@ def new_enrolments(seats: Iterable[Seat]) -> list[Enrolment]:
     rows = [seat.enrolment for seat in seats if seat.is_new]
     if any(row.as_guest for row in rows):
         with impatient():
-            follow_links(rows)  # type: ignore[arg-type]
+            follow_links(rows)
     return rows
 
 

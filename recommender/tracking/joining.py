@@ -1,6 +1,7 @@
 """Gives a guest's history to the account that they sign in to."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from recommender.database import atomic
 from recommender.models import Click, Event, Impression, Rating, VisitorLink
@@ -30,7 +31,7 @@ def _keep_newest_ratings(visitor: str, customer: str) -> None:
             min(rival, rating, key=lambda one: one.time).delete()
 
 
-def follow_links(rows: Sequence[Event | Rating]) -> None:
+def follow_links(rows: Sequence[Any]) -> None:
     """Moves unsaved rows that name a visitor to the account which that visitor has joined since."""
     visitors = {row.person for row in rows if row.person.startswith(VISITOR_PREFIX)}
     accounts: dict[str, str] = {}

@@ -43,7 +43,7 @@ def _products() -> QuerySet:
 class OscarCatalog(Catalog):
     queryset = _products()
     product_view = "catalogue:detail"
-    currency = settings.OSCAR_DEFAULT_CURRENCY
+    currency = getattr(settings, "OSCAR_DEFAULT_CURRENCY", "")
     widget_template = "recommender/oscar/widget.html"
     # Each shop names its own statuses. An order or a line whose status matches is no sale.
     lost_status = re.compile("cancel|refund|return|fail|declin|reject|void", re.IGNORECASE)
