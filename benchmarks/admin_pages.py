@@ -45,7 +45,7 @@ def time_pages(client: Client, repeats: int = 7) -> dict[str, Timing]:
 
 
 def pages() -> dict[str, str]:
-    """Each tab, and the slowest things that can be asked of it. The shop must have a trained model."""
+    """Each tab, and the slowest things that can be asked of it. The shop must have an order."""
     from recommender.admin.sections import SECTIONS
     from recommender.models import Event, Placement, Run
     from recommender.models.experiments import Experiment
@@ -62,7 +62,7 @@ def pages() -> dict[str, str]:
         "Preview, a customer": _url("preview", customer=sale.person),
         "Preview, a product": _url("preview", placement="similar", products=sale.product),
         "Product groups": _url("segment_changelist", of="products"),
-        "A run": _url("run_change", Run.objects.latest("pk").pk),
+        **{str(run): _url("run_change", run.pk) for run in Run.objects.all()[:1]},
         **{
             f"A/B test {test.pk}": _url("experiment_change", test.pk) for test in Experiment.objects.all()[:1]
         },
