@@ -1,6 +1,6 @@
 """Ordered clustering and item CF beside scikit-surprise's kNN: fit on 80% of the ratings, predict the rest.
 
-python -m benchmarks.methods.surprise_knn DATA/toys   (Surprise takes about 12 GB)
+python -m benchmarks.methods.surprise_knn DATA/toys   (Surprise takes about 20 GB)
 """
 
 import argparse
