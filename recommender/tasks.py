@@ -8,14 +8,14 @@ from recommender.models import ModelVersion, Run
 from recommender.schedule import start_training, ticks
 from recommender.schedule.broker import send
 from recommender.shield import shield
-from recommender.training.turns import is_going_on, next_run, queued_versions
+from recommender.training.turns import is_going_on, is_training, next_run, queued_versions
 
 
 @shared_task(name="recommender.tick", bind=True, ignore_result=True)
 def tick(task: Task) -> None:
     ticks.tick()
     _send_next_run(task)
-    if not ModelVersion.objects.filter(status=ModelVersion.Status.TRAINING).exists():
+    if not is_training():
         for version in queued_versions():  # the broker may have lost their messages
             _hand_out(task, version)
 

@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from recommender.locks import is_held
 from recommender.models import Bookmark, Preferences, Run
-from recommender.training.turns import fail_dead_runs, is_going_on
+from recommender.training.turns import fail_dead_runs, is_training
 
 TICK = "tick"
 
@@ -24,9 +25,11 @@ def status() -> Status:
     """Also marks dead runs as failed, so call it before showing any run."""
     fail_dead_runs()
     last_fired = Bookmark.read(TICK)
-    is_silent = last_fired is None or last_fired < timezone.now() - _SILENCE
+    if last_fired is None:
+        return Status(None, next_training(), is_overdue=True)
+    is_silent = last_fired < timezone.now() - _SILENCE
     # A lone worker that is training takes no ticks meanwhile.
-    return Status(last_fired, next_training(), is_silent and not (last_fired and is_going_on()))
+    return Status(last_fired, next_training(), is_silent and not (is_held() or is_training()))
 
 
 def next_training() -> datetime | None:

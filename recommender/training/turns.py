@@ -31,8 +31,11 @@ def queued_versions() -> list[ModelVersion]:
 def is_going_on() -> bool:
     """A run that has failed in one task may still be training in others."""
     fail_dead_runs()
-    running = Run.objects.filter(status=Run.Status.RUNNING)
-    return running.exists() or ModelVersion.objects.filter(status=Status.TRAINING).exists()
+    return Run.objects.filter(status=Run.Status.RUNNING).exists() or is_training()
+
+
+def is_training() -> bool:
+    return ModelVersion.objects.filter(status=Status.TRAINING).exists()
 
 
 def claim(run: Run) -> bool:
