@@ -6,7 +6,7 @@ from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
 
 from recommender.database import atomic
-from recommender.experiments.figures import Report
+from recommender.experiments.figures import DAYS_BEFORE, Report
 from recommender.experiments.staff import staff_keys
 from recommender.models.experiments import Experiment, StoredReport
 from recommender.products import batched
@@ -30,17 +30,23 @@ def report_of(experiment: Experiment) -> StoredReport:
 
 def refresh_reports() -> None:
     """For the periodic tick. It loads numpy only if a report is due."""
-    for experiment in _begun().exclude(Exists(_reports(is_final=True))):
+    for experiment in _unsettled():
         with shield(f"report on the test {experiment.pk}"):
             stored = _stored(experiment)
             if not stored or _is_due(stored, experiment, _RECOUNT_AFTER):
                 refresh(experiment)
 
 
-def needed_since() -> datetime | None:
+def clicks_needed_since() -> datetime | None:
     """The time from which clicks must be kept, as some test has yet to count them for the last time."""
     counted = _reports(made__gte=OuterRef("ends"))
     return _begun().exclude(Exists(counted)).aggregate(first=Min("starts"))["first"]
+
+
+def purchases_needed_since() -> datetime | None:
+    """The same for purchases, which are counted until a test has settled, and from before its start."""
+    start = _unsettled().aggregate(first=Min("starts"))["first"]
+    return start and start - timedelta(days=DAYS_BEFORE)
 
 
 def refresh(experiment: Experiment) -> StoredReport:
@@ -79,6 +85,10 @@ def keep(experiment: Experiment, report: Report, *, made: datetime) -> StoredRep
 
 def _begun() -> QuerySet[Experiment]:
     return Experiment.objects.filter(launched=True, starts__lte=timezone.now())
+
+
+def _unsettled() -> QuerySet[Experiment]:
+    return _begun().exclude(Exists(_reports(is_final=True)))
 
 
 def _reports(**conditions: object) -> QuerySet[StoredReport]:

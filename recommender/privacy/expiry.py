@@ -33,7 +33,8 @@ def expire_models() -> int:
 def needs_training() -> bool:
     """Whether a model that serves expires within a week, and no training was tried in the last day."""
     expiring = set(_from_before_withdrawals(until=_deadline() + _NOTICE).values_list("pk", flat=True))
-    if not expiring or Run.objects.filter(created__gt=timezone.now() - timedelta(days=1)).exists():
+    trainings = Run.objects.exclude(kind=Run.Kind.COMPARISON)
+    if not expiring or trainings.filter(created__gt=timezone.now() - timedelta(days=1)).exists():
         return False
     published = ModelVersion.objects.published().values_list("pk", flat=True)
     recipes = {placement.serving_key() for placement in Placement.objects.filter(enabled=True)}
@@ -47,5 +48,5 @@ def _deadline() -> datetime:
 
 def _from_before_withdrawals(until: datetime) -> QuerySet[ModelVersion]:
     latest = Withdrawal.objects.filter(time__lte=until).aggregate(latest=Max("time"))["latest"]
-    stored = ModelVersion.objects.exclude(manifest="")
+    stored = ModelVersion.objects.stored()
     return stored.filter(run__started__lte=latest) if latest else stored.none()

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from recommender.conf import conf
 from recommender.engine.terms import Kind
-from recommender.experiments.reports import needed_since, refresh_reports
+from recommender.experiments.reports import clicks_needed_since, purchases_needed_since, refresh_reports
 from recommender.models import Click, Event, Impression, Preferences, Rating
 from recommender.models.totals import day_of
 from recommender.privacy import pending
@@ -36,10 +36,11 @@ def _old_rows() -> Iterator[tuple[str, QuerySet]]:
         before = _horizon(conf.retention_days)
         yield "events", Event.objects.filter(kind__in=_BROWSING, time__lt=before)
         yield "impressions", Impression.objects.filter(time__lt=before)
-        yield "clicks", Click.objects.filter(time__lt=_before_tests(before))
+        yield "clicks", Click.objects.filter(time__lt=min(before, clicks_needed_since() or before))
     if conf.purchase_retention_days is not None:
         before = _horizon(conf.purchase_retention_days)
-        yield "purchases", Event.objects.filter(kind=Kind.PURCHASE.value, time__lt=_before_tests(before))
+        purchases = Event.objects.filter(kind=Kind.PURCHASE.value)
+        yield "purchases", purchases.filter(time__lt=min(before, purchases_needed_since() or before))
         yield "ratings", Rating.objects.filter(time__lt=before)
 
 
@@ -47,10 +48,6 @@ def _horizon(days: int) -> datetime:
     """A midnight, so that no day is counted again from a part of its rows."""
     for_totals = MAX_LATENESS + timedelta(days=Preferences.load().attribution_days)
     return midnight(day_of(timezone.now() - max(timedelta(days=days), for_totals)))
-
-
-def _before_tests(horizon: datetime) -> datetime:
-    return min(horizon, needed_since() or horizon)
 
 
 def _delete(rows: QuerySet) -> int:

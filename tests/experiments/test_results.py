@@ -13,6 +13,7 @@ from recommender.experiments import lifecycle, reports
 from recommender.experiments.planner import plan
 from recommender.models import Click, Event, Impression
 from recommender.models.experiments import Arm, Enrolment, Interleaving, StoredReport
+from recommender.privacy import prune
 from tests.experiments.crowds import backdated, day, enrol, judged, line, report, sell
 from tests.helpers import links, load_widgets
 
@@ -146,9 +147,9 @@ def test_a_finished_test_takes_late_news_for_a_month_and_outlives_its_rows(exper
     sell(1, 2, when=5)
     click("1-0", 5)
     experiment = backdated(experiment, ends=day(8))
-    assert reports.needed_since() == experiment.starts
+    assert reports.clicks_needed_since() == experiment.starts
     reports.refresh_reports()
-    assert reports.needed_since() is None
+    assert reports.clicks_needed_since() is None
     Click.objects.all().delete()
     Event.objects.filter(person="1-1").update(refunded=1)
     Event.objects.bulk_create([line("0-1", 7, 30), line("0-1", 9, 99)])
@@ -220,3 +221,20 @@ def test_the_planner_works_from_the_placements_own_traffic(db):
     assert (found.daily_visitors, found.conversion) == pytest.approx((100, 0.02), rel=0.001)
     assert found.visitors_for(0.1, one_look=True) / 2 == pytest.approx(80_000, rel=0.02)
     assert found.lift_after(found.days_for(0.1)) == pytest.approx(0.1, rel=0.001)
+
+
+def test_pruning_spares_the_purchases_of_a_test_until_it_has_settled(experiment, settings, monkeypatch):
+    settings.RECOMMENDER_PURCHASE_RETENTION_DAYS = 20
+    enrol(experiment, 10, 10)
+    sell(2, 5)
+    sell(1, 3, when=-25)
+    lifecycle.stop(experiment)
+    ended = timezone.now()
+    for days in (0, 25, 31):
+        monkeypatch.setattr(timezone, "now", lambda days=days: ended + timedelta(days=days))
+        prune()
+
+    final = report(experiment)
+    assert [arm.buyers for arm in final.during] == [2, 5]
+    assert [arm.buyers for arm in final.before] == [1, 3]
+    assert not Event.objects.exists()

@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from recommender.engine.terms import Kind
-from recommender.models import Chunk, Click, Event, Impression, ModelVersion, Placement, Rating
+from recommender.models import Chunk, Click, Event, Impression, ModelVersion, Placement, Rating, Run
 from recommender.models.experiments import Arm, Experiment
 from recommender.privacy import forget, needs_training, prune, set_objection
 from recommender.reports.days import Period
@@ -127,3 +127,14 @@ def test_a_later_model_stays_and_later_withdrawals_grant_no_delay(retrain, wait)
     assert not needs_training()
     assert prune()["models"] == 1
     assert ModelVersion.objects.published().get() == ModelVersion.objects.first()
+
+
+def test_a_comparison_does_not_put_off_the_training_that_a_withdrawal_needs(retrain, wait):
+    retrain()
+    forget("c1")
+    wait(29)
+    Run.objects.create(kind=Run.Kind.COMPARISON, created=timezone.now())
+    assert needs_training()
+
+    Run.objects.create(kind=Run.Kind.FULL, created=timezone.now())
+    assert not needs_training()
