@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from django.conf import settings
@@ -19,6 +20,16 @@ BROWSER_AGENT = (
 
 # Oscar needs settings of its own, so test_oscar.py runs that folder in another process.
 collect_ignore = [] if "oscar" in settings.SETTINGS_MODULE else ["oscar_shop"]
+
+# These use no database, or run another project in a process of its own, on SQLite.
+STANDALONE = [
+    Path(__file__).with_name(name) for name in ("demo", "engine", "test_oscar.py", "test_package.py")
+]
+
+
+def pytest_itemcollected(item):
+    if any(map(item.path.is_relative_to, STANDALONE)):
+        item.add_marker(pytest.mark.standalone)
 
 
 def unavailable(what):

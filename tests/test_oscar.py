@@ -3,12 +3,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from tests.conftest import chromium_path
 
 
-@pytest.mark.standalone
 def test_a_stock_oscar_shop():
     chromium_path()
     folder = Path(__file__).with_name("oscar_shop")

@@ -13,8 +13,6 @@ import pytest
 
 from tests.conftest import unavailable
 
-pytestmark = pytest.mark.standalone
-
 ROOT = Path(__file__).parents[1]
 
 # The shop as it was before it read the README.
