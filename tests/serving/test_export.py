@@ -31,6 +31,25 @@ def test_an_export_holds_what_the_pages_would_show(trained, export):
     ]
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "Müller\r\n007\r\n".encode("cp1252"),
+        "Spring mailing\n\nCustomer ID\nMüller\n007".encode("utf-16"),
+        'Name;Customer ID\nAnn;"Müller"\n;\nBob;007\n'.encode(),
+    ],
+)
+def test_a_file_of_keys_as_people_save_it(products, export, keys):
+    rows = export("for-you", "--count", 1, "--customers", keys=keys)
+
+    assert [row["for"] for row in rows] == ["Müller", "007"]
+
+
+def test_a_file_whose_column_of_keys_is_unclear(products, export):
+    with pytest.raises(CommandError, match="which of"):
+        export("for-you", "--customers", keys=b"c1,Ann\nc2,Bob\n")
+
+
 def test_every_customer_but_no_guest(history, client, export):
     client.get("/products/tea-1/")
 

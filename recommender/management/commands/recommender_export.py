@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,8 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from recommender.experiments.assignment import Seat, enrol
 from recommender.experiments.running import trial_of
+from recommender.importing import keys
+from recommender.importing.errors import FileError
 from recommender.models import ModelVersion
 from recommender.products import by_reference
 from recommender.recipes import Recipe, UnknownAlgorithmError, algorithm_class
@@ -23,6 +26,7 @@ class Command(BaseCommand):
         subjects = parser.add_mutually_exclusive_group()
         subjects.add_argument("--customers", type=Path, metavar="FILE", help="one key a line; default: all")
         subjects.add_argument("--products", type=Path, metavar="FILE", help="one product reference a line")
+        parser.add_argument("--encoding", default="", help="of FILE, if it is misread")
         parser.add_argument("--count", type=int, metavar="N", help="products in each list")
         parser.add_argument("--output", type=Path, metavar="CSV", required=True)
         parser.add_argument("--algorithm", metavar="NAME", help="use this one instead of the placement's")
@@ -32,23 +36,24 @@ class Command(BaseCommand):
 
     def handle(self, *, customers: Path | None, products: Path | None, output: Path, **options: Any) -> None:
         recruits: list[Seat] = []
+        read = partial(keys.read_keys, encoding=options["encoding"])
         try:
             ask = _ask(options["placement"], options["count"], options["algorithm"])
             if options["enrol"]:
                 _require_test(ask, products)
             if products:
-                names = self._known_products(_read_keys(products))
+                names = self._known_products(read(Path(products), keys.PRODUCTS))
                 lines = export.product_lines(ask, names)
             elif ask.purpose.needs_products:
                 raise CommandError(
                     f"{ask.placement} makes lists for products. Name them with --products FILE."
                 )
             else:
-                names = _read_keys(customers) if customers else export.every_customer()
+                names = read(Path(customers), keys.CUSTOMERS) if customers else export.every_customer()
                 lines = export.customer_lines(ask, names, recruits if options["enrol"] else None)
             with Path(output).open("w", encoding="utf-8", newline="") as file:
                 write_csv(file, chain([export.COLUMNS], lines))
-        except (InvalidAskError, UnknownAlgorithmError, OSError) as error:
+        except (InvalidAskError, UnknownAlgorithmError, FileError, OSError) as error:
             raise CommandError(error) from None
         enrol(recruits)  # only now, so that an export which fails enrols nobody
         if options["verbosity"]:
@@ -86,8 +91,3 @@ def _require_test(ask: Ask, products: Path | None) -> None:
     trial = trial_of(ask.placement.slug)
     if trial is None or trial.experiment.is_interleaved:
         raise CommandError(f"No split test is enrolling visitors in {ask.placement}.")
-
-
-def _read_keys(path: Path) -> list[str]:
-    lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
-    return list(dict.fromkeys(filter(None, map(str.strip, lines))))
