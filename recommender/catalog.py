@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from functools import cache, lru_cache
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
-from django.db.models import QuerySet
+from django.db.models import Manager, QuerySet
 from django.http import HttpRequest
 from django.utils.formats import number_format
+from django.utils.functional import Promise
 from django.utils.module_loading import import_string
 from django.utils.translation import get_language
 
@@ -32,11 +33,36 @@ class Item:
     image: str = ""
 
     def __post_init__(self) -> None:
-        # Shops hand over what their models hold: None, related objects, lazy translations.
+        # Shops hand over what their models hold: None, related objects, files, lazy translations.
         self.title, self.text, self.brand = str(self.title), str(self.text or ""), str(self.brand or "")
-        self.url, self.image = str(self.url or ""), str(self.image or "")
-        names = self.categories.split(" > ") if isinstance(self.categories, str) else self.categories or ()
-        self.categories = [str(name) for name in names if name]
+        self.url, self.image = str(self.url or ""), str(getattr(self.image or "", "url", self.image or ""))
+        self.categories = [str(name) for name in _category_path(self.categories) if name]
+        self.price = _price(self.price)
+
+
+def _category_path(categories: Any) -> Iterable[Any]:
+    if isinstance(categories, str | Promise):
+        return str(categories).split(" > ")
+    if isinstance(categories, Manager):
+        return categories.all()
+    return categories if isinstance(categories, Iterable) else [categories]
+
+
+def _price(price: Any) -> Decimal | None:
+    if price is None or (type(price) is Decimal and price.is_finite()):
+        return price
+    if (amount := amount_of(price)) is None:
+        raise ValueError(f"The price is {price!r}, which is not a number.")
+    return amount
+
+
+def amount_of(value: Any) -> Decimal | None:
+    """A finite number of any type, or the `amount` of a money object. None for anything else."""
+    try:
+        number = Decimal(str(getattr(value, "amount", value)))
+    except InvalidOperation:
+        return None
+    return number if number.is_finite() else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,6 +123,8 @@ class Catalog:
         return ()
 
     def customer_key(self, user: Any) -> str:
+        if not hasattr(user, "is_authenticated"):  # profile 7 would get the history of user 7
+            raise TypeError(f"{user!r} is not a user. A customer is a user, or a key as text.")
         return f"user:{user.pk}"
 
     def may_track(self, request: HttpRequest) -> bool:

@@ -49,10 +49,9 @@ def _catalog() -> Messages:
         yield _error(3, f"{conf.catalog} is not a Catalog.", hint)
     elif not isinstance(getattr(catalog, "queryset", None), QuerySet | Manager):
         yield _error(4, f"{conf.catalog} has no queryset.", "Add `queryset = Product.objects.all()`.")
-    elif catalog.queryset.all().query.is_sliced or catalog.queryset.all().query.values_select:
-        yield _error(
-            5, "The catalogue's queryset must give all products as models.", "Drop [:n] and values()."
-        )
+    elif (query := catalog.queryset.all().query).is_sliced or query.values_select or query.combinator:
+        message = "The catalogue's queryset must give all products as models, and allow a filter."
+        yield _error(5, message, "Drop [:n], values() and union().")
     else:
         yield from _reference_field(catalog)
         yield from _rating_scale(catalog)

@@ -34,7 +34,19 @@ def key_of(product: Any) -> str:
 
 def parent_key(product: Model) -> str:
     """The key under which a product is learnt and shown: its parent's, if it is a variant."""
-    return key_of(get_catalog().parent(product) or product)
+    catalog = get_catalog()
+    parent = catalog.parent(product) or product
+    if isinstance(parent, Model) and not is_product(parent, catalog):
+        raise ValueError(f"{parent!r} is not a product of the catalogue.")  # its key would name another
+    return key_of(parent)
+
+
+def is_product(value: Any, catalog: Catalog) -> bool:
+    """Through any proxy or subclass of the catalogue's model, or a table that it inherits from."""
+    meta = catalog.queryset.model._meta
+    if isinstance(value, meta.concrete_model):
+        return True
+    return isinstance(value, Model) and value._meta.concrete_model in meta.get_parent_list()
 
 
 def reference_of(product: Model) -> str:

@@ -48,7 +48,7 @@ def create_defaults(using: str, **signal: Any) -> None:
 def note_login(request: HttpRequest | None, **signal: Any) -> None:
     if request is not None:
         with shield("note a login"):
-            Visit.of(request)  # the middleware looks at every request that has a visit
+            Visit.of(request).sign_in()  # the middleware looks at every request that has a visit
 
 
 def note_logout(request: HttpRequest | None, user: Any, **signal: Any) -> None:

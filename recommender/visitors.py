@@ -1,11 +1,13 @@
 """Who is behind a request, and whether we may know."""
 
 import re
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from secrets import token_hex
 from typing import Any
 
 from django.conf import settings
+from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.cache import patch_cache_control
 
@@ -31,14 +33,16 @@ def customer_key(customer: Any) -> str:
     """The key of a user, a key as it is, or "" for nobody."""
     if customer is None or isinstance(customer, str):
         return customer or ""
-    return str(get_catalog().customer_key(customer)) if getattr(customer, "is_authenticated", True) else ""
+    # A user who has just been deleted has no primary key, and all such would share one history.
+    is_someone = getattr(customer, "is_authenticated", True) and getattr(customer, "pk", "") is not None
+    return str(get_catalog().customer_key(customer)) if is_someone else ""
 
 
 class Visit:
     """What we know of one request. Nothing is read until it is asked for."""
 
     def __init__(self, request: HttpRequest) -> None:
-        self.request = request
+        self.request = self.wrapper = request  # REST framework wraps Django's request
         self.visitor: str = request.get_signed_cookie(conf.cookie_name, "", _SALT) or ""
         self.is_new = False
         self.is_personal = False  # the response holds something of this person's
@@ -48,9 +52,11 @@ class Visit:
 
     @staticmethod
     def of(request: HttpRequest) -> "Visit":
-        request = getattr(request, "_request", request)  # REST framework wraps Django's request
-        if (visit := Visit.begun(request)) is None:
-            visit = request.__dict__["_recommender_visit"] = Visit(request)
+        own = getattr(request, "_request", request)
+        if (visit := Visit.begun(own)) is None:
+            visit = own.__dict__["_recommender_visit"] = Visit(own)
+        if own is not request:
+            visit.wrapper = request
         return visit
 
     @staticmethod
@@ -84,12 +90,21 @@ class Visit:
 
     @property
     def person(self) -> str:
-        """The key under which this request's history is kept; "" if there is none or it is off limits."""
-        return (self.customer or self.visitor) if self.is_tracked else ""
+        """The key whose history this response may show; "" if there is none or it is off limits."""
+        return (self.customer or self.visitor) if self.signed_out is None and self.is_tracked else ""
 
     def identify(self) -> str:
         """Like `person`, but a guest whom we have not met gets an id."""
-        return self.person or (self.own_visitor() if self.is_tracked else "")
+        return self.actor() if self.signed_out is None else ""
+
+    def actor(self) -> str:
+        """Whose events these are, even if they have signed out since."""
+        return (self.customer or self.own_visitor()) if self.is_tracked else ""
+
+    def sign_in(self) -> None:
+        """What was known of whoever came before no longer holds."""
+        self.signed_out = None
+        self.__dict__.pop("is_tracked", None)
 
     def own_visitor(self) -> str:
         if not self.visitor:
@@ -99,7 +114,8 @@ class Visit:
     def keep_private(self) -> None:
         """Keeps the response out of shared caches. `cache_page` acts before any middleware could."""
         self.is_personal = True
-        self.request._cache_update_cache = False  # type: ignore[attr-defined]
+        for request in (self.request, self.wrapper):
+            request._cache_update_cache = False  # type: ignore[attr-defined]
 
     def is_cacheable(self, response: HttpResponseBase) -> bool:
         """Whether a cache may give this response to other people, so that it must not set our cookie."""
@@ -117,7 +133,7 @@ class Visit:
         domain = settings.SESSION_COOKIE_DOMAIN
         if drop_visitor and conf.cookie_name in self.request.COOKIES:
             response.delete_cookie(conf.cookie_name, domain=domain, samesite="Lax")
-        elif self.is_new and not drop_visitor and not self.is_cacheable(response):
+        elif self.is_new and not drop_visitor and self._takes_cookie(response):
             response.set_signed_cookie(
                 conf.cookie_name,
                 self.visitor,
@@ -132,6 +148,15 @@ class Visit:
             patch_cache_control(response, private=True)
             for name in ("CDN-Cache-Control", "Surrogate-Control"):
                 response.headers.pop(name)
+
+    def _takes_cookie(self, response: HttpResponseBase) -> bool:
+        # A form from another site, such as a payment page, comes without the cookie that the browser holds.
+        if self.request.method != "GET" and self.request.META.get("HTTP_SEC_FETCH_SITE") == "cross-site":
+            return False
+        with suppress(DatabaseError):  # `visitor_key` gives an id without asking our tables
+            if not self.is_tracked:
+                return False
+        return not self.is_cacheable(response)
 
 
 @lru_cache(maxsize=4096)

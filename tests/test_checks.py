@@ -60,6 +60,7 @@ def test_middleware_order(settings):
     ("name", "value", "error"),
     [
         ("queryset", Product.objects.all()[:5], "E005"),
+        ("queryset", Product.objects.union(Product.objects.all()), "E005"),
         ("reference_field", "code", "E006"),
         ("rating_scale", (5, 1), "E007"),
         ("product_view", "shop:product", "E008"),

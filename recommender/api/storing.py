@@ -8,7 +8,6 @@ from django.utils import timezone
 from rest_framework.exceptions import AuthenticationFailed
 
 from recommender.api.callers import Caller
-from recommender.api.errors import AwayError
 from recommender.api.reported import Reported
 from recommender.database import atomic, impatient
 from recommender.models import Event, VisitorLink
@@ -17,11 +16,9 @@ from recommender.models.totals import StaleDay, day_of
 from recommender.optouts import Gate, objects_to_profiling
 from recommender.reports import totals
 from recommender.tracking import pages
-from recommender.tracking.purchases import save_purchases
 from recommender.tracking.writing import write
 from recommender.visitors import VISITOR_PREFIX
 
-_RIVALS = 5
 _LATE = timedelta(minutes=10)  # the totals may have passed a row that is older
 
 
@@ -36,7 +33,6 @@ def store(reports: Sequence[Reported], caller: Caller) -> None:
         rows = [row for report in _unhindered(originals) for row in _rows(report)]
         with atomic():
             write(rows)
-            _settle_lines([row for row in rows if isinstance(row, Event) and row.line])
             _tell_totals(_unhindered(originals))
             for report in _unhindered(originals):
                 if report.slot:
@@ -88,14 +84,6 @@ def _rows(report: Reported) -> Iterator[Model]:
             yield click
         elif not report.row:
             report.obstacle = "unknown_list"
-
-
-def _settle_lines(lines: list[Event]) -> None:
-    """Of two lines of one order and product that arrive at the same moment, only one gets in at first."""
-    for _ in range(_RIVALS):
-        if not lines or not save_purchases(lines):
-            return
-    raise AwayError
 
 
 def _tell_totals(reports: Sequence[Reported]) -> None:

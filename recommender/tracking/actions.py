@@ -41,7 +41,7 @@ def track(
         def rows() -> list[Model]:
             if not (visit.is_tracked if visit else live.preferences().tracking_on):
                 return []
-            person = customer_key(customer) or visitor or (visit.identify() if visit else "")
+            person = customer_key(customer) or visitor or (visit.actor() if visit else "")
             if objects_to_profiling(person):
                 return []
             sale: dict[str, Any] = {
@@ -60,5 +60,7 @@ def visitor_key(request: HttpRequest) -> str:
     """A key to keep with an order, by which a later payment finds its visitor. "" without consent."""
     with shield("identify a visitor"):
         visit = Visit.of(request)
-        return visit.own_visitor() if visit.consents else ""
+        if visit.consents:
+            visit.keep_private()  # the page may hold the key, as in a form
+            return visit.own_visitor()
     return ""

@@ -10,8 +10,10 @@ from django.db.models import Model
 
 from recommender.database import impatient, our_connection
 from recommender.engine.terms import Kind
+from recommender.models import Click, Event, Impression
 from recommender.optouts import Gate
 from recommender.shield import shield
+from recommender.tracking.joining import follow_links
 from recommender.tracking.pages import is_repeat
 from recommender.tracking.writing import write_impatiently
 
@@ -36,7 +38,8 @@ def _take(most: int = 200) -> list[Model]:
 
 def _write_or_keep(waiting: list[Model], rows: list[Model]) -> None:
     try:
-        write_impatiently(_still_wanted(waiting) + rows)
+        if wanted := _still_wanted(waiting) + rows:
+            write_impatiently(wanted)
     except (OperationalError, ProgrammingError, InterfaceError):
         _rows.extend(waiting + rows)
         atexit.unregister(_write_all)
@@ -52,10 +55,11 @@ def _write_all(database: str) -> None:
 
 
 def _still_wanted(rows: list[Any]) -> list[Model]:
-    """While rows waited, someone may have been erased or have objected, or a view have come another way."""
+    """While rows waited, someone may have signed in, objected or been erased, or a view come again."""
     if not (personal := [row for row in rows if hasattr(row, "person")]):
         return rows
     with impatient():
+        follow_links([row for row in personal if isinstance(row, Event | Impression | Click)])
         gate = Gate.of(row.person for row in personal)
         rows = [row for row in rows if not hasattr(row, "person") or gate.admits(row.person, row.time)]
         repeats = {id(row) for row in rows if getattr(row, "kind", None) == Kind.VIEW and is_repeat(row)}

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
-from django.db import connections, transaction
+from django.db import connections
 from django.db.models import Model
 
+from recommender.database import our_connection
+from recommender.engine.terms import Kind
+from recommender.models import Event
 from recommender.shield import shield
 from recommender.tracking import backlog
 
@@ -18,12 +22,16 @@ class Outbox(list[Note]):
     """Collects the notes that are posted inside its `with` block."""
 
     is_open = False
+    commits: tuple[tuple[Any, Callable[[], None]], ...] = ()  # that notes wait for, each with its connection
 
     def __enter__(self) -> Self:
         self.is_open, self._token = True, _current.set(self)
         return self
 
     def __exit__(self, *error: object) -> None:
+        for connection, on_commit in self.commits:
+            if _outlasts_request(connection, on_commit):
+                on_commit()
         self.is_open = False
         _current.reset(self._token)
 
@@ -41,18 +49,33 @@ def post(note: Note) -> None:
         else:
             deliver([note])
 
-    if alias := _open_transaction():
-        transaction.on_commit(hand_over, using=alias)
-    else:
+    def note_commit(connection: Any) -> None:
+        if connection in waiting:
+            waiting.remove(connection)
+            if not waiting:
+                hand_over()
+
+    waiting = [one for one in connections.all(initialized_only=True) if _is_in_transaction(one)]
+    if not waiting:
         hand_over()
+    for connection in waiting:
+        connection.on_commit(on_commit := partial(note_commit, connection))
+        if outbox is not None:
+            outbox.commits += ((connection, on_commit),)
 
 
-def _open_transaction() -> str | None:
+def _is_in_transaction(connection: Any) -> bool:
     """The transaction that Django wraps around a test never commits, so it does not count."""
-    for connection in connections.all(initialized_only=True):
-        if any(not getattr(block, "_from_testcase", False) for block in connection.atomic_blocks):
-            return connection.alias
-    return None
+    return any(not getattr(block, "_from_testcase", False) for block in connection.atomic_blocks)
+
+
+def _outlasts_request(connection: Any, on_commit: Callable[[], None]) -> bool:
+    """Whether all that a note still waits for is a test's transaction, or one that will hold our rows too.
+
+    Such as an outer middleware's. After its commit it would be too late to set the cookie.
+    """
+    is_pending = any(callback is on_commit for _, callback, _ in connection.run_on_commit)
+    return is_pending and (connection.alias == our_connection().alias or not _is_in_transaction(connection))
 
 
 def deliver(notes: Iterable[Note]) -> None:
@@ -62,4 +85,13 @@ def deliver(notes: Iterable[Note]) -> None:
             rows += note()
     if rows:
         with shield("write events"):
-            backlog.write_or_keep(rows)
+            backlog.write_or_keep(_without_repeated_views(rows))
+
+
+def _without_repeated_views(rows: list[Model]) -> list[Model]:
+    """A shop may track a view that the middleware has seen as well."""
+    first: dict[object, Model] = {}
+    for row in rows:
+        view = (row.person, row.product) if isinstance(row, Event) and row.kind == Kind.VIEW else None
+        first.setdefault(view or id(row), row)
+    return list(first.values())

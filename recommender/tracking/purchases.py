@@ -1,7 +1,7 @@
 """Stores each order line once, whether it comes from `track`, from the shop's books or from both."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import count
 
@@ -44,7 +44,7 @@ def save_purchases(lines: Sequence[Event], *, from_books: bool = False) -> int:
             siblings.append(line)
             new.append(line)
         taken.add(id(twin or line))
-    Event.objects.bulk_create(new, ignore_conflicts=True)
+    _insert(new)
     StaleDay.note(line.time for line in (*new, *changed))
     return len(new)
 
@@ -69,15 +69,36 @@ def _twin(line: Event, siblings: list[Event], taken: set[int]) -> Event | None:
 def _fingerprint(line: Event, siblings: list[Event]) -> int:
     """Both routes give a line the same one, so that only one of two racing inserts succeeds."""
     used = {event.fingerprint for event in siblings}
-    prints = (fingerprint("order", line.order, line.variant or line.product, number) for number in count())
-    return next(one for one in prints if one not in used)
+    return next(one for one in _fingerprints(line) if one not in used)
+
+
+def _fingerprints(line: Event) -> Iterator[int]:
+    return (fingerprint("order", line.order, line.variant or line.product, number) for number in count())
+
+
+def _insert(lines: list[Event]) -> None:
+    """A line that loses a race to another line of its order and product takes the next fingerprint."""
+    while lines:
+        Event.objects.bulk_create(lines, ignore_conflicts=True)
+        lines = list(_displaced(lines))
+        for line in lines:
+            prints = _fingerprints(line)
+            line.fingerprint = next(next(prints) for one in prints if one == line.fingerprint)
+
+
+def _displaced(lines: list[Event]) -> Iterator[Event]:
+    for batch in batched(line for line in lines if line.order and line.line):
+        holders = Event.objects.filter(fingerprint__in=[line.fingerprint for line in batch]).exclude(line="")
+        numbers = dict(holders.values_list("fingerprint", "line"))
+        yield from (line for line in batch if numbers.get(line.fingerprint, line.line) != line.line)
 
 
 def _merge(stored: Event, line: Event, from_books: bool) -> bool:
     """Whether the stored line had to change."""
     known = {name: getattr(line, name) for name in _BOOKED} if from_books else {}
     known = {name: value for name, value in known.items() if value not in (None, "") or name == "batch"}
-    if _certainty(line.person) > _certainty(stored.person) or (stored.batch and _certainty(line.person) == 2):
+    certainty, before = _certainty(line.person), _certainty(stored.person)
+    if certainty > before or (certainty == before and (from_books or (stored.batch and certainty == 2))):
         known["person"] = line.person
     if changes := {name: value for name, value in known.items() if value != getattr(stored, name)}:
         stored.__dict__.update(changes)

@@ -1,16 +1,18 @@
 """Checks an event that the shop reports, and makes its row."""
 
-from datetime import datetime
-from decimal import Decimal, InvalidOperation
+from datetime import date, datetime
+from decimal import Decimal
 from typing import Any
 
+from django.conf import settings
 from django.db.models import Model
+from django.utils import timezone
 
-from recommender.catalog import get_catalog
+from recommender.catalog import amount_of, get_catalog
 from recommender.engine.terms import Kind
 from recommender.models import Event, Rating
 from recommender.models.base import KEY_LENGTH
-from recommender.products import key_of, parent_key
+from recommender.products import is_product, key_of, parent_key
 
 KINDS = {kind.name.lower(): kind for kind in Kind}
 MAX_QUANTITY = 10**8
@@ -39,12 +41,12 @@ def make_row(
     if kind not in KINDS:
         raise InvalidEventError(f"The kind of event is {kind!r}, not one of {', '.join(KINDS)}.")
     catalog = get_catalog()
-    if not isinstance(product, catalog.queryset.model._meta.concrete_model):
+    if not is_product(product, catalog) or product.pk is None:
         raise InvalidEventError(f"{product!r} is not a product of the catalogue.")
     if not person and not (kind == "purchase" and order is not None):
         raise InvalidEventError(f"A {kind} needs a request, a customer or a visitor.")
     key, own_key = parent_key(product), key_of(product)
-    common = {"person": _key("person", person), "product": _key("product", key), "time": time}
+    common = {"person": _key("person", person), "product": _key("product", key), "time": _moment(time)}
     if kind == "rating":
         value = float(_number("rating", rating, *catalog.rating_scale))
         return Rating(value=value, review=(review or "").replace("\0", "")[: Rating.MAX_REVIEW], **common)
@@ -56,8 +58,20 @@ def make_row(
             round(_number("refunded quantity", refunded or 0, 0, MAX_QUANTITY), 3), event.quantity
         )
         event.price = None if price is None else round(_number("price", price, 0, MAX_PRICE), 4)
-        event.currency = _key("currency", currency or catalog.currency, 12).upper()
+        currency = currency or getattr(price, "currency", "") or catalog.currency
+        event.currency = _key("currency", currency, 12).upper()
     return event
+
+
+def _moment(time: object) -> datetime:
+    """A day, or a time with or without a zone, in the form that the project's `USE_TZ` calls for."""
+    if not isinstance(time, date):
+        raise InvalidEventError(f"The time is {time!r}, not a datetime.")
+    moment = time if isinstance(time, datetime) else datetime.combine(time, datetime.min.time())
+    if timezone.is_aware(moment) == settings.USE_TZ:
+        return moment
+    convert = timezone.make_aware if settings.USE_TZ else timezone.make_naive
+    return convert(moment, timezone.get_default_timezone())
 
 
 def _key(name: str, value: object, length: int = KEY_LENGTH) -> str:
@@ -68,10 +82,6 @@ def _key(name: str, value: object, length: int = KEY_LENGTH) -> str:
 
 
 def _number(name: str, value: object, low: float, high: float) -> Decimal:
-    try:
-        number = Decimal(str(value))
-        if low <= float(number) <= high:
-            return number
-    except (InvalidOperation, ValueError):
-        pass
+    if (number := amount_of(value)) is not None and low <= float(number) <= high:
+        return number
     raise InvalidEventError(f"The {name} is {value!r}, not a number from {low:g} to {high:g}.")

@@ -1,6 +1,6 @@
 """Keeps our copy of the catalogue up to date."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
@@ -10,6 +10,7 @@ from recommender.catalog import get_catalog
 from recommender.database import atomic
 from recommender.models import Listing
 from recommender.products import batched, by_key, key_of, parent_key, reference_of
+from recommender.shield import shield
 
 _DESCRIBED = ("parent", "reference", "title", "text", "brand", "category_lines", "price", "listed")
 
@@ -43,7 +44,11 @@ def _describe(keys: Iterable[str]) -> None:
         stored = {
             row[0]: row[1:] for row in Listing.objects.filter(key__in=batch).values_list("key", *_DESCRIBED)
         }
-        fresh = [_listing(product, added) for product in by_key(batch).values()]
+        products = by_key(batch)
+        fresh = list(_listings(products, added))
+        if not fresh and not Listing.objects.exists():
+            # The fault is in the catalogue class, not in a product, and must fail the run.
+            fresh = [_listing(product, added) for product in products.values()]
         with atomic():
             Listing.objects.bulk_create(
                 [one for one in fresh if one.key not in stored], ignore_conflicts=True
@@ -52,6 +57,13 @@ def _describe(keys: Iterable[str]) -> None:
                 described = tuple(getattr(listing, name) for name in _DESCRIBED)
                 if stored.get(listing.key, described) != described:
                     listing.save(update_fields=_DESCRIBED)
+
+
+def _listings(products: dict[str, Any], added: datetime | None) -> Iterator[Listing]:
+    """One product with, say, no picture must not stop all training."""
+    for key, product in products.items():
+        with shield(f"describe product {key}"):
+            yield _listing(product, added)
 
 
 def _listing(product: Any, added: datetime | None) -> Listing:

@@ -6,6 +6,7 @@
 
   const url = document.currentScript.dataset.recommenderUrl;
   const MAX_WIDGETS = 20;
+  const MAX_SHOWN = 1000;
   const handled = new WeakSet();
   const all = (selector) => [...document.querySelectorAll(selector)];
   const fresh = (selector) => all(selector).filter((element) => !handled.has(element));
@@ -73,7 +74,8 @@
         widgets: slots.map((slot) => slot.dataset.recommenderWidget),
         shown: all("[data-recommender-products]")
           .filter((list) => !slots.some((slot) => slot.contains(list)))
-          .flatMap((list) => JSON.parse(list.dataset.recommenderProducts)),
+          .flatMap((list) => JSON.parse(list.dataset.recommenderProducts))
+          .slice(-MAX_SHOWN),
       });
       if (!response.ok) return;
       const answer = await response.json();

@@ -1,0 +1,91 @@
+"""What shops hand over."""
+
+from decimal import Decimal
+from types import SimpleNamespace
+
+import pytest
+from django.db.models import Count
+from django.utils.translation import gettext_lazy
+
+from recommender.catalog import Item
+from recommender.models import Listing
+from recommender.serving import recommend
+from recommender.training.listings import copy_catalog
+from tests.helpers import load_widgets, shown
+from tests.shop.catalog import ShopCatalog
+from tests.shop.models import OrderLine, Product
+
+
+@pytest.mark.parametrize("price", [12.5, "12.50", SimpleNamespace(amount=Decimal("12.5"), currency="GBP")])
+def test_a_price_of_any_type(price):
+    assert ShopCatalog().format_price(Item(title="Tea", price=price).price) == "£12.50"
+
+
+@pytest.mark.parametrize("price", ["ask us", float("nan")])
+def test_a_price_that_is_no_number_is_named(price):
+    with pytest.raises(ValueError, match="price"):
+        Item(title="Tea", price=price)
+
+
+@pytest.mark.parametrize(
+    ("categories", "names"),
+    [
+        (gettext_lazy("Kitchen > Tea"), ["Kitchen", "Tea"]),
+        (Product(title="Tea"), ["Tea"]),
+        ((name for name in ("Kitchen", None)), ["Kitchen"]),
+        (None, []),
+    ],
+)
+def test_categories_in_any_form(categories, names):
+    assert Item(title="Tea", categories=categories).categories == names
+
+
+def test_categories_from_a_relation(products):
+    Product.objects.create(sku="xl", slug="xl", title="XL", parent=products["tea-1"])
+
+    assert Item(title="Tea", categories=products["tea-1"].product_set).categories == ["XL"]
+
+
+def test_an_image_field_gives_its_address():
+    assert Item(title="Tea", image=SimpleNamespace(url="/media/tea.jpg")).image == "/media/tea.jpg"
+
+
+@pytest.mark.parametrize(
+    "queryset",
+    [Product.objects, Product.objects.annotate(sales=Count("orderline")).order_by("-sales").distinct()],
+    ids=["manager", "annotated"],
+)
+@pytest.mark.parametrize("wrap", [list, iter, lambda products: products[:30]])
+def test_querysets_in_any_form(client, products, monkeypatch, queryset, wrap):
+    monkeypatch.setattr(ShopCatalog, "queryset", queryset)
+    monkeypatch.setattr(ShopCatalog, "available", lambda self, products, request: wrap(products))
+
+    copy_catalog()
+
+    assert Listing.objects.count() == len(products)
+    assert len(shown(load_widgets(client, "/products/tea-1/")[0])) == 4
+
+
+def test_a_carts_lines_are_not_taken_for_the_products_with_their_keys(products, monkeypatch):
+    monkeypatch.setattr(ShopCatalog, "parent", lambda self, product: None)
+
+    with pytest.raises(ValueError, match="not a product"):
+        recommend("cart", products=[OrderLine(pk=1, order=1, product=products["tea-1"])])
+
+
+def test_one_product_that_cannot_be_described_does_not_stop_training(
+    products, monkeypatch, forgiving, caplog
+):
+    Product.objects.filter(sku="tea-1").update(slug="")
+
+    copy_catalog()
+
+    assert Listing.objects.count() == len(products) - 1
+    assert str(products["tea-1"].pk) in caplog.text
+
+
+def test_a_catalogue_that_can_describe_nothing_stops_it(products, monkeypatch, forgiving):
+    monkeypatch.setattr(ShopCatalog, "describe", lambda self, product: 1 / 0)
+
+    with pytest.raises(ZeroDivisionError):
+        copy_catalog()
