@@ -46,6 +46,7 @@ def customers(count: int) -> list[str]:
 
 def beside_the_references() -> Figures:
     people = customers(SAMPLE + 30)
+    list(Event.objects.filter(person__in=people).values_list())  # so that neither waits for the disk
     race(CONTENDERS, people[:30])
     new = race(CONTENDERS, people[30:])
     again = medians({name: CONTENDERS[name] for name in ("ours", "floor")}, people[30:])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 from recommender.experiments.assignment import Seat, seats_in
 from recommender.experiments.running import trial_of
@@ -9,6 +10,7 @@ from recommender.models import Event, Rating
 from recommender.products import batched, by_reference, parent_key, reference_of
 from recommender.serving.arms import unrecorded_ask
 from recommender.serving.asks import Ask
+from recommender.serving.forks import map_in_processes
 from recommender.serving.lists import make_each
 from recommender.serving.shoppers import Shopper
 from recommender.visitors import VISITOR_PREFIX
@@ -16,6 +18,7 @@ from recommender.visitors import VISITOR_PREFIX
 COLUMNS = ("for", "rank", "product_id", "score", "reason")
 
 Line = tuple[str, int, str, float, str]
+Batch = dict[str, tuple[Ask, Shopper]]  # by the customer or product that each list is for
 
 _BATCH = 200
 
@@ -30,6 +33,14 @@ def customer_lines(ask: Ask, customers: Iterable[str], recruits: list[Seat] | No
 
     With `recruits`, so does everyone else, and their seats are added to it for the caller to save.
     """
+    return _lines(_customer_batches(ask, customers, recruits))
+
+
+def product_lines(ask: Ask, references: Iterable[str]) -> Iterator[Line]:
+    return _lines(_product_batches(ask, references))
+
+
+def _customer_batches(ask: Ask, customers: Iterable[str], recruits: list[Seat] | None) -> Iterator[Batch]:
     trial = None if ask.recipe else trial_of(ask.placement.slug)
     for batch in batched(customers, _BATCH):
         shoppers = {customer: Shopper.of(None, customer) for customer in batch}
@@ -37,17 +48,22 @@ def customer_lines(ask: Ask, customers: Iterable[str], recruits: list[Seat] | No
         if recruits is not None:
             recruits += [seat for seat in seats.values() if seat.is_new]
         asks = {name: unrecorded_ask(ask, seats.get(name), enrols=recruits is not None) for name in batch}
-        yield from _lines({name: (own, shoppers[name]) for name, own in asks.items() if own})
+        yield {name: (own, shoppers[name]) for name, own in asks.items() if own}
 
 
-def product_lines(ask: Ask, references: Iterable[str]) -> Iterator[Line]:
+def _product_batches(ask: Ask, references: Iterable[str]) -> Iterator[Batch]:
     for batch in batched(references, _BATCH):
-        products = by_reference(batch)
-        asks = {name: replace(ask, context=(parent_key(product),)) for name, product in products.items()}
-        yield from _lines({name: (one, Shopper()) for name, one in asks.items()})
+        contexts = {name: (parent_key(product),) for name, product in by_reference(batch).items()}
+        yield {name: (replace(ask, context=context), Shopper()) for name, context in contexts.items()}
 
 
-def _lines(wishes: dict[str, tuple[Ask, Shopper]]) -> Iterator[Line]:
-    for name, made in zip(wishes, make_each(wishes.values()), strict=True):
-        for rank, card in enumerate(made.cards, 1):
-            yield name, rank, reference_of(card.product), round(card.score, 6), card.reason
+def _lines(batches: Iterator[Batch]) -> Iterator[Line]:
+    return chain.from_iterable(map_in_processes(_lines_of, batches))
+
+
+def _lines_of(batch: Batch) -> list[Line]:
+    return [
+        (name, rank, reference_of(card.product), round(card.score, 6), card.reason)
+        for name, made in zip(batch, make_each(batch.values()), strict=True)
+        for rank, card in enumerate(made.cards, 1)
+    ]

@@ -5,6 +5,7 @@ from django.core.management import CommandError, call_command
 
 from recommender.serving import recommend
 from recommender.tracking import track
+from tests.helpers import skus
 
 
 @pytest.fixture
@@ -48,6 +49,16 @@ def test_a_file_of_keys_as_people_save_it(products, export, keys):
 def test_a_file_whose_column_of_keys_is_unclear(products, export):
     with pytest.raises(CommandError, match="which of"):
         export("for-you", "--customers", keys=b"c1,Ann\nc2,Bob\n")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_long_export_is_spread_over_processes_and_keeps_its_order(trained, export):
+    customers = [f"c{number}" for number in range(1500, -1, -1)]
+
+    rows = export("for-you", "--count", 2, "--customers", keys="\n".join(customers).encode())
+
+    assert [row["for"] for row in rows[::2]] == customers
+    assert [row["product_id"] for row in rows[-2:]] == skus(recommend("for-you", customer="c0", count=2))
 
 
 def test_every_customer_but_no_guest(history, client, export):
