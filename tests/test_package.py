@@ -85,7 +85,7 @@ def test_the_wheel_holds_the_app_and_nothing_else(wheel):
     assert {
         "recommender/py.typed",
         "recommender/migrations/0001_initial.py",
-        "recommender/locale/django.pot",
+        "recommender/locale/en/LC_MESSAGES/django.po",
     } < names
 
 
