@@ -80,7 +80,7 @@ def test_a_killed_task_fails_its_run_and_spares_the_rest(shop):
 def test_a_trainer_may_be_killed_before_any_of_its_writes(shop):
     log = shop.start("python", "-m", "tests.production.site.kill_everywhere").succeeds()
 
-    states = [json.loads(line) for line in log.splitlines()]
+    states = [json.loads(line) for line in log.splitlines() if line.startswith("{")]
     *killed, last = [state["status"] for state in states if state["work"] == "training"]
     assert [status for status, _ in groupby(killed)] == ["waiting", "failed", "succeeded"]
     assert killed.count("failed") > 10

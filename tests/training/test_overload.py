@@ -49,3 +49,10 @@ def test_shedding_can_be_turned_off(visit, settings):
     settings.RECOMMENDER_BUSY_SECONDS = None
 
     assert not any(visit(0.6, waited) for waited in [0, 5, 5, 5, 5])
+
+
+def test_a_server_with_no_queue_sheds_while_too_many_are_being_scored(visit, monkeypatch):
+    monkeypatch.setattr(overload, "_MOST_SCORING", 1)
+    with overload.scoring():
+        assert visit(0.1, 0)
+    assert not visit(0.1, 0)
