@@ -11,7 +11,7 @@ from recommender.models import Listing, ModelVersion
 from recommender.recipes import algorithm_class
 from recommender.shield import shield
 from recommender.tracking.orders import pull_orders
-from recommender.training.dataset import last_ids, take_snapshot
+from recommender.training.dataset import Snapshot, last_ids, take_snapshot
 from recommender.training.listings import copy_new_products
 from recommender.training.plans import needed_recipes
 
@@ -25,11 +25,12 @@ def refresh() -> None:
             copy_new_products()
         with shield("read new orders"):
             pull_orders(overlap=timedelta(hours=1))
+        read: dict[tuple[int, int, bytes], Snapshot] = {}
         for recipe in needed_recipes():
             version = ModelVersion.objects.published().filter(recipe=recipe.key).first()
             if version and _is_behind(version):
                 with shield(f"refresh {version}"):
-                    _refresh(version)
+                    _refresh(version, read)
 
 
 def _is_behind(version: ModelVersion) -> bool:
@@ -38,10 +39,14 @@ def _is_behind(version: ModelVersion) -> bool:
     return Listing.objects.filter(added__gt=version.refreshed or version.run.started).exists()
 
 
-def _refresh(version: ModelVersion) -> None:
+def _refresh(version: ModelVersion, read: dict[tuple[int, int, bytes], Snapshot]) -> None:
+    """Models that have come equally far, as those of one run have, share one reading of the news."""
     model = store.load(version)
     vocabulary = model.shelf.vocabulary
-    news = take_snapshot(version.last_event, version.last_rating, vocabulary.keys(np.arange(len(vocabulary))))
+    known = version.last_event, version.last_rating, vocabulary.encoded.tobytes()
+    if known not in read:
+        read[known] = take_snapshot(*known[:2], vocabulary.keys(np.arange(len(vocabulary))))
+    news = read[known]
     # It may have lost its files meanwhile, and must not get them back.
     unchanged = ModelVersion.objects.filter(pk=version.pk, manifest=version.manifest)
     store.save(version, model.refreshed(news.news_for(algorithm_class(version.algorithm))))
