@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-from django.db.models import Model
+from django.db.models import Manager, Model
 
 from recommender import live
+from recommender.catalog import Catalog, get_catalog
 from recommender.engine.terms import Purpose
 from recommender.models import Placement
-from recommender.products import key_of, parent_key
+from recommender.products import by_key, key_of, parent_key
 from recommender.recipes import Recipe
 
 MAX_CONTEXT = 500
@@ -60,8 +61,18 @@ def placements() -> dict[str, Placement]:
     return {placement.slug: placement for placement in Placement.objects.all()}
 
 
-def context_keys(products: Iterable[Any] | Model | None) -> list[str]:
-    """Takes products or their primary keys. A template's missing variable arrives as ""."""
-    products = [products] if isinstance(products, Model) else products or ()
-    keys = (parent_key(one) if isinstance(one, Model) else key_of(one) for one in products if one or one == 0)
-    return list(dict.fromkeys(keys))
+def context_keys(*groups: Any) -> list[str]:
+    """Each is a product, a primary key or several. A template's missing variable arrives as ""."""
+    products = [one for group in groups for one in _members(group) if one or one == 0][:MAX_CONTEXT]
+    products = [one if isinstance(one, Model) else key_of(one) for one in products]
+    # A cart that is kept in the session holds keys, which may be those of variants.
+    keys = [one for one in products if isinstance(one, str)]
+    found = by_key(keys) if keys and type(get_catalog()).parent is not Catalog.parent else {}
+    products = [found.get(one, one) if isinstance(one, str) else one for one in products]
+    return list(dict.fromkeys(one if isinstance(one, str) else parent_key(one) for one in products))
+
+
+def _members(group: Any) -> Iterable[Any]:
+    if isinstance(group, Manager):
+        return group.all()
+    return [group] if isinstance(group, Model | str) or not isinstance(group, Iterable) else group

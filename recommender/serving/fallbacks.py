@@ -46,13 +46,15 @@ def recently_popular() -> list[Suggestion]:
 
 def from_catalog(ask: Ask, stock: Stock) -> Iterator[list[Suggestion]]:
     """Any products, the highest keys first, which in most shops are the newest."""
-    catalog = get_catalog()
+    catalog, steps = get_catalog(), list(_CATALOG_STEPS)
     if ask.category:
         with impatient():
             in_category = Listing.keys_in("", ask.category, 200)
         yield suggestions(in_category, Reason.CATALOGUE)
+        # A small category never fills its list, and each product that is tried has to be described.
+        steps = steps[: 2 if in_category else 3]
     everything = catalog.queryset.all().prefetch_related(None).order_by("-pk").values_list("pk", flat=True)
-    for start, end in pairwise(_CATALOG_STEPS):
+    for start, end in pairwise(steps):
         keys = [str(key) for key in everything[start:end]]
         stock.check(keys)
         parents = (key for key in keys if (product := stock.product(key)) and parent_key(product) == key)

@@ -15,6 +15,7 @@ from django.utils.translation import gettext
 from recommender import links
 from recommender.catalog import get_catalog
 from recommender.serving.impressions import Served
+from recommender.shield import shield
 
 _CARD_FIELDS = ("image", "url", "title", "price", "reason")
 
@@ -22,6 +23,8 @@ _CARD_FIELDS = ("image", "url", "title", "price", "reason")
 def render_list(served: Served, template: str, request: HttpRequest | None, base_url: str) -> SafeString:
     """The template's output, inside an element that tells the script which list this is."""
     placement, recommendations = served.made.ask.placement, list(_recommendations(served, base_url))
+    if not recommendations:
+        return SafeString("")
     context = {
         "placement": placement.slug,
         "title": placement.title and gettext(placement.title),
@@ -40,7 +43,11 @@ def _recommendations(served: Served, base_url: str) -> Iterator[dict[str, Any]]:
     """Dicts, which a template reads fastest."""
     catalog = get_catalog()
     for position, card in enumerate(served.made.cards):
-        item, token = card.item, served.token(position)
+        item, token = None, served.token(position)
+        with shield(f"describe product {card.key}"):
+            item = card.item
+        if item is None:
+            continue
         url, image = links.with_token(item.url, token) if item.url and token else item.url, item.image
         if base_url:
             url, image = url and urljoin(base_url, url), image and urljoin(base_url, image)

@@ -12,7 +12,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
-from recommender.serving.asks import MAX_CONTEXT, context_keys
+from recommender.serving.asks import context_keys
 from recommender.serving.shoppers import Shopper
 from recommender.serving.widgets import NOTHING, Widget, render_widgets
 from recommender.shield import shield
@@ -46,7 +46,7 @@ def _show(
     customer: Any = None,
     base_url: str = "",
 ) -> SafeString:
-    context = context_keys([product, *(products or ())])[:MAX_CONTEXT]
+    context = context_keys(product, products)
     wanted = int(count) if count or count == 0 else None
     template = template or (EMAIL_TEMPLATE if base_url else "")
     widget = Widget(str(placement), context, wanted, str(category or ""), str(template))

@@ -126,7 +126,7 @@ def test_the_script_carries_the_pages_nonce():
         '"for-you" count="many"',
         '"for-you" colour=1',
         '"for-you" template="missing.html"',
-        '"cart" products=3',
+        '"cart" products="no key"',
     ],
 )
 def test_a_broken_widget_spares_the_page_and_the_other_widgets(client, forgiving, caplog, tag):
