@@ -36,6 +36,15 @@ class Demo:
             [*MANAGE, *map(str, words)], env=self.environment, capture_output=True, encoding="utf-8"
         )
 
+    def simulate(self, *options):
+        """`demo_simulate` with seeded visitor ids and salts, so that arms are the same every time."""
+        program = (
+            "import random, secrets; from django.core.management import call_command\n"
+            "secrets.token_bytes = random.Random(0).randbytes\n"
+            f"call_command('demo_simulate', *{list(map(str, options))})"
+        )
+        return self.manage("shell", "--no-imports", "--command", program)
+
     @contextmanager
     def serving(self, *options):
         command, log = [*MANAGE, "demo", "--port", "0", *map(str, options)], self.home / "log"

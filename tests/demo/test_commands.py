@@ -90,7 +90,7 @@ def test_simulated_shoppers_are_recorded_and_only_a_widget_has_the_effect(demo, 
     """
     before = shop.rows(totals)
     nearly_never_or_always = ("--conversion", 2**-20, "--effect", 2**20 - 1)
-    result = shop.manage("demo_simulate", "--shoppers", 12, "--placement", placement, *nearly_never_or_always)
+    result = shop.simulate("--shoppers", 12, "--placement", placement, *nearly_never_or_always)
     clicks = int(re.search(rf"(\d+) clicks, {orders} orders", result.stdout)[1])
     assert clicks > 0
     assert [new - old for (new,), (old,) in zip(shop.rows(totals), before, strict=True)] == [

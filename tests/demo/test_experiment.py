@@ -6,7 +6,7 @@ import pytest
 @pytest.mark.parametrize(("conversion", "effect"), [(0.05, 19), (0.5, 0)])
 def test_the_report_finds_a_planted_effect_and_no_other(demo, tmp_path, conversion, effect):
     behaviour = ("--conversion", conversion, "--effect", effect)
-    result = demo.copy(tmp_path).manage("demo_simulate", "--ab-test", "--shoppers", 120, *behaviour)
+    result = demo.copy(tmp_path).simulate("--ab-test", "--shoppers", 120, *behaviour)
     found = re.search(r"Recommendations (\w+) conversion by (?:at least )?([\d,.]+)", result.stdout)
     assert result.returncode == 0, result.stderr
     if effect:
