@@ -46,15 +46,14 @@ def time_pages(client: Client, repeats: int = 7) -> dict[str, Timing]:
 
 def pages() -> dict[str, str]:
     """Each tab, and the slowest things that can be asked of it. The shop must have an order."""
-    from recommender.admin.sections import SECTIONS
-    from recommender.models import Event, Placement, Run
-    from recommender.models.experiments import Experiment
+    from recommender.admin.base import SECTIONS
+    from recommender.models import Event, Experiment, Placement, Run
 
     sale = Event.objects.filter(kind=Kind.PURCHASE, order__isnull=False).exclude(person="").latest("time")
     nothing = "zzqx"  # a search that finds nothing reads the most
     tabs = sorted((tab for section in SECTIONS.values() for tab in section.tabs), key=lambda tab: tab.order)
     return {
-        **{str(tab.label): _url(tab.view) for tab in tabs},
+        **{str(tab.label): _url(tab.page) for tab in tabs},
         "Overview, 12 months": _url("salestotal_changelist", days=365),
         "Overview, CSV": _url("overview_csv"),
         "A placement": _url("placement_change", Placement.objects.get(slug="for-you").pk),

@@ -50,8 +50,7 @@ def compare(path: Path) -> Comparison:
     """
     from recommender.database import atomic
     from recommender.importing import import_file, undo
-    from recommender.models import Event, Rating
-    from recommender.models.imports import Import
+    from recommender.models import Event, Import, Rating
 
     def bulk_create() -> None:
         with atomic():

@@ -7,7 +7,7 @@ from time import sleep
 
 from django.conf import settings
 
-from recommender.models.comparisons import Comparison
+from recommender.models import Comparison
 from recommender.schedule import start_comparison
 
 _COMPARED = ["auto", "trending", "buy-again", "item-cf", "content", "weighted-hybrid", "clickstream"]

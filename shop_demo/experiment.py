@@ -13,8 +13,7 @@ from recommender.experiments.facts import Facts, Orders, Timeline
 from recommender.experiments.figures import DAYS_BEFORE, Report
 from recommender.experiments.running import awaited_recipes
 from recommender.experiments.verdicts import verdict
-from recommender.models import Placement
-from recommender.models.experiments import Experiment, Metric
+from recommender.models import Experiment, Metric, Placement
 from shop_demo.simulation import SimulationError
 
 _NAME = "Synthetic example: are recommendations worth it?"

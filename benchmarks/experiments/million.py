@@ -67,7 +67,7 @@ def measure(connection, test):
     from django.contrib.auth.models import User
     from django.test import Client
 
-    from recommender.models.experiments import StoredReport
+    from recommender.models import StoredReport
 
     client = Client()
     client.force_login(User.objects.create_superuser("owner"))

@@ -2,19 +2,8 @@
 
 from django.contrib import admin
 
-from recommender.admin import (  # noqa: F401
-    comparison,
-    data,
-    experiments,
-    imports,
-    overview,
-    placements,
-    preferences,
-    rules,
-    segments,
-    training,
-)
-from recommender.admin.sections import register
+from recommender.admin import sections  # noqa: F401
+from recommender.admin.base import register
 
 __all__ = ["register"]
 

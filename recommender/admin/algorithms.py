@@ -10,8 +10,7 @@ from django.utils.translation import gettext_lazy
 
 from recommender.catalog import get_catalog
 from recommender.engine.terms import Kind, Need, Purpose
-from recommender.models import Event, Listing, ModelVersion, Placement, Rating
-from recommender.models.comparisons import Comparison
+from recommender.models import Comparison, Event, Listing, ModelVersion, Placement, Rating
 from recommender.recipes import UnknownAlgorithmError, algorithm_class, algorithm_paths
 from recommender.shield import shield
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.urls import NoReverseMatch, reverse
 
-from recommender.admin.sections import SECTIONS, may
+from recommender.admin.base import sections_for
 
 
 @dataclass
@@ -19,9 +19,9 @@ class Entry:
 
 def menu(request: Any) -> list[Entry]:
     entries: dict[str, Entry] = {}
-    tabs = (tab for admin_class in SECTIONS.values() for tab in admin_class.tabs)
+    tabs = (tab for admin_class in sections_for(request) for tab in admin_class.tabs)
     for tab in sorted(tabs, key=lambda tab: tab.order):
-        if may(request, tab.permission) and (url := _url(request, tab.view)):
+        if url := _url(request, tab.page):
             label = str(tab.group or tab.label)
             entries.setdefault(label, Entry(label, url, tab.about)).children.append(Entry(tab.label, url))
     here = [
@@ -35,9 +35,9 @@ def menu(request: Any) -> list[Entry]:
     return list(entries.values())
 
 
-def _url(request: Any, view: str) -> str:
+def _url(request: Any, page: str) -> str:
     """Empty where the shop has unregistered the section."""
     try:
-        return reverse(f"admin:recommender_{view}", current_app=request.resolver_match.namespace)
+        return reverse(f"admin:recommender_{page}", current_app=request.resolver_match.namespace)
     except NoReverseMatch:
         return ""

@@ -5,13 +5,13 @@ from functools import reduce
 from operator import or_
 from typing import Any, NamedTuple
 
-from django.contrib.auth import get_permission_codename, get_user_model
+from django.contrib.auth import get_user_model
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, JsonResponse
 from django.utils.translation import gettext as _
 
-from recommender.admin.sections import may
+from recommender.admin.permissions import may
 from recommender.catalog import get_catalog
 from recommender.engine.terms import Kind
 from recommender.models import Event, Listing, Rating
@@ -148,8 +148,7 @@ def _account_names(keys: list[str]) -> dict[str, str]:
 
 def _may_see_accounts(request: Any) -> bool:
     meta = get_user_model()._meta
-    codenames = (get_permission_codename(action, meta) for action in ("view", "change"))
-    return any(request.user.has_perm(f"{meta.app_label}.{codename}") for codename in codenames)
+    return may(request, f"view_{meta.model_name}", meta.app_label)
 
 
 _FINDERS: dict[str, Callable[[HttpRequest, str], list[Match]]] = {

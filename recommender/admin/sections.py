@@ -1,165 +1,228 @@
-"""What all our admin pages share: registration, permission checks, the menu and downloads."""
+"""The map of the admin: each section's tabs, its addresses, and the permission that each of them takes.
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+Every process reads this at start-up, so it names views and imports none.
+"""
 
-from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
-from django.db.models import Model
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
-from django.template.response import TemplateResponse
-from django.urls import URLPattern, path, reverse
-from django.utils.http import content_disposition_header
-from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
+from typing import Any
 
-from recommender.spreadsheets import write_csv
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern, path
+from django.utils.translation import gettext_lazy as _
 
-S = TypeVar("S", bound=type["Section"])
+from recommender.admin.base import Editor, Page, Section, Tab, Viewer, section
+from recommender.database import non_atomic
+from recommender.models import (
+    Comparison,
+    Event,
+    Experiment,
+    Import,
+    Placement,
+    Preferences,
+    Rating,
+    Rule,
+    Run,
+    SalesTotal,
+    Segment,
+)
+from recommender.models.placements import BUILT_IN_PLACEMENTS
 
-SECTIONS: dict[type[Model], type["Section"]] = {}
-
-
-@dataclass(frozen=True)
-class Tab:
-    """An entry in the menu above our pages."""
-
-    label: Any
-    view: str  # a URL name without "admin:recommender_", such as "rule_changelist"
-    permission: str  # a codename, such as "view_rule"
-    order: int
-    group: Any = ""  # tabs with the same one share an entry, and get a second row
-    about: Any = ""  # a line for the app's front page
+_DATA = _("Data")
 
 
-class Section(admin.ModelAdmin):
-    """A model's admin, with pages of its own."""
-
-    tabs: ClassVar[tuple[Tab, ...]] = ()
-    in_index: ClassVar[bool] = True  # if not, the admin's front page lists it only as a user's one way in
-
-    def page(
-        self, route: str, view: Callable, name: str, permission: str, *, post: bool = False
-    ) -> URLPattern:
-        """A URL for `get_urls`, named "recommender_<name>". With `post`, it takes no other method."""
-
-        def checked(request: HttpRequest, **arguments: Any) -> HttpResponse:
-            require(request, permission)
-            return view(request, **arguments)
-
-        guarded = self.admin_site.admin_view(require_POST(checked) if post else checked)
-        return path(route, guarded, name=f"recommender_{name}")
-
-    def render(self, request: HttpRequest, template: str, title: Any, **context: Any) -> TemplateResponse:
-        """`template` is a name in `admin/recommender/`."""
-        request.current_app = self.admin_site.name
-        shared = {**self.admin_site.each_context(request), "opts": self.opts, "title": title}
-        return TemplateResponse(request, f"admin/recommender/{template}", shared | context)
-
-    def url(self, name: str, *arguments: Any) -> str:
-        return reverse(f"admin:recommender_{name}", args=arguments, current_app=self.admin_site.name)
-
-    def redirect(self, name: str, *arguments: Any) -> HttpResponseRedirect:
-        return HttpResponseRedirect(self.url(name, *arguments))
-
-    def posted(self, request: HttpRequest, permission: str) -> QueryDict | None:
-        """The data for the form of a page that more people may see than submit."""
-        if request.method != "POST":
-            return None
-        require(request, permission)
-        return request.POST
-
-    def found(self, request: HttpRequest, pk: str) -> Any:
-        if (instance := self.get_object(request, pk)) is None:
-            raise Http404
-        return instance
-
-    def report(self, request: HttpRequest, changed: Model, message: Any) -> None:
-        """Tells the user, and the admin's log, what has been done."""
-        self.log_change(request, changed, str(message))
-        self.message_user(request, message, messages.SUCCESS)
-
-    def log_saved(self, request: HttpRequest, saved: Model, form: Any, *, is_new: bool = False) -> None:
-        log = self.log_addition if is_new else self.log_change
-        log(request, saved, self.construct_change_message(request, form, [], is_new))
-        self.message_user(request, _("Saved: %s.") % saved, messages.SUCCESS)
-
-    def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:
-        main_tabs = (tab for other in SECTIONS.values() if other.in_index for tab in other.tabs)
-        if self.in_index or not any(may(request, tab.permission) for tab in main_tabs):
-            return super().get_model_perms(request)
-        return {}
+@section(SalesTotal)
+class OverviewAdmin(Viewer):
+    views = "overview.views"
+    tabs = (
+        Tab(_("Overview"), "salestotal_changelist", 10, _("What recommendations earn.")),
+        Tab(_("Health"), "health", 20, _("What is left to set up, and what needs attention.")),
+    )
+    pages = (
+        Page("", "overview", "salestotal_changelist"),
+        Page("download/", "download", "overview_csv"),
+        Page("health/", "health", "health"),
+    )
 
 
-class Editor(Section):
-    """A section whose objects are added and changed on a page of its own."""
+@section(Placement)
+class PlacementAdmin(Editor):
+    views = "placements.views"
+    tabs = (
+        Tab(_("Placements"), "placement_changelist", 30, _("Where widgets go, and what fills them.")),
+        Tab(_("Preview"), "preview", 50, _("See what a customer would be shown, and why.")),
+    )
+    pages = (Page("preview/", "preview", "preview"),)
 
-    def edit(self, request: HttpRequest, instance: Any, data: QueryDict | None) -> HttpResponse:
-        """`instance` is None for a new one, and `data` unless the form is submitted."""
-        raise NotImplementedError
+    def get_urls(self) -> list[URLPattern]:
+        """The search serves the forms of several sections, and checks permissions itself."""
+        search = self.admin_site.admin_view(self.view("search"))
+        return [path("search/", search, name="recommender_search"), *super().get_urls()]
 
-    def leave(self, request: HttpRequest, url: str) -> HttpResponseRedirect:
-        """Someone who may only add goes to the front page instead."""
-        front = reverse("admin:index", current_app=self.admin_site.name)
-        return HttpResponseRedirect(url if may(request, f"view_{self.opts.model_name}") else front)
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return self.view("listing", self.permission("view"))(request)
 
-    def add_view(self, request: HttpRequest, *stock: Any, **more: Any) -> HttpResponse:
-        permission = f"add_{self.opts.model_name}"
-        require(request, permission)
-        return self.edit(request, None, self.posted(request, permission))
-
-    def change_view(self, request: HttpRequest, object_id: str, *stock: Any, **more: Any) -> HttpResponse:
-        require(request, f"view_{self.opts.model_name}")
-        data = self.posted(request, f"change_{self.opts.model_name}")
-        return self.edit(request, self.found(request, object_id), data)
-
-
-class Report(Section):
-    """A section with none of the stock pages. Its `get_urls` names one page "<model>_changelist"."""
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        """`migrate` would bring a built-in placement back."""
+        return super().has_delete_permission(request, obj) and not (obj and obj.slug in BUILT_IN_PLACEMENTS)
 
 
-def section(model: type[Model]) -> Callable[[S], S]:
-    """In place of `admin.register`, so that a shop's own site gets the section too."""
+@section(Rule)
+class RuleAdmin(Editor):
+    """Its list is the stock one, which does the searching, the paging and the actions."""
 
-    def add(admin_class: S) -> S:
-        SECTIONS[model] = admin_class
-        return admin_class
+    views = "rules.views"
+    tabs = (Tab(_("Rules"), "rule_changelist", 40, _("Pin, boost, bury or block products.")),)
+    change_list_template = "admin/recommender/rules.html"
+    ordering = ["-pk"]
+    list_filter = ["action"]
+    list_select_related = ["placement"]
+    list_per_page = 50
+    search_fields = ["brand", "category"]
+    actions = ["turn_on", "turn_off"]
 
-    return add
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return self.view("listing")(request, super().changelist_view(request, {"title": _("Rules")}))
 
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet, search_term: str) -> Any:
+        if not search_term:
+            return queryset, False
+        named = super().get_search_results(request, queryset, search_term)[0]
+        return named | self.module.of_products(queryset, search_term), False
 
-def register(site: admin.AdminSite) -> None:
-    """Adds all our pages to an admin site."""
-    for model, admin_class in SECTIONS.items():
-        if not site.is_registered(model):
-            site.register(model, admin_class)
+    @admin.action(description=_("Turn on"), permissions=["change"])
+    def turn_on(self, request: HttpRequest, rules: QuerySet[Rule]) -> None:
+        self.module.turn(self, request, rules, enabled=True)
 
-
-def may(request: Any, permission: str) -> bool:
-    """Takes a codename. As elsewhere in the admin, whoever may change a thing may view it."""
-    codenames = {permission, permission.replace("view_", "change_", 1)}
-    return any(request.user.has_perm(f"recommender.{codename}") for codename in codenames)
-
-
-def require(request: HttpRequest, permission: str) -> None:
-    if not may(request, permission):
-        raise PermissionDenied
-
-
-def csv_response(filename: str, rows: Iterable[Iterable[object]]) -> HttpResponse:
-    response = download(filename, "text/csv")
-    response.write("\N{BYTE ORDER MARK}")  # without it, Excel does not read UTF-8
-    write_csv(response, rows)
-    return response
+    @admin.action(description=_("Turn off"), permissions=["change"])
+    def turn_off(self, request: HttpRequest, rules: QuerySet[Rule]) -> None:
+        self.module.turn(self, request, rules, enabled=False)
 
 
-def download(filename: str, content_type: str, content: str = "") -> HttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, filename)}
-    return HttpResponse(content, content_type=f"{content_type}; charset=utf-8", headers=headers)
+@section(Comparison)
+class ComparisonAdmin(Viewer):
+    views = "comparison.views"
+    in_index = False
+    tabs = (Tab(_("Comparison"), "comparison_changelist", 60, _("Which algorithm suits your shop.")),)
+    pages = (
+        Page("", "comparison", "comparison_changelist"),
+        Page("start/", "start", "compare", "add_comparison", post=True),
+        Page("use/", "use", "use_algorithm", "change_placement", post=True),
+    )
+
+
+@section(Experiment)
+class ExperimentAdmin(Editor):
+    _CHANGE, _ARM = "change_experiment", "<int:pk>/arms/<int:arm>"
+
+    views = "experiments.views"
+    tabs = (Tab(_("A/B tests"), "experiment_changelist", 70, _("Find out what recommendations earn.")),)
+    pages = (
+        Page("<int:pk>/", "show", "experiment"),
+        Page("<int:pk>/results.csv", "download", "experiment_csv"),
+        Page("<int:pk>/refresh/", "recount", "experiment_refresh", post=True),
+        Page("<int:pk>/start/", "start", "experiment_start", _CHANGE, post=True),
+        Page("<int:pk>/stop/", "stop", "experiment_stop", _CHANGE),
+        Page("<int:pk>/arms/add/", "edit_arm", "experiment_arm", _CHANGE),
+        Page(f"{_ARM}/", "edit_arm", "experiment_arm", _CHANGE),
+        Page(f"{_ARM}/remove/", "remove_arm", "experiment_remove_arm", _CHANGE, post=True),
+        Page(f"{_ARM}/roll-out/", "roll_out", "experiment_roll_out", _CHANGE),
+    )
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return self.view("listing", self.permission("view"))(request)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        is_running = obj and obj.state == Experiment.State.RUNNING
+        return super().has_delete_permission(request, obj) and not is_running
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django would list every enrolment."""
+        return [str(one) for one in objs], {self.opts.verbose_name_plural: len(objs)}, set(), []
+
+
+@section(Segment)
+class SegmentAdmin(Viewer):
+    views = "segments"
+    in_index = False
+    tabs = (Tab(_("Segments"), "segment_changelist", 80, _("Kinds of customer, and groups of products.")),)
+    pages = (
+        Page("", "segments", "segment_changelist"),
+        Page("<int:pk>/members/", "members", "segment_members"),
+    )
+
+
+@section(Run)
+class RunAdmin(Viewer):
+    views = "training"
+    tabs = (Tab(_("Training"), "run_changelist", 90, _("Train now, follow a run, or roll back.")),)
+    pages = (
+        Page("", "runs", "run_changelist"),
+        Page("<int:object_id>/", "run", "run_change"),
+        Page("start/", "start", "train", "add_run", post=True),
+        Page("models/<int:pk>/use/", "use", "make_live", "change_modelversion", post=True),
+    )
+
+
+@section(Event)
+class EventAdmin(Viewer):
+    views = "data.views"
+    tabs = (
+        Tab(_("Events"), "event_changelist", 101, _("Events, ratings and customers."), group=_DATA),
+        Tab(_("Customers"), "customer", 103, group=_DATA),
+    )
+    pages = (
+        Page("", "events", "event_changelist"),
+        Page("customer/", "customer", "customer"),
+        Page("customer/export/", "export", "customer_export"),
+        Page("customer/erase/", "erase", "customer_erase", "delete_event"),
+        Page("customer/objection/", "objection", "customer_objection", "delete_event", post=True),
+    )
+
+
+@section(Rating)
+class RatingAdmin(Viewer):
+    views = "data.views"
+    in_index = False
+    tabs = (Tab(_("Ratings"), "rating_changelist", 102, group=_DATA),)
+    pages = (Page("", "ratings", "rating_changelist"),)
+
+
+@section(Import)
+class ImportAdmin(Section):
+    views = "imports.views"
+    tabs = (Tab(_("Imports"), "import_changelist", 104, group=_DATA),)
+    pages = (
+        Page("", "listing", "import_changelist"),
+        Page("add/", "upload", "import_add", "add_import"),
+        Page("<int:pk>/check/", "check_file", "import_check", "add_import"),
+        Page("<int:pk>/discard/", "discard", "import_discard", "add_import", post=True),
+        Page("<int:pk>/", "result", "import_change"),
+        Page("<int:pk>/skipped/", "skipped", "import_skipped"),
+        Page("<int:pk>/undo/", "undo", "import_undo", "delete_import"),
+    )
+
+    def get_urls(self) -> list[URLPattern]:
+        """Under ATOMIC_REQUESTS, a preview would hold SQLite's lock and an import's own would not be seen."""
+        urls = super().get_urls()
+        for url in urls:
+            url.callback = non_atomic(url.callback)
+        return urls
+
+
+@section(Preferences)
+class PreferencesAdmin(Viewer):
+    views = "preferences"
+    in_index = False
+    tabs = (
+        Tab(
+            _("Settings"),
+            "preferences_changelist",
+            120,
+            _("The main switches, the attribution window and when to train."),
+        ),
+    )
+    pages = (
+        Page("", "edit", "preferences_changelist"),
+        Page("switch/", "switch", "switch", "change_preferences", post=True),
+    )

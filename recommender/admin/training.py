@@ -8,21 +8,20 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
-from django.urls import URLPattern
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext_lazy as _
 
 from recommender import schedule
 from recommender.admin.algorithms import PURPOSE_NAMES, live_versions, serving_version, title_of
-from recommender.admin.sections import Report, Tab, section
+from recommender.admin.base import Section
 from recommender.models import ModelVersion, Placement, Preferences, Run
 from recommender.recipes import algorithm_paths
 from recommender.training.plans import recipes_of
+from recommender.training.turns import fail_dead_runs
 from recommender.training.versions import make_live
 
 Status = ModelVersion.Status
 
-_VIEW = "view_run"
 _RUNS_ON_A_PAGE = 15
 
 
@@ -61,69 +60,56 @@ class Lineage:
         ]
 
 
-@section(Run)
-class RunAdmin(Report):
-    tabs = (
-        Tab(_("Training"), "run_changelist", _VIEW, 90, about=_("Train now, follow a run, or roll back.")),
+def runs(section: Section, request: HttpRequest) -> HttpResponse:
+    return section.render(
+        request,
+        "runs.html",
+        _("Training"),
+        schedule=schedule.status(),
+        preferences=Preferences.load(),
+        going=list(Run.objects.filter(finished=None).order_by("pk")),
+        lineages=_lineages(),
+        runs=Paginator(Run.objects.all(), _RUNS_ON_A_PAGE).get_page(request.GET.get("page")),
     )
 
-    def get_urls(self) -> list[URLPattern]:
-        return [
-            self.page("", self.runs, "run_changelist", _VIEW),
-            self.page("<int:object_id>/", self.run, "run_change", _VIEW),
-            self.page("start/", self.start, "train", "add_run", post=True),
-            self.page("models/<int:pk>/use/", self.use, "make_live", "change_modelversion", post=True),
-        ]
 
-    def runs(self, request: HttpRequest) -> HttpResponse:
-        return self.render(
-            request,
-            "runs.html",
-            _("Training"),
-            schedule=schedule.status(),
-            preferences=Preferences.load(),
-            going=list(Run.objects.filter(finished=None).order_by("pk")),
-            lineages=_lineages(),
-            runs=Paginator(Run.objects.all(), _RUNS_ON_A_PAGE).get_page(request.GET.get("page")),
-        )
+def run(section: Section, request: HttpRequest, object_id: int) -> HttpResponse:
+    fail_dead_runs()
+    run = get_object_or_404(Run, pk=object_id)
+    models = [Shown(version) for version in run.versions.order_by("pk")]
+    return section.render(
+        request, "run.html", str(run), run=run, models=models, live=list(live_versions().values())
+    )
 
-    def run(self, request: HttpRequest, object_id: int) -> HttpResponse:
-        schedule.status()
-        run = get_object_or_404(Run, pk=object_id)
-        models = [Shown(version) for version in run.versions.order_by("pk")]
-        return self.render(
-            request, "run.html", str(run), run=run, models=models, live=list(live_versions().values())
-        )
 
-    def start(self, request: HttpRequest) -> HttpResponse:
-        """All that the placements need, or one algorithm."""
-        algorithm = request.POST.get("algorithm")
-        if algorithm and algorithm not in algorithm_paths():
-            return HttpResponseBadRequest()
-        run = schedule.start_training(recipes_of(algorithm) if algorithm else None)
-        self.log_addition(request, run, str(_("Started training.")))
-        self.message_user(request, _("Training has started. You can leave this page."), messages.SUCCESS)
-        if url_has_allowed_host_and_scheme(back := request.POST.get("next", ""), allowed_hosts=None):
-            return HttpResponseRedirect(back)
-        return self.redirect("run_changelist")
+def start(section: Section, request: HttpRequest) -> HttpResponse:
+    """All that the placements need, or one algorithm."""
+    algorithm = request.POST.get("algorithm")
+    if algorithm and algorithm not in algorithm_paths():
+        return HttpResponseBadRequest()
+    run = schedule.start_training(recipes_of(algorithm) if algorithm else None)
+    section.log_addition(request, run, str(_("Started training.")))
+    section.message_user(request, _("Training has started. You can leave this page."), messages.SUCCESS)
+    if url_has_allowed_host_and_scheme(back := request.POST.get("next", ""), allowed_hosts=None):
+        return HttpResponseRedirect(back)
+    return section.redirect("run_changelist")
 
-    def use(self, request: HttpRequest, pk: int) -> HttpResponse:
-        version = get_object_or_404(ModelVersion, pk=pk)
-        if version.manifest:
-            make_live(version)
-            names = {"title": title_of(version.algorithm), "number": version.run_id}
-            self.report(request, version.run, _("“%(title)s” from run %(number)s is live.") % names)
-        else:
-            self.message_user(request, _("That model is no longer kept."), messages.ERROR)
-        return self.redirect("run_changelist")
+
+def use(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
+    version = get_object_or_404(ModelVersion, pk=pk)
+    if version.manifest:
+        make_live(version)
+        names = {"title": title_of(version.algorithm), "number": version.run_id}
+        section.log_done(request, version.run, _("“%(title)s” from run %(number)s is live.") % names)
+    else:
+        section.message_user(request, _("That model is no longer kept."), messages.ERROR)
+    return section.redirect("run_changelist")
 
 
 def _lineages() -> list[Lineage]:
     """Those that serve a placement come first."""
     live, kept, served = live_versions(), defaultdict(list), defaultdict(list)
-    for version in ModelVersion.objects.exclude(manifest="").exclude(
-        pk__in=[one.pk for one in live.values()]
-    ):
+    for version in ModelVersion.objects.stored().exclude(pk__in=[one.pk for one in live.values()]):
         kept[version.recipe].append(version)
     for placement in Placement.objects.filter(enabled=True):
         served[serving_version(placement, live)].append(placement)

@@ -10,9 +10,9 @@ from rest_framework.exceptions import AuthenticationFailed
 from recommender.api.callers import Caller
 from recommender.api.reported import Reported
 from recommender.database import atomic, impatient
-from recommender.models import Event, VisitorLink
+from recommender.models import Event, StaleDay, VisitorLink
 from recommender.models.base import fingerprint
-from recommender.models.totals import StaleDay, day_of
+from recommender.models.totals import day_of
 from recommender.optouts import Gate, objects_to_profiling
 from recommender.reports import totals
 from recommender.tracking import pages

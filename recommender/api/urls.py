@@ -5,21 +5,21 @@ from functools import cache
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
-from django.db import connections, transaction
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 from django.utils.module_loading import import_string
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
+from recommender.database import non_atomic
+
 
 def _route(route: str, view_name: str, name: str) -> URLPattern:
     def view(request: HttpRequest, **arguments: Any) -> HttpResponse:
         return _load(view_name)(request, **arguments)
 
-    for alias in connections:  # an event is acknowledged only after its commit
-        view = transaction.non_atomic_requests(alias)(view)
-    return path(route, login_not_required(csrf_exempt(never_cache(view))), name=f"api-{name}")
+    committing = non_atomic(view)  # an event is acknowledged only after its commit
+    return path(route, login_not_required(csrf_exempt(never_cache(committing))), name=f"api-{name}")
 
 
 @cache

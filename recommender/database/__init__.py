@@ -1,6 +1,6 @@
 """The little that we need from a database beyond the ORM."""
 
-from recommender.database.connection import atomic, our_connection
+from recommender.database.connection import atomic, non_atomic, our_connection
 from recommender.database.limits import impatient, run_impatiently
 from recommender.database.statements import Epoch, epoch, insert_statement, plain_rows
 
@@ -10,6 +10,7 @@ __all__ = [
     "epoch",
     "impatient",
     "insert_statement",
+    "non_atomic",
     "our_connection",
     "plain_rows",
     "run_impatiently",

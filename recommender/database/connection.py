@@ -1,9 +1,14 @@
-"""Which database holds our tables."""
+"""Which database holds our tables, and transactions on it."""
+
+from collections.abc import Callable
+from typing import TypeVar
 
 from django.db import connections, router, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from recommender.models import Event
+
+View = TypeVar("View", bound=Callable)
 
 
 def our_connection() -> BaseDatabaseWrapper:
@@ -13,3 +18,10 @@ def our_connection() -> BaseDatabaseWrapper:
 def atomic() -> transaction.Atomic:
     """A transaction on the database that holds our tables."""
     return transaction.atomic(our_connection().alias)
+
+
+def non_atomic(view: View) -> View:
+    """Keeps a view out of `ATOMIC_REQUESTS`, on every database."""
+    for alias in connections:
+        view = transaction.non_atomic_requests(alias)(view)
+    return view

@@ -15,7 +15,7 @@ from recommender.engine.statistics import (
 from recommender.experiments.facts import Facts
 from recommender.experiments.figures import Report, Result
 from recommender.experiments.metrics import Meter
-from recommender.models.experiments import Arm, Experiment, Metric
+from recommender.models import Arm, Experiment, Metric
 
 _MONEY = (Metric.REVENUE, Metric.ORDER_VALUE)
 

@@ -10,7 +10,7 @@ from recommender import live
 from recommender.database import impatient
 from recommender.experiments.running import Trial
 from recommender.experiments.staff import is_staff
-from recommender.models.experiments import Arm, Enrolment
+from recommender.models import Arm, Enrolment
 from recommender.shield import shield
 from recommender.tracking.joining import follow_links
 from recommender.visitors import VISITOR_PREFIX, Visit

@@ -16,8 +16,7 @@ from recommender.catalog import get_catalog
 from recommender.database import Epoch, epoch, our_connection, plain_rows
 from recommender.engine.terms import Kind
 from recommender.experiments.figures import DAYS_BEFORE
-from recommender.models import Click, Event
-from recommender.models.experiments import Experiment, Interleaving
+from recommender.models import Click, Event, Experiment, Interleaving
 
 Counts = NDArray[np.int64]  # by arm and look
 

@@ -10,8 +10,7 @@ from django.utils.translation import gettext as _
 from recommender import live
 from recommender.database import atomic
 from recommender.engine.terms import Purpose
-from recommender.models import Placement
-from recommender.models.experiments import Arm, Experiment, Metric
+from recommender.models import Arm, Experiment, Metric, Placement
 from recommender.recipes import UnknownAlgorithmError
 
 

@@ -11,7 +11,7 @@ from recommender.engine.statistics import Sample, outlier_level
 from recommender.engine.statistics.samples import Numbers
 from recommender.experiments.facts import Facts
 from recommender.experiments.figures import Purchases
-from recommender.models.experiments import Metric
+from recommender.models import Metric
 
 Mask = NDArray[np.bool_]
 

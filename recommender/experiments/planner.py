@@ -13,8 +13,7 @@ from recommender.engine.terms import Kind
 from recommender.experiments.analysis import shares_of, visitor_noise
 from recommender.experiments.facts import Facts, Timeline, clicks_in, first_clicks, orders_of
 from recommender.experiments.metrics import Meter
-from recommender.models import Event, Impression
-from recommender.models.experiments import Experiment
+from recommender.models import Event, Experiment, Impression
 
 _HISTORY = timedelta(days=28)
 _FEWEST_SIGNS = 10  # buyers or clickers: with fewer, their rate is a guess

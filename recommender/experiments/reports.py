@@ -8,7 +8,7 @@ from django.utils import timezone
 from recommender.database import atomic
 from recommender.experiments.figures import DAYS_BEFORE, Report
 from recommender.experiments.staff import staff_keys
-from recommender.models.experiments import Experiment, StoredReport
+from recommender.models import Experiment, StoredReport
 from recommender.products import batched
 from recommender.shield import shield
 

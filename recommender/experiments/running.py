@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from recommender import live
-from recommender.models import ModelVersion
+from recommender.models import Arm, Experiment, ModelVersion
 from recommender.models.base import fingerprint
-from recommender.models.experiments import Arm, Experiment
 from recommender.recipes import Recipe
 
 

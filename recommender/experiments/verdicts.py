@@ -10,7 +10,7 @@ from django.utils.translation import ngettext
 
 from recommender.engine.lift import Lift
 from recommender.experiments.figures import Report
-from recommender.models.experiments import Arm, Experiment, Metric
+from recommender.models import Arm, Experiment, Metric
 
 _YEAR = 365
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from recommender.importing.errors import Cause
 from recommender.importing.lines import Skip
-from recommender.models.imports import SkippedRow
+from recommender.models import SkippedRow
 
 _EXAMPLES = 10
 _BY_DESIGN = {Cause.FREE, Cause.PENDING, Cause.CANCELLED, Cause.STRAY_RETURN, Cause.OPTED_OUT}

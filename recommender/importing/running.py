@@ -19,8 +19,7 @@ from recommender.importing.stage import Stage
 from recommender.importing.storing import store
 from recommender.importing.storing.writing import in_turns
 from recommender.importing.undoing import alone, announce, remove
-from recommender.models import Event
-from recommender.models.imports import Import
+from recommender.models import Event, Import
 
 Progress = Callable[[float, str], None]
 SkipSink = Callable[[Report, Iterator[Skip]], None]

@@ -13,8 +13,7 @@ from recommender.importing.storing.ratings import take_back
 from recommender.importing.storing.refunds import Ledger
 from recommender.importing.storing.writing import in_turns
 from recommender.locks import BusyError, locked
-from recommender.models import Event, Rating
-from recommender.models.imports import Import, Refund, ReplacedRating, SkippedRow, UploadPiece
+from recommender.models import Event, Import, Rating, Refund, ReplacedRating, SkippedRow, UploadPiece
 from recommender.signals import history_rewritten
 
 LOCK = "import"

@@ -24,7 +24,7 @@ from recommender.importing.running import Progress, staged, write
 from recommender.importing.storing.writing import insert
 from recommender.importing.undoing import LOCK, alone, tidy, undo
 from recommender.locks import is_held
-from recommender.models.imports import Import, SkippedRow, UploadPiece
+from recommender.models import Import, SkippedRow, UploadPiece
 from recommender.products import batched
 from recommender.shield import logger
 

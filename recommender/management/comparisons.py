@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from recommender.engine.terms import Purpose
-from recommender.models.comparisons import Comparison
+from recommender.models import Comparison
 
 _LISTS = {"NDCG": "ndcg", "precision": "precision", "recall": "recall", "F1": "f1"}
 _VARIETY = {

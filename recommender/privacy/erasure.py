@@ -8,9 +8,7 @@ from django.db.models import Count, Max, Min
 from django.utils import timezone
 
 from recommender.database import atomic
-from recommender.models import Event, OptOut, Rating, VisitorLink
-from recommender.models.imports import Refund, ReplacedRating
-from recommender.models.people import Withdrawal
+from recommender.models import Event, OptOut, Rating, Refund, ReplacedRating, VisitorLink, Withdrawal
 from recommender.privacy.holdings import Person, rows_of
 from recommender.products import batched
 from recommender.tracking.purchases import SAME_ORDER_WITHIN

@@ -9,8 +9,7 @@ from recommender import live
 from recommender.conf import conf
 from recommender.database import atomic
 from recommender.experiments.running import recipes_under_test
-from recommender.models import ModelVersion, Placement, Run
-from recommender.models.people import Withdrawal
+from recommender.models import ModelVersion, Placement, Run, Withdrawal
 
 Status = ModelVersion.Status
 

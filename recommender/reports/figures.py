@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db.models import Sum
 
-from recommender.models.totals import SalesTotal, TrafficTotal
+from recommender.models import SalesTotal, TrafficTotal
 from recommender.reports.days import Period
 
 

@@ -12,8 +12,8 @@ from django.db.models import Exists, F, Max, Min, OuterRef
 from django.utils import timezone
 
 from recommender.database import atomic, impatient
-from recommender.models import Bookmark, Click, Impression
-from recommender.models.totals import Credit, StaleDay, day_of
+from recommender.models import Bookmark, Click, Credit, Impression, StaleDay
+from recommender.models.totals import day_of
 from recommender.reports import credits, traffic
 from recommender.reports.days import ONE_DAY, Period, midnight
 from recommender.reports.figures import Overview, read_overview

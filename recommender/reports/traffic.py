@@ -6,8 +6,8 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet, Sum, Value
 
-from recommender.models import Click, Impression
-from recommender.models.totals import TrafficTotal, day_of
+from recommender.models import Click, Impression, TrafficTotal
+from recommender.models.totals import day_of
 from recommender.reports.days import ONE_DAY, midnight
 
 _GROUP = ("placement", "algorithm", "fallback")

@@ -4,8 +4,7 @@ from django.utils import timezone
 
 from recommender.engine.algorithms.base import Progress
 from recommender.engine.evaluation.comparison import compare_algorithms
-from recommender.models import Run
-from recommender.models.comparisons import Comparison
+from recommender.models import Comparison, Run
 from recommender.recipes import Recipe, algorithm_paths
 from recommender.training.dataset import Snapshot
 

@@ -8,7 +8,7 @@ from recommender.database import atomic
 from recommender.engine.algorithms.kmeans_xgboost import KMeansXGBoost
 from recommender.engine.segments.summaries import Summary, summarise
 from recommender.engine.terms import Need
-from recommender.models.segments import GroupMember, Segment, SegmentMember
+from recommender.models import GroupMember, Segment, SegmentMember
 from recommender.optouts import Gate
 from recommender.products import batched
 from recommender.training.dataset import Snapshot

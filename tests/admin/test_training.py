@@ -2,8 +2,7 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
-from recommender.models import Listing, ModelVersion, Placement, Run
-from recommender.models.segments import Segment
+from recommender.models import Listing, ModelVersion, Placement, Run, Segment
 from recommender.training.runs import execute
 from tests.admin.pages import logged, placement_url, url, words
 

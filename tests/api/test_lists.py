@@ -2,8 +2,7 @@ import pytest
 
 from recommender.engine.terms import Route
 from recommender.experiments import lifecycle
-from recommender.models import Click, Impression, Placement
-from recommender.models.experiments import Enrolment
+from recommender.models import Click, Enrolment, Impression, Placement
 from recommender.serving import recommend
 from tests.helpers import events, skus
 from tests.shop.models import Product

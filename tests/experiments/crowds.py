@@ -8,8 +8,7 @@ from recommender.engine.terms import Kind
 from recommender.experiments.figures import Report
 from recommender.experiments.reports import refresh
 from recommender.experiments.verdicts import verdict
-from recommender.models import Event
-from recommender.models.experiments import Enrolment, Experiment
+from recommender.models import Enrolment, Event, Experiment
 
 
 def day(number):

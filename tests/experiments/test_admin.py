@@ -7,8 +7,7 @@ from django.contrib.auth.models import Permission, User
 from django.utils import timezone
 
 from recommender.experiments import lifecycle
-from recommender.models import Impression, Placement
-from recommender.models.experiments import Arm, Enrolment, Experiment
+from recommender.models import Arm, Enrolment, Experiment, Impression, Placement
 from recommender.recipes import Recipe
 from tests.experiments.crowds import backdated, day, enrol, sell
 

@@ -14,8 +14,7 @@ from recommender import live
 from recommender.database import our_connection
 from recommender.experiments import lifecycle
 from recommender.experiments.running import recipes_under_test, trial_of
-from recommender.models import Impression, ModelVersion, Placement
-from recommender.models.experiments import Arm, Enrolment, Experiment, Interleaving
+from recommender.models import Arm, Enrolment, Experiment, Impression, Interleaving, ModelVersion, Placement
 from recommender.recipes import Recipe
 from recommender.serving import recommend
 from tests.helpers import load_widgets, shown, skus

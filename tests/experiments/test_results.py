@@ -11,8 +11,7 @@ from recommender.engine.statistics import compare
 from recommender.engine.terms import Kind
 from recommender.experiments import lifecycle, reports
 from recommender.experiments.planner import plan
-from recommender.models import Click, Event, Impression
-from recommender.models.experiments import Arm, Enrolment, Interleaving, StoredReport
+from recommender.models import Arm, Click, Enrolment, Event, Impression, Interleaving, StoredReport
 from recommender.privacy import prune
 from tests.experiments.crowds import backdated, day, enrol, judged, line, report, sell
 from tests.helpers import links, load_widgets

@@ -9,9 +9,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from recommender import privacy
-from recommender.admin import import_forms
+from recommender.admin.imports import forms
 from recommender.importing import tidy, uploads
-from recommender.models.imports import Import, SkippedRow, UploadPiece
+from recommender.models import Import, SkippedRow, UploadPiece
 from tests.importing.stored import lines
 
 URL = "/admin/recommender/import/"
@@ -80,7 +80,7 @@ def test_each_page_needs_its_permission(client, db, permission, allowed):
 
 
 def test_an_upload_past_the_limit_is_refused(admin_client, monkeypatch):
-    monkeypatch.setattr(import_forms, "MAX_UPLOAD_MB", 1)
+    monkeypatch.setattr(forms, "MAX_UPLOAD_MB", 1)
     assert "The limit is 1 MB" in upload(admin_client, "a" * 2**21).text
     assert not Import.objects.exists()
 

@@ -11,8 +11,7 @@ from django.core.management import CommandError
 from recommender import privacy
 from recommender.engine.terms import Kind
 from recommender.importing import import_file, storing
-from recommender.models import Event, Rating
-from recommender.models.imports import Import, Refund, ReplacedRating
+from recommender.models import Event, Import, Rating, Refund, ReplacedRating
 from tests.importing.stored import HEADER, lines, ratings
 from tests.shop.models import Product
 

@@ -10,7 +10,7 @@ from django.db import connection
 
 from recommender.importing import import_file, storing, tidy
 from recommender.importing.storing import writing
-from recommender.models.imports import Import
+from recommender.models import Import
 from tests.importing.stored import HEADER, lines, ratings
 
 pytestmark = pytest.mark.django_db(transaction=True)

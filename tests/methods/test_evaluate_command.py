@@ -4,8 +4,7 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from recommender.models import Event, ModelVersion, Rating
-from recommender.models.comparisons import Comparison
+from recommender.models import Comparison, Event, ModelVersion, Rating
 from recommender.training.plans import plan_comparison
 from recommender.training.runs import execute
 

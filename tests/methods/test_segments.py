@@ -1,8 +1,7 @@
 import pytest
 
 from recommender.engine.terms import Kind
-from recommender.models import Event
-from recommender.models.segments import Segment, SegmentMember
+from recommender.models import Event, Segment, SegmentMember
 from recommender.privacy import forget, set_objection
 from recommender.training.dataset import take_snapshot
 from recommender.training.listings import copy_catalog

@@ -7,8 +7,18 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from recommender.engine.terms import Kind
-from recommender.models import Chunk, Click, Event, Impression, ModelVersion, Placement, Rating, Run
-from recommender.models.experiments import Arm, Experiment
+from recommender.models import (
+    Arm,
+    Chunk,
+    Click,
+    Event,
+    Experiment,
+    Impression,
+    ModelVersion,
+    Placement,
+    Rating,
+    Run,
+)
 from recommender.privacy import forget, needs_training, prune, set_objection
 from recommender.reports.days import Period
 from recommender.reports.totals import overview, roll_up

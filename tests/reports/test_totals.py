@@ -9,8 +9,17 @@ from django.db import connection
 from django.utils import timezone
 
 from recommender.engine.terms import Kind
-from recommender.models import Bookmark, Click, Event, Impression, Preferences
-from recommender.models.totals import Credit, SalesTotal, StaleDay, TrafficTotal
+from recommender.models import (
+    Bookmark,
+    Click,
+    Credit,
+    Event,
+    Impression,
+    Preferences,
+    SalesTotal,
+    StaleDay,
+    TrafficTotal,
+)
 from recommender.reports.totals import catch_up, overview, recount, roll_up
 
 pytestmark = pytest.mark.django_db

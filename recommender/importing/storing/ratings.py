@@ -7,8 +7,7 @@ from django.db.models import Max, QuerySet
 from recommender.importing.lines import RatingLine, moment
 from recommender.importing.storing.lookups import among, with_products
 from recommender.importing.storing.writing import insert
-from recommender.models import Rating
-from recommender.models.imports import ReplacedRating
+from recommender.models import Rating, ReplacedRating
 
 _CONTENT = "value", "review", "time", "batch"
 

@@ -9,9 +9,7 @@ from collections.abc import Collection
 from decimal import Decimal
 
 from recommender.importing.storing.lookups import among
-from recommender.models import Event
-from recommender.models.imports import Refund
-from recommender.models.totals import StaleDay
+from recommender.models import Event, Refund, StaleDay
 
 
 class Ledger:

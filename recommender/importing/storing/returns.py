@@ -8,8 +8,7 @@ from recommender.importing.lines import RETURN, Line, moment
 from recommender.importing.storing.lookups import among, with_products
 from recommender.importing.storing.refunds import Ledger
 from recommender.importing.storing.twins import same_variant
-from recommender.models import Event
-from recommender.models.imports import Refund
+from recommender.models import Event, Refund
 from recommender.tracking.purchases import SAME_ORDER_WITHIN
 
 

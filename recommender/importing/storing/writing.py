@@ -10,7 +10,7 @@ from django.db.models import F, Model
 
 from recommender.database import atomic, our_connection
 from recommender.importing.stage import value_lists
-from recommender.models.imports import Import
+from recommender.models import Import
 
 FIRST_TURN_SECONDS = 2.0
 TURN_SECONDS = 0.75

@@ -6,7 +6,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from recommender.database import atomic
 from recommender.management.comparisons import comparison_lines
 from recommender.management.progress import progress_bar
-from recommender.models.comparisons import Comparison
+from recommender.models import Comparison
 from recommender.recipes import UnknownAlgorithmError, algorithm_class
 from recommender.training.plans import plan_comparison
 from recommender.training.runs import execute

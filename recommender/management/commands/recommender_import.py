@@ -17,7 +17,7 @@ from recommender.importing.reading.dates import DAY_FIRST, MONTH_FIRST
 from recommender.importing.report import skipped_table
 from recommender.locks import BusyError
 from recommender.management.progress import progress_bar
-from recommender.models.imports import Import
+from recommender.models import Import
 from recommender.spreadsheets import write_csv
 
 _REMEDIES = {

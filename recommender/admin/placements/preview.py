@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from recommender.admin.algorithms import algorithms_for, live_versions, title_of
 from recommender.admin.fields import CustomerField, PickingForm, ProductField
-from recommender.admin.sections import may
+from recommender.admin.permissions import may
 from recommender.catalog import get_catalog
 from recommender.database import epoch
 from recommender.engine.terms import Kind, Purpose, Route
@@ -80,7 +80,7 @@ class Side:
         return [(card, "" if card.item.price is None else price(card.item.price)) for card in self.made.cards]
 
 
-def context(request: HttpRequest) -> dict[str, Any]:
+def preview_context(request: HttpRequest) -> dict[str, Any]:
     if not (placements := {placement.slug: placement for placement in Placement.objects.all()}):
         return {}
     form = PreviewForm(request, placements)

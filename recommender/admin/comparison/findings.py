@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from recommender.admin.algorithms import PURPOSE_NAMES, live_versions
 from recommender.admin.charts import Bar, Line, bar_chart, line_chart
 from recommender.admin.numbers import number, percent, points
-from recommender.models.comparisons import Comparison
+from recommender.models import Comparison
 
 _MOST_BARS = 10
 

@@ -34,7 +34,7 @@ class Advice:
     title: str
     cure: str
     code: str = ""  # for the shop's developer
-    page: str = ""  # where the cure is, as `Tab.view` names it
+    page: str = ""  # where the cure is, as `Tab.page` names it
     is_done: bool = False
 
     @property

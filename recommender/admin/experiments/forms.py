@@ -6,10 +6,11 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from recommender.admin.algorithms import algorithms_for
+from recommender.admin.fields import time_input
 from recommender.admin.recipe_forms import RecipeForm
 from recommender.engine.terms import Purpose
 from recommender.experiments import lifecycle
-from recommender.models.experiments import Arm, Experiment
+from recommender.models import Arm, Experiment
 
 # An arm's one choice is among these and the algorithms. The colon keeps the two kinds apart.
 PLAIN_ARMS = {
@@ -22,10 +23,6 @@ PLAIN_ARMS = {
 }
 
 
-def _time_input() -> forms.DateTimeInput:
-    return forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
-
-
 class ExperimentForm(forms.ModelForm):
     class Meta:
         model = Experiment
@@ -33,8 +30,8 @@ class ExperimentForm(forms.ModelForm):
         widgets = {
             "placements": forms.CheckboxSelectMultiple,
             "method": forms.RadioSelect,
-            "starts": _time_input(),
-            "ends": _time_input(),
+            "starts": time_input(),
+            "ends": time_input(),
         }
         help_texts = {
             "placements": _("To learn what recommendations are worth in all, tick every one in use.")

@@ -7,7 +7,7 @@ from django import forms
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from recommender.admin.fields import PickingForm, ProductField, suggesting
+from recommender.admin.fields import PickingForm, ProductField, suggesting, time_input
 from recommender.models import Rule
 from recommender.products import by_key, parent_key
 
@@ -26,10 +26,6 @@ _FIELDS_OF: dict[str, tuple[str, ...]] = {
 _DETAILS = ("beside", *_TARGETS, "min_price", "max_price", "limit")
 
 
-def _moment() -> forms.DateTimeInput:
-    return forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
-
-
 class RuleForm(PickingForm, forms.ModelForm):
     product = ProductField(label=_("Product"), many=True, help_text=_("Pick several to get a rule for each."))
     beside = ProductField(label=_("When a shopper looks at"))
@@ -40,8 +36,8 @@ class RuleForm(PickingForm, forms.ModelForm):
         widgets = {
             "brand": suggesting("brand"),
             "category": suggesting("category"),
-            "starts": _moment(),
-            "ends": _moment(),
+            "starts": time_input(),
+            "ends": time_input(),
         }
         labels = {"enabled": _("This rule is on")}
         help_texts = {"placement": ""}

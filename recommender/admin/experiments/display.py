@@ -15,7 +15,7 @@ from recommender.admin.numbers import MISSING, money, number, percent
 from recommender.engine.lift import Lift
 from recommender.experiments.figures import DAYS_BEFORE, Purchases, Report, Result
 from recommender.experiments.verdicts import verdict
-from recommender.models.experiments import Arm, Experiment, Metric
+from recommender.models import Arm, Experiment, Metric
 
 _PLAN_DAYS = (7, 14, 28, 56)
 _CHART_ROOM = 2  # the band is drawn from when it is within so many times its final reach

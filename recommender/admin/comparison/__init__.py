@@ -1,0 +1,1 @@
+"""Which algorithm suits this shop."""

@@ -1,0 +1,1 @@
+"""What has been recorded: events, ratings, and all that we hold on one customer."""

@@ -1,0 +1,185 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext_lazy as _
+
+from recommender import schedule
+from recommender.admin.algorithms import title_of
+from recommender.admin.base import Editor, Section
+from recommender.admin.downloads import csv_response
+from recommender.admin.experiments import display
+from recommender.admin.experiments.forms import ArmForm, ExperimentForm
+from recommender.admin.permissions import may, require
+from recommender.database import atomic
+from recommender.experiments import lifecycle
+from recommender.experiments.figures import Report
+from recommender.experiments.reports import refresh, report_of
+from recommender.experiments.running import awaited_recipes, without_model
+from recommender.experiments.verdicts import Verdict, verdict
+from recommender.models import Arm, Experiment
+
+State = Experiment.State
+
+_CHANGE = "change_experiment"
+_PER_PAGE = 20
+
+
+def listing(section: Section, request: HttpRequest) -> HttpResponse:
+    experiments = Experiment.objects.prefetch_related("arms", "placements", "stored_report")
+    page = Paginator(experiments, _PER_PAGE).get_page(request.GET.get("page"))
+    rows = [(experiment, _last_verdict(experiment)) for experiment in page]
+    addable = section.has_add_permission(request)
+    return section.render(
+        request, "experiments/list.html", _("A/B tests"), rows=rows, page=page, addable=addable
+    )
+
+
+def edit(
+    section: Editor, request: HttpRequest, instance: Experiment | None, data: QueryDict | None
+) -> HttpResponse:
+    title, form = instance.name if instance else _("New A/B test"), ExperimentForm(data, instance)
+    if not form.is_valid():
+        editable = instance is None or may(request, _CHANGE)
+        return section.render(request, "experiments/form.html", title, form=form, editable=editable)
+    with atomic():
+        experiment = form.save()
+        if instance is None:
+            Arm.objects.bulk_create(lifecycle.default_arms(experiment))
+    section.log_saved(request, experiment, form, is_new=instance is None)
+    return section.leave(request, section.url("experiment", experiment.pk))
+
+
+def show(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
+    experiment = get_object_or_404(Experiment, pk=pk)
+    arms, state = list(experiment.arms.all()), experiment.state
+    if state in (State.DRAFT, State.SCHEDULED):
+        template, context = "draft", display.plan_context(experiment)
+        context["rows"] = display.arm_rows(experiment, arms)
+    else:
+        stored = report_of(experiment)
+        template, context = (
+            "report",
+            display.report_context(experiment, arms, Report.from_json(stored.figures)),
+        )
+        context["stored"] = stored
+    if state in (State.SCHEDULED, State.RUNNING):
+        context["awaited"] = [title_of(recipe.algorithm) for recipe in awaited_recipes(experiment)]
+        context["is_stoppable"] = True
+    return section.render(
+        request,
+        f"experiments/{template}.html",
+        experiment.name,
+        experiment=experiment,
+        editable=may(request, _CHANGE),
+        deletable=section.has_delete_permission(request, experiment),
+        may_roll_out=may(request, _CHANGE) and may(request, "change_placement"),
+        problems=lifecycle.problems(experiment),
+        **context,
+    )
+
+
+def download(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
+    experiment = _begun(pk)
+    rows = display.csv_rows(list(experiment.arms.all()), Report.from_json(report_of(experiment).figures))
+    return csv_response(f"ab-test-{pk}.csv", rows)
+
+
+def recount(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
+    refresh(_begun(pk))
+    return section.redirect("experiment", pk)
+
+
+def start(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
+    experiment = get_object_or_404(Experiment, pk=pk)
+    with _refusals(section, request):
+        lifecycle.start(experiment)
+        section.log_done(request, experiment, _("Started the test."))
+        if awaited := awaited_recipes(experiment):
+            schedule.start_training(awaited)
+    return section.redirect("experiment", pk)
+
+
+def stop(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
+    experiment = get_object_or_404(Experiment.objects.unfinished(), pk=pk)
+    if request.method != "POST":
+        return _ask(section, request, experiment, _("Stop “%s”?") % experiment)
+    lifecycle.stop(experiment)
+    section.log_done(request, experiment, _("Stopped the test."))
+    return section.redirect("experiment", pk)
+
+
+def roll_out(section: Section, request: HttpRequest, pk: int, arm: int) -> HttpResponse:
+    require(request, "change_placement")
+    chosen = get_object_or_404(_begun(pk).arms, pk=arm)
+    if request.method != "POST":
+        return _ask(section, request, chosen.experiment, _("Roll out “%s”?") % chosen, chosen)
+    with _refusals(section, request):
+        lifecycle.roll_out(chosen)
+        placements, done = chosen.experiment.placements.all(), _("Rolled out “%s”.") % chosen
+        section.log_done(request, chosen.experiment, done)
+        for placement in placements:
+            section.log_change(request, placement, done)
+        if untrained := without_model(chosen.recipes(placements)):
+            schedule.start_training(untrained)
+    return section.redirect("experiment", pk)
+
+
+def edit_arm(section: Section, request: HttpRequest, pk: int, arm: int | None = None) -> HttpResponse:
+    experiment = _draft(pk)
+    instance = Arm(experiment=experiment) if arm is None else get_object_or_404(experiment.arms, pk=arm)
+    form = ArmForm(section.posted(request, _CHANGE), instance)
+    if form.is_valid():
+        with _refusals(section, request):
+            section.log_done(request, experiment, _("Saved the arm “%s”.") % form.save())
+        return section.redirect("experiment", pk)
+    if form.is_bound:
+        form.reopen()
+    settings = [(name, one.title, form.settings_of(name)) for name, one in form.algorithms.items()]
+    title = _("An arm of “%s”") % experiment
+    return section.render(request, "experiments/arm.html", title, form=form, settings=settings)
+
+
+def remove_arm(section: Section, request: HttpRequest, pk: int, arm: int) -> HttpResponse:
+    chosen = get_object_or_404(_draft(pk).arms, pk=arm)
+    with _refusals(section, request):
+        chosen.delete()
+        section.log_done(request, chosen.experiment, _("Removed the arm “%s”.") % chosen)
+    return section.redirect("experiment", pk)
+
+
+def _ask(
+    section: Section, request: HttpRequest, experiment: Experiment, question: str, arm: Arm | None = None
+) -> HttpResponse:
+    return section.render(request, "experiments/confirm.html", question, experiment=experiment, arm=arm)
+
+
+@contextmanager
+def _refusals(section: Section, request: HttpRequest) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        section.message_user(request, " ".join(error.messages), messages.ERROR)
+
+
+def _last_verdict(experiment: Experiment) -> Verdict | None:
+    stored = getattr(experiment, "stored_report", None)
+    return stored and verdict(experiment, list(experiment.arms.all()), Report.from_json(stored.figures))
+
+
+def _draft(pk: int) -> Experiment:
+    experiment = get_object_or_404(Experiment, pk=pk)
+    if experiment.launched:
+        raise PermissionDenied
+    return experiment
+
+
+def _begun(pk: int) -> Experiment:
+    experiment = get_object_or_404(Experiment, pk=pk)
+    if experiment.state not in (State.RUNNING, State.FINISHED):
+        raise Http404
+    return experiment

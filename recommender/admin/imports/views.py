@@ -1,0 +1,84 @@
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext_lazy as _
+
+from recommender.admin.base import Section
+from recommender.admin.downloads import csv_response
+from recommender.admin.imports.forms import MAX_UPLOAD_MB, ROLES, OptionsForm, UploadForm
+from recommender.admin.permissions import may
+from recommender.importing import Options, Report, uploads
+from recommender.importing.preview import preview
+from recommender.models import Import
+
+_PER_PAGE = 50
+
+
+def listing(section: Section, request: HttpRequest) -> HttpResponse:
+    page = Paginator(Import.objects.all(), _PER_PAGE).get_page(request.GET.get("page"))
+    rows = [(batch, Report(**batch.report)) for batch in page]
+    return _render(section, request, "list", _("Imports"), page=page, rows=rows)
+
+
+def upload(section: Section, request: HttpRequest) -> HttpResponse:
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        batch = uploads.keep(form.cleaned_data["file"], request.user.get_username())
+        return section.redirect("import_check", batch.pk)
+    return _render(section, request, "upload", _("Import a file"), form=form, limit=MAX_UPLOAD_MB)
+
+
+def check_file(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
+    batch = get_object_or_404(Import, pk=pk)
+    if not batch.can_start:
+        return result(section, request, pk)
+    form = OptionsForm(request.POST or None, options=batch.options)
+    if form.is_valid():
+        batch.note(options=form.options(), error="")
+        if "import" in request.POST and uploads.start(batch) and batch.status != Import.Status.FAILED:
+            section.log_addition(request, batch, str(_("Imported the file.")))
+        return section.redirect("import_check", pk)
+    with uploads.on_disk(batch) as path:
+        found = preview(path, Options(**batch.options))
+    form.offer(found.report.header, found.report.columns)
+    return _render(section, request, "check", batch.name, batch=batch, form=form, preview=found)
+
+
+def discard(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
+    if (batch := get_object_or_404(Import, pk=pk)).can_start:
+        batch.delete()
+    return section.redirect("import_add")
+
+
+def result(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
+    batch = get_object_or_404(Import, pk=pk)
+    uploads.look_after(batch)
+    report = Report(**batch.report)
+    columns = [
+        (label, report.header[report.columns[role]])
+        for role, label in ROLES.items()
+        if role in report.columns
+    ]
+    return _render(section, request, "result", batch.name, batch=batch, report=report, columns=columns)
+
+
+def skipped(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
+    return csv_response(f"skipped-{pk}.csv", uploads.skipped_rows(get_object_or_404(Import, pk=pk)))
+
+
+def undo(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
+    batch = get_object_or_404(Import, pk=pk)
+    if request.method != "POST" and batch.status == Import.Status.DONE:
+        return _render(
+            section, request, "undo", _("Undo this import?"), batch=batch, report=Report(**batch.report)
+        )
+    if request.method == "POST" and uploads.start_undoing(batch):
+        section.log_change(request, batch, str(_("Undid the import.")))
+    return section.redirect("import_change", pk)
+
+
+def _render(section: Section, request: HttpRequest, name: str, title: Any, **context: Any) -> HttpResponse:
+    rights = {f"may_{verb}": may(request, f"{verb}_import") for verb in ("add", "delete", "view")}
+    return section.render(request, f"imports/{name}.html", title, **rights, **context)

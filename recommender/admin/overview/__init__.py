@@ -1,0 +1,1 @@
+"""What the widgets earn, and whether all is well."""

@@ -1,0 +1,1 @@
+"""Where widgets appear, and what fills each."""

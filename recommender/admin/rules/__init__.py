@@ -1,0 +1,1 @@
+"""The owner's say in the lists."""
