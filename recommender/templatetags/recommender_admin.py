@@ -3,16 +3,20 @@
 from typing import Any
 
 from django import template
-
-from recommender.admin import numbers
-from recommender.admin.menu import menu
+from django.apps import apps
 
 register = template.Library()
-register.filter(numbers.number)
-register.filter(numbers.percent)
-register.filter(numbers.money)
-register.filter(numbers.points)
-register.filter(numbers.duration)
+
+# Django imports every tag library with the first template, also in a shop that has no admin.
+if apps.is_installed("django.contrib.admin"):
+    from recommender.admin import numbers
+    from recommender.admin.menu import menu
+
+    register.filter(numbers.number)
+    register.filter(numbers.percent)
+    register.filter(numbers.money)
+    register.filter(numbers.points)
+    register.filter(numbers.duration)
 
 
 @register.simple_tag(takes_context=True)
