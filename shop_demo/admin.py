@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import admin
 
 from shop_demo.models import Order, OrderLine, Product
@@ -10,6 +12,17 @@ class ProductAdmin(admin.ModelAdmin):
     search_fields = ["sku", "title", "brand"]
     autocomplete_fields = ["parent"]
     ordering = ["pk"]
+
+    def save_model(self, *arguments: Any, **named: Any) -> None:
+        super().save_model(*arguments, **named)
+        Product.objects.add_up_variants()
+
+    def delete_model(self, request: Any, obj: Product) -> None:
+        self.delete_queryset(request, Product.objects.filter(pk=obj.pk))
+
+    def delete_queryset(self, request: Any, queryset: Any) -> None:
+        super().delete_queryset(request, queryset)
+        Product.objects.add_up_variants()
 
 
 class OrderLineInline(admin.TabularInline):

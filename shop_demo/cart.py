@@ -3,7 +3,6 @@
 from decimal import Decimal
 
 from django.db import transaction
-from django.db.models import F
 from django.http import HttpRequest
 
 from recommender.tracking import track, visitor_key
@@ -48,8 +47,7 @@ class Cart:
         user = self.request.user if self.request.user.is_authenticated else None
         order = Order.objects.create(user=user, visitor=visitor_key(self.request))
         for line in self.lines():
-            enough = Product.objects.filter(pk=line.product_id, stock__gte=line.quantity)
-            if not enough.update(stock=F("stock") - line.quantity):
+            if not line.product.add_stock(-line.quantity):
                 raise _sold_out(line.product)
             line.order = order
             line.save()

@@ -5,9 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Avg, Count, OuterRef, Q, Subquery
-from django.db.models.functions import Coalesce
-from django.db.models.lookups import GreaterThan
+from django.db.models import Avg, Count, F, Q, Sum
 from django.utils import timezone
 
 CATEGORY_SEPARATOR = " > "
@@ -28,9 +26,13 @@ class ProductQuerySet(models.QuerySet["Product"]):
         return self.filter(parent=None)
 
     def in_stock(self) -> "ProductQuerySet":
-        """A product with variants is in stock while one of them is."""
-        variants = Product.objects.filter(parent=OuterRef("pk")).order_by("-stock").values("stock")
-        return self.filter(GreaterThan(Coalesce(Subquery(variants[:1]), "stock"), 0))
+        return self.filter(stock__gt=0)
+
+    def add_up_variants(self) -> None:
+        """A parent's stock is that of its variants together, so that `in_stock` reads one column."""
+        totals = self.annotate(total=Sum("variants__stock")).filter(total__isnull=False)
+        for pk, total in totals.exclude(stock=F("total")).values_list("pk", "total"):
+            self.filter(pk=pk).update(stock=total)
 
     def in_category(self, path: str) -> "ProductQuerySet":
         return self.filter(Q(category=path) | Q(category__startswith=path + CATEGORY_SEPARATOR))
@@ -66,6 +68,14 @@ class Product(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"/products/{self.pk}/"
+
+    def add_stock(self, quantity: int) -> bool:
+        """To its parent's too. False, with nothing changed, if that would take more than there is."""
+        enough, stock = Product.objects.filter(stock__gte=-quantity), F("stock") + quantity
+        is_added = bool(enough.filter(pk=self.pk).update(stock=stock))
+        if is_added and self.parent_id:
+            enough.filter(pk=self.parent_id).update(stock=stock)
+        return is_added
 
     @property
     def picture_url(self) -> str:

@@ -34,13 +34,13 @@ _TAG = re.compile(r"</?[a-z][^<>]*>", re.IGNORECASE)
 
 
 @dataclass
-class Catalogue:
+class ProductFile:
     products: dict[str, Product] = field(default_factory=dict)  # by SKU, unsaved
     parents: dict[str, str] = field(default_factory=dict)  # the SKU of each variant's
     problems: list[str] = field(default_factory=list)
 
 
-def read_products(path: Path, *, encoding: str = "", sheet: str = "", decimal: str = "") -> Catalogue:
+def read_products(path: Path, *, encoding: str = "", sheet: str = "", decimal: str = "") -> ProductFile:
     known = {name for names in _NAMES.values() for name in names}
     with open_table(path, known, encoding=encoding, sheet=sheet) as table:
         reader = _Reader(table, decimal)
@@ -51,7 +51,7 @@ def read_products(path: Path, *, encoding: str = "", sheet: str = "", decimal: s
 
 class _Reader:
     def __init__(self, table: Table, decimal: str) -> None:
-        self.table, self.catalogue, self.skus_by_id = table, Catalogue(), dict[str, str]()
+        self.table, self.found, self.skus_by_id = table, ProductFile(), dict[str, str]()
         self.places = _places(table.header)
         prices = [self.places[role] for role in ("price", "sale_price") if role in self.places]
         self.numbers = Numbers(table, prices, decimal)
@@ -59,7 +59,7 @@ class _Reader:
     def rows(self) -> Iterator[tuple[int, dict[str, str]]]:
         for line, cells in self.table:
             if len(cells) > len(self.table.header):
-                self.catalogue.problems.append(f"Left out line {line}: it is malformed.")
+                self.found.problems.append(f"Left out line {line}: it is malformed.")
             else:
                 yield (
                     line,
@@ -74,11 +74,11 @@ class _Reader:
             row["category"] = max(re.split(r"(?<!\\), ?", row["category"]), key=_depth).replace("\\,", ",")
             row["description"] = row["description"].replace("\\n", "\n")
         if self.keep(line, sku, row) and row["parent"]:
-            self.catalogue.parents[sku] = bare(row["parent"])
+            self.found.parents[sku] = bare(row["parent"])
 
     def add_shopify(self, line: int, row: dict[str, str]) -> None:
         """The handle names the product. A variant is kept if it has a SKU, by which orders will name it."""
-        handle, sku, products = bare(row["handle"]), bare(row["sku"]), self.catalogue.products
+        handle, sku, products = bare(row["handle"]), bare(row["sku"]), self.found.products
         if handle not in products and not self.keep(
             line, handle, row | {"category": row["category"] or row["type"]}
         ):
@@ -87,16 +87,16 @@ class _Reader:
             options = [row[f"option{n}"] for n in (1, 2, 3) if row[f"option{n}"] not in ("", "Default Title")]
             title = " - ".join(filter(None, [products[handle].title, " / ".join(options)]))
             if self.keep(line, sku, row | {"title": title, "description": ""}):
-                self.catalogue.parents[sku] = handle
+                self.found.parents[sku] = handle
 
     def keep(self, line: int, sku: str, row: dict[str, str]) -> bool:
-        if not 0 < len(sku) <= _MAX_SKU or sku in self.catalogue.products:
-            fault = "repeats an earlier one" if sku in self.catalogue.products else "is missing or too long"
-            self.catalogue.problems.append(f"Left out line {line}: its product id {fault}.")
+        if not 0 < len(sku) <= _MAX_SKU or sku in self.found.products:
+            fault = "repeats an earlier one" if sku in self.found.products else "is missing or too long"
+            self.found.problems.append(f"Left out line {line}: its product id {fault}.")
             return False
         if not row["title"] and plain(sku) in _FOOTERS:
             return False
-        self.catalogue.products[sku] = Product(
+        self.found.products[sku] = Product(
             sku=sku,
             title=" ".join(unescape(row["title"]).split()),
             description=_without_html(row["description"] or row["summary"]),
@@ -113,24 +113,22 @@ class _Reader:
         if price is not None and 0 <= price <= _MAX_PRICE:
             return round(price, 2)
         if cell:
-            self.catalogue.problems.append(
-                f"Line {line} has the bad price {cell[:40]!r}, and is kept without."
-            )
+            self.found.problems.append(f"Line {line} has the bad price {cell[:40]!r}, and is kept without.")
         return None
 
-    def finished(self) -> Catalogue:
+    def finished(self) -> ProductFile:
         """A variant takes what it lacks from its parent, and a parent with no price takes the lowest."""
-        products, named = self.catalogue.products, self.catalogue.parents
+        products, named = self.found.products, self.found.parents
         named = {sku: self.skus_by_id.get(parent, parent) for sku, parent in named.items()}
-        self.catalogue.parents = {sku: up for sku, up in named.items() if up in products and up not in named}
-        variants = sorted(self.catalogue.parents, key=lambda sku: products[sku].price or _MAX_PRICE)
+        self.found.parents = {sku: up for sku, up in named.items() if up in products and up not in named}
+        variants = sorted(self.found.parents, key=lambda sku: products[sku].price or _MAX_PRICE)
         for variant, parent in ((products[sku], products[named[sku]]) for sku in variants):
             variant.brand, variant.category = (
                 variant.brand or parent.brand,
                 variant.category or parent.category,
             )
             parent.price = variant.price if parent.price is None else parent.price
-        return self.catalogue
+        return self.found
 
 
 def _places(header: list[str]) -> dict[str, int]:

@@ -14,7 +14,6 @@ from random import Random
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
-from django.db.models import F
 from django.test import Client
 from django.urls import reverse
 
@@ -134,4 +133,5 @@ def _buy(browser: Browser, products: list[Product]) -> None:
     browser.open(reverse("cart"))
     if browser.submit("checkout") != reverse("orders"):
         raise SimulationError("The shop refused an order.")
-    Product.objects.filter(pk__in=[product.pk for product in products]).update(stock=F("stock") + 1)
+    for product in products:
+        product.add_stock(1)

@@ -64,6 +64,7 @@ def stock_shop(random: Random) -> list[Good]:
         for size, variant in zip(SIZES, good.sizes, strict=False):
             variant.sku, variant.title = f"{good.product.sku}-{size[0]}", f"{good.product.title}, {size}"
             variant.save()
+    Product.objects.add_up_variants()
     return goods
 
 

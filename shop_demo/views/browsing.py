@@ -40,12 +40,10 @@ def product(request: HttpRequest, pk: int) -> HttpResponse:
     shown = get_object_or_404(Product.objects.rated(), pk=pk)
     if shown.parent:
         return redirect(shown.parent)
-    variants = list(shown.variants.order_by("pk"))
     context = {
         "product": shown,
         "category": Category.at(shown.category),
-        "variants": variants,
-        "in_stock": any(one.stock for one in variants or [shown]),
+        "variants": shown.variants.order_by("pk"),
         "is_wished": pk in request.session.get("wishes", []),
         "reviews": shown.reviews.exclude(text="")[:4],
     }

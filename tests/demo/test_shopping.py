@@ -165,3 +165,26 @@ def test_the_admin_opens_on_labelled_traffic(demo, page):
     expect(page.locator("#site-name")).to_contain_text("synthetic data")
     assert demo.value("select count(distinct day) from recommender_traffictotal") > 50
     assert demo.value("select sum(orders) from recommender_salestotal") > 10
+
+
+def test_a_parents_stock_is_the_sum_of_its_sizes(demo, tmp_path):
+    shop = demo.copy(tmp_path)
+    program = """
+from django.contrib.auth.models import User
+from django.test import Client
+from shop_demo.models import Product
+parent = Product.objects.filter(variants__isnull=False).last()
+small, medium, large = parent.variants.order_by("pk")
+client = Client(headers={"host": "localhost"})
+client.force_login(User.objects.get(username="admin"))
+def post(path, **fields):
+    assert client.post(path, fields).status_code == 302
+    print(Product.objects.get(pk=parent.pk).stock)
+post("/cart/add/", product=small.pk, quantity=2)
+post("/checkout/")
+post(f"/admin/shop_demo/product/{medium.pk}/change/", sku="M", title="M", stock=5, parent=parent.pk)
+large.orderline_set.all().delete()
+post(f"/admin/shop_demo/product/{large.pk}/delete/", post="yes")
+"""
+    result = shop.manage("shell", "--no-imports", "--command", program)
+    assert result.stdout.split() == ["3000", "2998", "2003", "1003"], result.stderr

@@ -6,7 +6,7 @@ from django.db import connection, transaction
 
 from recommender.importing import FileError
 from shop_demo.models import Product
-from shop_demo.product_files import Catalogue, read_products
+from shop_demo.product_files import ProductFile, read_products
 
 _FIELDS = ["title", "description", "brand", "category", "price", "stock", "parent"]
 _PROBLEMS_SHOWN = 20
@@ -23,34 +23,35 @@ class Command(BaseCommand):
 
     def handle(self, *, file: Path, encoding: str, sheet: str, decimal: str, **options: Any) -> None:
         try:
-            catalogue = read_products(Path(file), encoding=encoding, sheet=sheet, decimal=decimal)
+            found = read_products(Path(file), encoding=encoding, sheet=sheet, decimal=decimal)
         except FileError as error:
             raise CommandError(
                 f"{error} Settle it with --{error.option}." if error.option else error
             ) from None
         except OSError as error:
             raise CommandError(error) from None
-        for problem in catalogue.problems[:_PROBLEMS_SHOWN]:
+        for problem in found.problems[:_PROBLEMS_SHOWN]:
             self.stderr.write(problem)
-        if len(catalogue.problems) > _PROBLEMS_SHOWN:
-            self.stderr.write(f"There were {len(catalogue.problems):,} such problems in all.")
-        if not catalogue.products:
+        if len(found.problems) > _PROBLEMS_SHOWN:
+            self.stderr.write(f"There were {len(found.problems):,} such problems in all.")
+        if not found.products:
             raise CommandError("The file holds no products.")
-        _save(catalogue)
+        _save(found)
         if options["verbosity"]:
-            variants = len(catalogue.parents)
+            variants = len(found.parents)
             self.stdout.write(
-                f"Loaded {len(catalogue.products) - variants:,} products and {variants:,} variants."
+                f"Loaded {len(found.products) - variants:,} products and {variants:,} variants."
             )
 
 
 @transaction.atomic
-def _save(catalogue: Catalogue) -> None:
-    _upsert([product for sku, product in catalogue.products.items() if sku not in catalogue.parents])
+def _save(found: ProductFile) -> None:
+    _upsert([product for sku, product in found.products.items() if sku not in found.parents])
     ids = dict(Product.objects.values_list("sku", "pk"))
-    for sku, parent in catalogue.parents.items():
-        catalogue.products[sku].parent_id = ids[parent]
-    _upsert([catalogue.products[sku] for sku in catalogue.parents])
+    for sku, parent in found.parents.items():
+        found.products[sku].parent_id = ids[parent]
+    _upsert([found.products[sku] for sku in found.parents])
+    Product.objects.add_up_variants()
 
 
 def _upsert(products: list[Product]) -> None:
