@@ -11,13 +11,11 @@ from django.core import checks
 from django.core.files.storage import FileSystemStorage, storages
 from django.db import DatabaseError
 
-from recommender import schedule
 from recommender.catalog import Catalog, get_catalog
 from recommender.checks import TAG, Messages
 from recommender.conf import conf
 from recommender.database import our_connection
 from recommender.models import ModelVersion, Run
-from recommender.schedule.broker import celery_app
 
 _CRON = "Run `manage.py recommender_tick` every minute from cron."
 _BEAT = (
@@ -109,6 +107,9 @@ def _database() -> Messages:
 
 
 def _schedule() -> Messages:
+    from recommender import schedule
+    from recommender.schedule.broker import celery_app
+
     status = schedule.status()
     if status.is_overdue:
         when = (
@@ -122,6 +123,6 @@ def _models() -> Messages:
     hint = "Run `manage.py recommender_train`."
     if not Run.objects.exists():
         yield _warning(112, "Nothing has been trained, so every list is a fallback.", hint)
-    for version in {one.recipe: one for one in ModelVersion.objects.published().reverse()}.values():
+    for version in ModelVersion.objects.live().values():
         if version.fault:
             yield _warning(113, f"The model {version} cannot be loaded. {version.fault}", hint)

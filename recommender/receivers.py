@@ -3,10 +3,11 @@
 from datetime import datetime
 from typing import Any
 
-from django.apps import AppConfig
+from django.apps import AppConfig, apps
+from django.contrib.auth import get_user_model
 from django.contrib.auth.signals import user_logged_in, user_logged_out
 from django.db import connections, router
-from django.db.models.signals import post_delete, post_migrate, post_save
+from django.db.models.signals import post_delete, post_migrate, post_save, pre_delete
 from django.http import HttpRequest
 
 from recommender import live
@@ -15,7 +16,6 @@ from recommender.models import Placement, Preferences
 from recommender.models.base import Steering
 from recommender.models.placements import BUILT_IN_PLACEMENTS
 from recommender.models.totals import day_of
-from recommender.privacy import deletions
 from recommender.shield import shield
 from recommender.signals import history_rewritten, visitor_joined
 from recommender.visitors import Visit
@@ -23,7 +23,6 @@ from recommender.visitors import Visit
 
 def connect(app: AppConfig) -> None:
     post_migrate.connect(create_defaults, sender=app)
-    deletions.connect()
     visitor_joined.connect(join_enrolments)
     user_logged_in.connect(note_login)
     user_logged_out.connect(note_logout)
@@ -32,6 +31,9 @@ def connect(app: AppConfig) -> None:
         if issubclass(model, Steering):
             post_save.connect(live.touch, sender=model)
             post_delete.connect(live.touch, sender=model)
+    for model in apps.get_models():
+        if model._meta.concrete_model is get_user_model()._meta.concrete_model:  # proxies send their own
+            pre_delete.connect(forget_deleted_user, sender=model)
 
 
 def create_defaults(using: str, **signal: Any) -> None:
@@ -55,6 +57,13 @@ def note_logout(request: HttpRequest | None, user: Any, **signal: Any) -> None:
     if request is not None:
         with shield("note a logout"):
             Visit.of(request).signed_out = user or ""
+
+
+def forget_deleted_user(instance: Any, using: str, **signal: Any) -> None:
+    with shield("forget a deleted user"):
+        from recommender.privacy.deletions import forget_user
+
+        forget_user(instance, using)
 
 
 def recount_totals(since: datetime, **signal: Any) -> None:

@@ -47,11 +47,6 @@ def title_of(name: str) -> str:
     return name or _("No algorithm")
 
 
-def live_versions() -> dict[str, ModelVersion]:
-    """By recipe."""
-    return {version.recipe: version for version in ModelVersion.objects.published().reverse()}
-
-
 def serving_version(placement: Placement, live: dict[str, ModelVersion]) -> ModelVersion | None:
     return live.get(placement.recipe.key) or live.get(placement.stand_in)
 

@@ -12,7 +12,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext_lazy as _
 
 from recommender import schedule
-from recommender.admin.algorithms import PURPOSE_NAMES, live_versions, serving_version, title_of
+from recommender.admin.algorithms import PURPOSE_NAMES, serving_version, title_of
 from recommender.admin.base import Section
 from recommender.models import ModelVersion, Placement, Preferences, Run
 from recommender.recipes import algorithm_paths
@@ -78,7 +78,7 @@ def run(section: Section, request: HttpRequest, object_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=object_id)
     models = [Shown(version) for version in run.versions.order_by("pk")]
     return section.render(
-        request, "run.html", str(run), run=run, models=models, live=list(live_versions().values())
+        request, "run.html", str(run), run=run, models=models, live=list(ModelVersion.objects.live().values())
     )
 
 
@@ -108,7 +108,7 @@ def use(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
 
 def _lineages() -> list[Lineage]:
     """Those that serve a placement come first."""
-    live, kept, served = live_versions(), defaultdict(list), defaultdict(list)
+    live, kept, served = ModelVersion.objects.live(), defaultdict(list), defaultdict(list)
     for version in ModelVersion.objects.stored().exclude(pk__in=[one.pk for one in live.values()]):
         kept[version.recipe].append(version)
     for placement in Placement.objects.filter(enabled=True):

@@ -57,6 +57,10 @@ class Versions(models.QuerySet["ModelVersion"]):
         """Newest first. A recipe's first is its live model, and the others stand by."""
         return self.stored().filter(status=ModelVersion.Status.PUBLISHED).order_by("-pk")
 
+    def live(self) -> dict[str, "ModelVersion"]:
+        """Each recipe's live model, by the recipe's key."""
+        return {version.recipe: version for version in self.published().reverse()}
+
     def unfinished(self) -> Self:
         return self.filter(status__in=[ModelVersion.Status.WAITING, ModelVersion.Status.TRAINING])
 

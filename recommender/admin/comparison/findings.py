@@ -4,10 +4,10 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from recommender.admin.algorithms import PURPOSE_NAMES, live_versions
+from recommender.admin.algorithms import PURPOSE_NAMES
 from recommender.admin.charts import Bar, Line, bar_chart, line_chart
 from recommender.admin.numbers import number, percent, points
-from recommender.models import Comparison
+from recommender.models import Comparison, ModelVersion
 
 _MOST_BARS = 10
 
@@ -30,7 +30,7 @@ def of_models(comparison: Comparison | None) -> dict[str, Any]:
     """From the live model where there is one, and else from the comparison's."""
     compared = comparison.result["algorithms"] if comparison else {}
     notes = {name: entry.get("notes") or {} for name, entry in compared.items()}
-    notes |= {version.algorithm: version.notes for version in live_versions().values()}
+    notes |= {version.algorithm: version.notes for version in ModelVersion.objects.live().values()}
     ranker, clickstream = notes.get("auto", {}), notes.get("clickstream", {})
     shares = sorted(ranker.get("importance", {}).items(), key=lambda pair: -pair[1])[:_MOST_BARS]
     return {

@@ -10,7 +10,7 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
 from recommender import schedule
-from recommender.admin.algorithms import live_versions, serving_version
+from recommender.admin.algorithms import serving_version
 from recommender.admin.numbers import percent
 from recommender.catalog import Catalog, get_catalog
 from recommender.engine.terms import Kind
@@ -46,7 +46,11 @@ class Health:
     """Every question is answered from an index or from the totals."""
 
     def __init__(self) -> None:
-        self.preferences, self.schedule, self.live = Preferences.load(), schedule.status(), live_versions()
+        self.preferences, self.schedule, self.live = (
+            Preferences.load(),
+            schedule.status(),
+            ModelVersion.objects.live(),
+        )
         self.latest = {kind: _latest(kind) for kind in (Kind.VIEW, Kind.CART, Kind.PURCHASE)}
 
     @cached_property

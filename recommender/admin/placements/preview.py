@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from recommender.admin.algorithms import algorithms_for, live_versions, title_of
+from recommender.admin.algorithms import algorithms_for, title_of
 from recommender.admin.fields import CustomerField, PickingForm, ProductField
 from recommender.admin.permissions import may
 from recommender.catalog import get_catalog
@@ -37,7 +37,7 @@ class PreviewForm(PickingForm, forms.Form):
         """Another placement may not offer the algorithms that were chosen, and then gets its own."""
         data = request.GET.copy()
         self.chosen = placements.get(data.get("placement", "")) or next(iter(placements.values()))
-        names, live = list(algorithms_for(self.chosen.purpose)), live_versions()
+        names, live = list(algorithms_for(self.chosen.purpose)), ModelVersion.objects.live()
         left = data["left"] if data.get("left") in names else self.chosen.algorithm
         rivals = sorted((name for name in names if name != left), key=lambda name: name not in live)
         right = str(data["right"]) if data.get("right") in names else next(iter(rivals), "")

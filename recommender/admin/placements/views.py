@@ -9,7 +9,6 @@ from django.utils.translation import gettext_lazy as _
 from recommender import schedule
 from recommender.admin.algorithms import (
     compared_scores,
-    live_versions,
     serving_version,
     title_of,
     training_score,
@@ -52,7 +51,7 @@ class AlgorithmCard:
 
 def listing(section: Section, request: HttpRequest) -> HttpResponse:
     fail_dead_runs()
-    live = live_versions()
+    live = ModelVersion.objects.live()
     placements = Placement.objects.annotate(rule_count=Count("rules")).order_by("pk")
     rows = [(one, title_of(one.algorithm), _state(one, live), tag_for(one)) for one in placements]
     return section.render(
@@ -71,7 +70,7 @@ def edit(
 ) -> HttpResponse:
     if instance is None:
         return _add(section, request, NewPlacementForm(data))
-    live, title = live_versions(), instance.title or instance.slug
+    live, title = ModelVersion.objects.live(), instance.title or instance.slug
     state, form = _state(instance, live), PlacementForm(data, instance)
     if form.is_valid():
         section.log_saved(request, form.save(), form)
@@ -112,7 +111,7 @@ def search(section: Section, request: HttpRequest) -> HttpResponse:
 
 
 def train_if_needed(section: Section, request: HttpRequest, placement: Placement) -> None:
-    live = live_versions()
+    live = ModelVersion.objects.live()
     if placement.enabled and placement.is_learnt and placement.recipe.key not in live:
         schedule.start_training(dict.fromkeys([*[TRENDING] * (TRENDING.key not in live), placement.recipe]))
         started = _("Training “%s”.") % title_of(placement.algorithm)
