@@ -11,11 +11,11 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import DatabaseError
 
 from recommender.importing import FileError, Options, Report, import_file, tidy, undo
-from recommender.importing.errors import printable
 from recommender.importing.lines import Skip
 from recommender.importing.reading.dates import DAY_FIRST, MONTH_FIRST
 from recommender.importing.report import skipped_table
 from recommender.locks import BusyError
+from recommender.management.imports import listing_lines, refusal_lines, report_lines, skip_lines
 from recommender.management.progress import progress_bar
 from recommender.models import Import
 from recommender.spreadsheets import write_csv
@@ -65,7 +65,7 @@ class Command(BaseCommand):
             if file:
                 lines = self._import(Path(file), verbosity, given)
             else:
-                lines = _listing() if given["list"] else _undo(str(given["undo"]), given["dry_run"])
+                lines = listing_lines() if given["list"] else _undo(str(given["undo"]), given["dry_run"])
         except FileError as error:
             raise CommandError(f"{error} {_REMEDIES.get(error.option, '')}".strip()) from None
         except BusyError:
@@ -89,12 +89,10 @@ class Command(BaseCommand):
                 file, _options(given), dry_run=given["dry_run"], progress=progress, keep_skips=keep
             )
         if report.is_useless:
-            raise CommandError(
-                "\n".join(["No row of the file could be used.", *_reading(report), *_skips(report)])
-            )
+            raise CommandError("\n".join(refusal_lines(report)))
         if not verbosity and report.skipped:
-            self.stderr.write("\n".join(_skips(report)))
-        return [*_reading(report), *_result(report, given["users"]), *_skips(report), _next_step(report)]
+            self.stderr.write("\n".join(skip_lines(report)))
+        return report_lines(report, given["users"])
 
     def _say(self, line: str) -> None:
         """A console that lacks a character must not turn a finished import into a failure."""
@@ -127,52 +125,6 @@ def _save_skips(path: Path | None, report: Report, skips: Iterator[Skip]) -> Non
     if path:
         with path.open("w", encoding="utf-8-sig", newline="") as file:
             write_csv(file, skipped_table(report.header, skips))
-
-
-def _reading(report: Report) -> Iterator[str]:
-    yield f"Read {report.rows:,} rows ({report.form})."
-    names = (f"{role}={printable(report.header[place])}" for role, place in report.columns.items())
-    yield f"Columns: {', '.join(names)}."
-
-
-def _result(report: Report, users: str | None) -> Iterator[str]:
-    added = ", ".join(f"{count:,} {label}" for label, count in report.additions())
-    yield f"{'Added' if report.batch else 'Would add'} {added or 'nothing'}."
-    counts = {
-        "Already there": report.known,
-        "Older ratings replaced": report.replaced,
-        "Returns and refunds"
-        + (" taken off purchases" if report.batch else " to take off purchases"): report.refunds,
-    }
-    yield from (f"{label}: {count:,}." for label, count in counts.items() if count)
-    if users:
-        yield f"Customers matched to accounts by {users}: {report.accounts:,}."
-
-
-def _skips(report: Report) -> Iterator[str]:
-    if report.skipped:
-        yield f"Skipped {report.total_skipped:,}:"
-    for cause, count, examples in report.causes():
-        places = [f"line {line} ({value})" if value else f"line {line}" for line, value in examples]
-        more = ["..."] * (0 < len(places) < count)
-        yield f"  {count:,} {cause}: {', '.join(places + more)}".removesuffix(": ")
-
-
-def _next_step(report: Report) -> str:
-    if not report.batch:
-        return "This was a dry run: nothing was stored."
-    return (
-        f"To learn from it, run recommender_train. To take it back: recommender_import --undo {report.batch}"
-    )
-
-
-def _listing() -> list[str]:
-    lines = [
-        f"{batch.pk:>5}  {batch.created:%Y-%m-%d %H:%M}  {batch.get_status_display():<17}"
-        f"{Report(**batch.report).total_added:>12,}  {batch.name}"
-        for batch in Import.objects.reverse()
-    ]
-    return lines or ["Nothing has been imported."]
 
 
 def _undo(number: str, dry_run: bool) -> list[str]:

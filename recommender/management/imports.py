@@ -1,0 +1,60 @@
+"""Imports as lines of text."""
+
+from collections.abc import Iterator
+
+from recommender.importing import Report
+from recommender.importing.errors import printable
+from recommender.models import Import
+
+
+def report_lines(report: Report, users: str | None) -> list[str]:
+    return [*_reading(report), *_result(report, users), *skip_lines(report), _next_step(report)]
+
+
+def refusal_lines(report: Report) -> list[str]:
+    return ["No row of the file could be used.", *_reading(report), *skip_lines(report)]
+
+
+def _reading(report: Report) -> Iterator[str]:
+    yield f"Read {report.rows:,} rows ({report.form})."
+    names = (f"{role}={printable(report.header[place])}" for role, place in report.columns.items())
+    yield f"Columns: {', '.join(names)}."
+
+
+def _result(report: Report, users: str | None) -> Iterator[str]:
+    added = ", ".join(f"{count:,} {label}" for label, count in report.additions())
+    yield f"{'Added' if report.batch else 'Would add'} {added or 'nothing'}."
+    counts = {
+        "Already there": report.known,
+        "Older ratings replaced": report.replaced,
+        f"Returns and refunds {'taken' if report.batch else 'to take'} off purchases": report.refunds,
+    }
+    yield from (f"{label}: {count:,}." for label, count in counts.items() if count)
+    if users:
+        yield f"Customers matched to accounts by {users}: {report.accounts:,}."
+
+
+def skip_lines(report: Report) -> Iterator[str]:
+    if report.skipped:
+        yield f"Skipped {report.total_skipped:,}:"
+    for cause, count, examples in report.causes():
+        places = [f"line {line} ({value})" if value else f"line {line}" for line, value in examples]
+        more = ["..."] * (0 < len(places) < count)
+        yield f"  {count:,} {cause}: {', '.join(places + more)}".removesuffix(": ")
+
+
+def _next_step(report: Report) -> str:
+    if not report.batch:
+        return "This was a dry run: nothing was stored."
+    return (
+        f"To learn from it, run recommender_train. To take it back: recommender_import --undo {report.batch}"
+    )
+
+
+def listing_lines() -> list[str]:
+    lines = [
+        f"{batch.pk:>5}  {batch.created:%Y-%m-%d %H:%M}  {batch.get_status_display():<17}"
+        f"{Report(**batch.report).total_added:>12,}  {batch.name}"
+        for batch in Import.objects.reverse()
+    ]
+    return lines or ["Nothing has been imported."]
