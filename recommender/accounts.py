@@ -1,5 +1,7 @@
-"""From a customer's key back to their user."""
+"""From customers' keys back to their users."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from django.contrib.auth import get_user_model
@@ -8,12 +10,16 @@ from django.core.exceptions import ValidationError
 from recommender.visitors import VISITOR_PREFIX, customer_key
 
 
+def accounts_of(people: Iterable[str]) -> dict[str, Any]:
+    """The users of the keys that end in their primary key, as the default one does."""
+    model, ids = get_user_model(), []
+    customers = {person for person in people if not person.startswith(VISITOR_PREFIX)}
+    for customer in customers:
+        with suppress(ValidationError):
+            ids.append(model._meta.pk.clean(customer.rpartition(":")[2], None))
+    users = model._default_manager.filter(pk__in=ids)
+    return {key: user for user in users if (key := customer_key(user)) in customers}
+
+
 def account_of(person: str) -> Any:
-    """The user of a key that ends in their primary key, as the default one does. None for any other."""
-    if not person or person.startswith(VISITOR_PREFIX):
-        return None
-    try:
-        user = get_user_model()._default_manager.filter(pk=person.rpartition(":")[2]).first()
-    except (ValueError, ValidationError):
-        return None
-    return user if customer_key(user) == person else None
+    return accounts_of([person]).get(person)

@@ -23,7 +23,8 @@ collect_ignore = [] if "oscar" in settings.SETTINGS_MODULE else ["oscar_shop"]
 
 # These use no database, or run another project in a process of its own, on SQLite.
 STANDALONE = [
-    Path(__file__).with_name(name) for name in ("demo", "engine", "test_oscar.py", "test_package.py")
+    Path(__file__).with_name(name)
+    for name in ("demo", "engine", "test_oscar.py", "test_package.py", "test_start_up.py")
 ]
 
 

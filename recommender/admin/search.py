@@ -6,11 +6,12 @@ from operator import or_
 from typing import Any, NamedTuple
 
 from django.contrib.auth import get_user_model
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, JsonResponse
 from django.utils.translation import gettext as _
 
+from recommender.accounts import accounts_of
 from recommender.admin.permissions import may
 from recommender.catalog import get_catalog
 from recommender.engine.terms import Kind
@@ -125,25 +126,14 @@ def recent_customers(request: HttpRequest) -> list[Match]:
 
 def customer_names(request: HttpRequest, keys: Iterable[str]) -> dict[str, str]:
     keys = list(keys)
-    accounts = _account_names(keys) if _may_see_accounts(request) else {}
-    return {key: accounts.get(key) or _plain_name(key) for key in keys}
+    accounts = accounts_of(keys) if _may_see_accounts(request) else {}
+    return {key: accounts[key].get_username() if key in accounts else _plain_name(key) for key in keys}
 
 
 def _plain_name(key: str) -> str:
     if key.startswith(VISITOR_PREFIX):
         return _("Guest %s") % key.removeprefix(VISITOR_PREFIX)[:8]
     return key
-
-
-def _account_names(keys: list[str]) -> dict[str, str]:
-    """Works where a key ends in the account's primary key, as it does unless the shop makes its own."""
-    users, numbers = get_user_model(), []
-    for key in keys:
-        try:
-            numbers.append(users._meta.pk.clean(key.rpartition(":")[2], None))
-        except ValidationError:
-            continue
-    return {customer_key(user): user.get_username() for user in users._default_manager.filter(pk__in=numbers)}
 
 
 def _may_see_accounts(request: Any) -> bool:

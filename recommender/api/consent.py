@@ -43,6 +43,11 @@ def obstacle(person: str, caller: Caller, request: HttpRequest) -> str:
     return "" if get_catalog().may_track(request) else "no_consent"
 
 
+def outcome(obstacle: str) -> dict[str, Any]:
+    """What the caller is told of something that they asked to have stored."""
+    return {"stored": not obstacle, "untracked": obstacle or None}
+
+
 def _is_vouched_for(caller: Caller) -> bool:
     """A server's user agent says nothing of the shopper, and nor does that of an app which it signed in."""
     has_customer_token = caller.person and not caller.user and not caller.person.startswith(VISITOR_PREFIX)

@@ -11,8 +11,8 @@ from recommender.api import consent
 from recommender.api.base import Endpoint
 from recommender.api.errors import UnusableError
 from recommender.api.forms import MAX_BATCH, BatchForm, EventForm, RatingForm, Text, check
-from recommender.api.reported import Reported
 from recommender.api.storing import store
+from recommender.api.submissions import Submission
 from recommender.products import by_reference
 
 Fields = Mapping[str, Any]
@@ -23,33 +23,33 @@ class _Intake(Endpoint):
         self.caller.require_credentials()
 
     def take(self, events: Sequence[Fields]) -> list[dict[str, Any]]:
-        reports = self._check(events)
+        submissions = self._check(events)
 
         @cache
         def obstacle(person: str) -> str:
             own = consent.request_of(person, self.caller, self.request._request)
             return consent.obstacle(person, self.caller, own)
 
-        for report in reports:
-            report.obstacle = obstacle(report.person)
-        store(reports, self.caller)
-        return [{"stored": not report.obstacle, "untracked": report.obstacle or None} for report in reports]
+        for submission in submissions:
+            submission.obstacle = obstacle(submission.person)
+        store(submissions, self.caller)
+        return [consent.outcome(submission.obstacle) for submission in submissions]
 
     def explain(self, faults: dict[int, Any]) -> Any:
         return faults[0]
 
-    def _check(self, events: Sequence[Fields]) -> list[Reported]:
+    def _check(self, events: Sequence[Fields]) -> list[Submission]:
         people = [self._person(fields) for fields in events]
         products = by_reference({fields["product"] for fields in events if "product" in fields})
-        reports, faults = [], {}
+        submissions, faults = [], {}
         for position, (fields, person) in enumerate(zip(events, people, strict=True)):
             try:
-                reports.append(Reported(fields, person, products))
+                submissions.append(Submission(fields, person, products))
             except UnusableError as error:
                 faults[position] = error.detail
         if faults:
             raise UnusableError(self.explain(faults))
-        return reports
+        return submissions
 
     def _person(self, fields: Fields) -> str:
         if fields["kind"] == "purchase":

@@ -42,7 +42,7 @@ class JoinView(Endpoint):
                 if VisitorLink.objects.filter(visitor=visitor).exclude(person=customer).exists():
                     raise UnusableError({"visitor": "Has joined another account."})
                 join(visitor, customer)
-        return JsonResponse({"stored": not obstacle, "untracked": obstacle or None})
+        return JsonResponse(consent.outcome(obstacle))
 
 
 class ObjectionView(Endpoint):

@@ -16,13 +16,11 @@ from recommender.api.forms import Form
 from recommender.database import impatient
 from recommender.models import Run
 from recommender.reports import totals
-from recommender.reports.days import ONE_DAY, Period, today
+from recommender.reports.days import EARLIEST, MOST_DAYS, ONE_DAY, USUAL_DAYS, Period, today
 from recommender.reports.figures import Figures
-
-MAX_DAYS = 731
+from recommender.training.turns import fail_dead_runs
 
 _RUNS_SHOWN = 20
-_USUAL_DAYS = 30
 
 
 class RunsView(Endpoint):
@@ -61,7 +59,7 @@ class MetricsView(Endpoint):
 
 def _runs(**where: Any) -> list[dict[str, Any]]:
     with impatient():
-        schedule.status()  # marks the runs that have died
+        fail_dead_runs()
         return [_run(run) for run in Run.objects.filter(**where).prefetch_related("versions")[:_RUNS_SHOWN]]
 
 
@@ -83,9 +81,9 @@ def _with_offset(time: datetime | None) -> datetime | None:
 
 def _period(query: QueryDict) -> Period:
     end = _day(query, "end") or today()
-    period = Period(_day(query, "start") or end - (_USUAL_DAYS - 1) * ONE_DAY, end)
-    if period.start > end or len(period) > MAX_DAYS:
-        raise UnusableError({"start": f"The period must be from 1 to {MAX_DAYS} days long."})
+    period = Period(_day(query, "start") or end - (USUAL_DAYS - 1) * ONE_DAY, end)
+    if period.start > end or len(period) > MOST_DAYS:
+        raise UnusableError({"start": f"The period must be from 1 to {MOST_DAYS} days long."})
     return period
 
 
@@ -96,8 +94,8 @@ def _day(query: QueryDict, name: str) -> date | None:
         day = datetime.strptime(str(query[name]), "%Y-%m-%d").date()  # noqa: DTZ007
     except ValueError:
         raise ValidationError({name: "Must be a date such as 2030-01-31."}) from None
-    if day.year < 1970:
-        raise UnusableError({name: "Is before 1970."})
+    if day < EARLIEST:
+        raise UnusableError({name: f"Is before {EARLIEST.year}."})
     return day
 
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from recommender.engine.data import Floats, Ints
-from recommender.engine.tables import Sparse
+from recommender.engine.tables import Sparse, spans
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Rows:
     def entries(self, rows: Ints) -> tuple[Ints, Ints]:
         """Where the entries of these rows are, row after row, and how many each row has."""
         sizes = self.sizes(rows)
-        return np.repeat(self.bounds[rows + 1] - sizes.cumsum(), sizes) + np.arange(sizes.sum()), sizes
+        return spans(self.bounds[rows], sizes), sizes
 
     def row(self, row: int) -> tuple[Ints, Floats]:
         entries = slice(self.bounds[row], self.bounds[row + 1])

@@ -88,7 +88,7 @@ class SkippedRow(models.Model):
 
 
 class Refund(models.Model):
-    """What a file said was given back of a purchase: see `importing.refunds`."""
+    """What a file said was given back of a purchase: see `importing.storing.refunds`."""
 
     batch = models.IntegerField(db_index=True)
     person = KeyField(blank=True, db_index=True)

@@ -1,1 +1,1 @@
-"""What the widgets have earned, and whether all is well."""
+"""What the widgets have earned, as daily totals."""

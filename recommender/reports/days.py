@@ -10,6 +10,8 @@ from django.utils import timezone
 from recommender.models.totals import day_of
 
 ONE_DAY = timedelta(days=1)
+EARLIEST = date(1970, 1, 1)
+USUAL_DAYS, MOST_DAYS = 30, 731  # of a period that someone asks for
 
 
 def today() -> date:

@@ -40,9 +40,11 @@ def spawn(run: Run) -> None:
 
 
 def _execute_here(run: Run) -> None:
+    from recommender.schedule.ticks import tidy_imports
     from recommender.training.runs import execute
 
     try:
+        tidy_imports()
         execute(Run.objects.get(pk=run.pk))
     finally:
         connections.close_all()

@@ -31,7 +31,7 @@ def tick() -> None:
 
 
 def tidy_imports() -> None:
-    """Comes before every run as well, so that no model learns half of an import that was killed."""
+    """Comes before every training as well, so that no model learns half of an import that was killed."""
     from recommender.importing import tidy
 
     tidy()

@@ -24,7 +24,6 @@ from recommender.products import batched
 from recommender.ratings import on_engine_scale
 
 _PAGE = 100_000
-_EVENT_COLUMNS = tuple(Events.__dataclass_fields__)
 
 
 @dataclass(frozen=True)
@@ -163,15 +162,13 @@ class _Reader:
 
     def result(self, now: float) -> tuple[Events, list[str]]:
         """Without unknown products, refunds and objectors. Customers and orders are numbered in turn."""
-        columns = {
-            name: np.concatenate([getattr(part, name) for part in self.parts]) for name in _EVENT_COLUMNS
-        }
-        columns["time"] = np.minimum(columns["time"], now)
+        read = Events.joined(self.parts)
+        np.minimum(read.time, now, out=read.time)
         keys = [key if isinstance(key, str) else "" for key in self.customers]
-        objects = np.array(list(map(objects_to_profiling, keys)), bool)[columns["customer"]]
-        rows = np.flatnonzero((columns["product"] >= 0) & (columns["quantity"] > 0) & ~objects)
-        rows = rows[np.argsort(columns["time"][rows], kind="stable")]
-        events, orders = Events(**columns)[rows], np.concatenate(self.orders)[rows]
+        objects = np.array(list(map(objects_to_profiling, keys)), bool)[read.customer]
+        rows = np.flatnonzero((read.product >= 0) & (read.quantity > 0) & ~objects)
+        rows = rows[np.argsort(read.time[rows], kind="stable")]
+        events, orders = read[rows], np.concatenate(self.orders)[rows]
         events.order[orders != 0] = _renumber(orders[orders != 0])[0]
         events.customer[:], earlier = _renumber(events.customer)
         return events, [keys[number] for number in earlier.tolist()]

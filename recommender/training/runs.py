@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from time import monotonic, sleep
 
 from recommender import store
-from recommender.engine.algorithms.base import MissingDataError, Progress, silent
+from recommender.engine.algorithms.base import MissingDataError, Progress, named, part, silent
 from recommender.locks import BusyError, locked
 from recommender.models import ModelVersion, Run
 from recommender.shield import logger, shield
@@ -71,7 +71,7 @@ def _carry_out(run: Run, report: Progress, hand_out: HandOut | None) -> None:
     report(_PREPARATION / 2, "Reading the history")
     snapshot = _read_history(run)
     if run.kind == Run.Kind.COMPARISON:
-        compare(run, snapshot, lambda share, step: report(_PREPARATION + share * (1 - _PREPARATION), step))
+        compare(run, snapshot, part(report, _PREPARATION, 1))
     elif not hand_out:
         for version in versions:
             train_version(version, lambda: snapshot, _progress_of(version, report))
@@ -117,9 +117,8 @@ def _progress_of(version: ModelVersion, report: Progress) -> Progress:
     versions = version.run.versions
     count = versions.count()
     done = count - versions.unfinished().count()
-    return lambda share, step: report(
-        _PREPARATION + (1 - _PREPARATION) * (done + share) / count, f"{version.algorithm}: {step}"
-    )
+    own = part(part(report, _PREPARATION, 1), done / count, (done + 1) / count)
+    return named(version.algorithm, own)
 
 
 class _Reporter:

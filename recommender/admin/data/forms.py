@@ -11,7 +11,7 @@ from recommender.admin.data.browsing import Page, Place, browse
 from recommender.admin.fields import CustomerField, PickingForm, ProductField, date_input
 from recommender.engine.terms import Kind
 from recommender.models import Event, Rating
-from recommender.reports.days import ONE_DAY, midnight
+from recommender.reports.days import EARLIEST, ONE_DAY, midnight
 
 KINDS = {
     Kind.VIEW.value: _("Viewed"),
@@ -19,7 +19,7 @@ KINDS = {
     Kind.CART.value: _("Added to cart"),
     Kind.PURCHASE.value: _("Bought"),
 }
-_POSSIBLE_DAYS = [MinValueValidator(date(1970, 1, 1)), MaxValueValidator(date(2999, 1, 1))]
+_POSSIBLE_DAYS = [MinValueValidator(EARLIEST), MaxValueValidator(date(2999, 1, 1))]
 
 
 class SearchForm(PickingForm, forms.Form):

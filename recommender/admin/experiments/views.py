@@ -62,11 +62,8 @@ def show(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
         context["rows"] = display.arm_rows(experiment, arms)
     else:
         stored = report_of(experiment)
-        template, context = (
-            "report",
-            display.report_context(experiment, arms, Report.from_json(stored.figures)),
-        )
-        context["stored"] = stored
+        report = Report.from_json(stored.figures)
+        template, context = "report", display.report_context(experiment, arms, report) | {"stored": stored}
     if state in (State.SCHEDULED, State.RUNNING):
         context["awaited"] = [title_of(recipe.algorithm) for recipe in awaited_recipes(experiment)]
         context["is_stoppable"] = True

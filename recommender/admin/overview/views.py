@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from datetime import date
 from typing import Any
 
 from django import forms
@@ -16,34 +15,32 @@ from recommender.admin.overview.health import Health
 from recommender.admin.overview.measures import measures
 from recommender.models import Fallback, Placement, Preferences
 from recommender.reports import totals
-from recommender.reports.days import Period, today
+from recommender.reports.days import EARLIEST, MOST_DAYS, USUAL_DAYS, Period, today
 from recommender.reports.figures import read_details, read_overview
 
 _SPANS = {7: _("7 days"), 30: _("30 days"), 90: _("90 days"), 365: _("12 months")}
-_DEFAULT_DAYS = 30
-_MOST_DAYS = 731
 _BACKGROUND_SECONDS = 1
 
 
 class PeriodForm(forms.Form):
     """The last so many days, or two dates."""
 
-    days = forms.IntegerField(required=False, min_value=1, max_value=_MOST_DAYS)
+    days = forms.IntegerField(required=False, min_value=1, max_value=MOST_DAYS)
     start = forms.DateField(label=_("From"), required=False, widget=date_input())
     end = forms.DateField(label=_("To"), required=False, widget=date_input())
 
     def clean(self) -> None:
         start, end = self.cleaned_data.get("start"), self.cleaned_data.get("end")
-        if (start or end) and not (start and end and date(1970, 1, 1) <= start <= end):
+        if (start or end) and not (start and end and EARLIEST <= start <= end):
             raise forms.ValidationError(_("Give a first day, and a last day that is not before it."))
-        if start and end and len(Period(start, end)) > _MOST_DAYS:
+        if start and end and len(Period(start, end)) > MOST_DAYS:
             raise forms.ValidationError(_("Choose a period of up to two years."))
 
     def period(self) -> Period:
         chosen = self.cleaned_data if self.is_valid() else {}
         if chosen.get("start"):
             return Period(chosen["start"], chosen["end"])
-        return Period.last(chosen.get("days") or _DEFAULT_DAYS)
+        return Period.last(chosen.get("days") or USUAL_DAYS)
 
 
 def overview(section: Section, request: HttpRequest) -> HttpResponse:

@@ -24,6 +24,11 @@ def part(progress: Progress, start: float, end: float) -> Progress:
     return lambda share, step: progress(start + share * (end - start), step)
 
 
+def named(name: str, progress: Progress) -> Progress:
+    """The same progress, with a name before each step."""
+    return lambda share, step: progress(share, f"{name}: {step}")
+
+
 class MissingDataError(Exception):
     """The shop lacks data that an algorithm needs. The message says which."""
 

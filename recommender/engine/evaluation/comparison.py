@@ -5,7 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from time import perf_counter
 from typing import Any
 
-from recommender.engine.algorithms.base import Algorithm, MissingDataError, Progress, Rater, part, silent
+from recommender.engine.algorithms.base import (
+    Algorithm,
+    MissingDataError,
+    Progress,
+    Rater,
+    named,
+    part,
+    silent,
+)
 from recommender.engine.data import Dataset
 from recommender.engine.evaluation.lists import Judge
 from recommender.engine.evaluation.ratings import RatingTest
@@ -38,7 +46,7 @@ def compare_algorithms(
     judge, width = Judge.of(split.past), 1 / (len(algorithms) + 1)
     entries: dict[str, dict[str, Any]] = {}
     for number, (name, algorithm) in enumerate(algorithms.items()):
-        report = _named(name, part(progress, number * width, (number + 1) * width))
+        report = named(name, part(progress, number * width, (number + 1) * width))
         entries[name] = {"title": algorithm.title, "error": "", "lists": {}, "ratings": None}
         try:
             own = Split(data_for(algorithm), split.cut) if data_for else split
@@ -76,7 +84,3 @@ def _assess(
     if isinstance(model.scorer, Rater) and (ratings := RatingTest.of(split.past, split.future)):
         entry["ratings"] = ratings.measure(ratings.predict(model.scorer))
     return entry
-
-
-def _named(name: str, progress: Progress) -> Progress:
-    return lambda share, step: progress(share, f"{name}: {step}")

@@ -42,7 +42,7 @@ class Command(BaseCommand):
         comparison.refresh_from_db()
         if not comparison.finished:
             comparison.delete()
-            raise CommandError(run.error.removeprefix("MissingDataError: "))
+            raise CommandError(run.error)
         if as_json:
             self.stdout.write(json.dumps(comparison.result, indent=1))
         elif verbosity:

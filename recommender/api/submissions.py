@@ -21,7 +21,7 @@ MAX_SKEW = timedelta(minutes=5)  # by which a caller's clock may be ahead
 _DETAILS = ("order", "line", "quantity", "price", "currency", "rating", "review")
 
 
-class Reported:
+class Submission:
     """Raises `UnusableError` for what the shape of the body alone does not show."""
 
     def __init__(self, fields: Mapping[str, Any], person: str, products: Mapping[str, Any]) -> None:
