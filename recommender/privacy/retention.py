@@ -10,7 +10,7 @@ from django.utils import timezone
 from recommender.conf import conf
 from recommender.engine.terms import Kind
 from recommender.experiments.reports import clicks_needed_since, purchases_needed_since, refresh_reports
-from recommender.models import Click, Event, Impression, Preferences, Rating
+from recommender.models import Click, Event, Impression, Preferences, Rating, Refund, ReplacedRating
 from recommender.models.totals import day_of
 from recommender.privacy import pending
 from recommender.privacy.expiry import expire_models
@@ -39,9 +39,12 @@ def _old_rows() -> Iterator[tuple[str, QuerySet]]:
         yield "clicks", Click.objects.filter(time__lt=min(before, clicks_needed_since() or before))
     if conf.purchase_retention_days is not None:
         before = _horizon(conf.purchase_retention_days)
-        purchases = Event.objects.filter(kind=Kind.PURCHASE.value)
-        yield "purchases", purchases.filter(time__lt=min(before, purchases_needed_since() or before))
+        counted = min(before, purchases_needed_since() or before)
+        purchases = Event.objects.filter(kind=Kind.PURCHASE.value, time__lt=counted)
+        yield "refunds", Refund.objects.filter(event__in=purchases.values("pk"))
+        yield "purchases", purchases
         yield "ratings", Rating.objects.filter(time__lt=before)
+        yield "replaced ratings", ReplacedRating.objects.filter(time__lt=before)
 
 
 def _horizon(days: int) -> datetime:

@@ -17,6 +17,8 @@ from recommender.models import (
     ModelVersion,
     Placement,
     Rating,
+    Refund,
+    ReplacedRating,
     Run,
 )
 from recommender.privacy import forget, needs_training, prune, set_objection
@@ -148,3 +150,16 @@ def test_a_comparison_does_not_put_off_the_training_that_a_withdrawal_needs(retr
 
     Run.objects.create(kind=Run.Kind.FULL, created=timezone.now())
     assert not needs_training()
+
+
+def test_what_an_import_keeps_for_its_undoing_goes_with_the_purchases_and_ratings(db, settings):
+    settings.RECOMMENDER_PURCHASE_RETENTION_DAYS = 100
+    for days in (200, 50):
+        make_day(days)
+        line = Event.objects.filter(kind=Kind.PURCHASE).latest("pk")
+        Refund.objects.create(batch=1, person="c1", event=line.pk, quantity=1, before=0)
+        ReplacedRating.objects.create(person="c1", product="1", value=1, review=days, time=line.time)
+    prune()
+
+    assert Refund.objects.get().event == line.pk
+    assert ReplacedRating.objects.get().review == "50"
