@@ -60,7 +60,7 @@ class PlacementAdmin(Editor):
         return [path("search/", search, name="recommender_search"), *super().get_urls()]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return self.view("listing", self.permission("view"))(request)
+        return self.view("changelist", self.permission("view"))(request)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         """`migrate` would bring a built-in placement back."""
@@ -82,7 +82,7 @@ class RuleAdmin(Editor):
     actions = ["turn_on", "turn_off"]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return self.view("listing")(request, super().changelist_view(request, {"title": _("Rules")}))
+        return self.view("changelist")(request, super().changelist_view(request, {"title": _("Rules")}))
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet, search_term: str) -> Any:
         if not search_term:
@@ -130,7 +130,7 @@ class ExperimentAdmin(Editor):
     )
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return self.view("listing", self.permission("view"))(request)
+        return self.view("changelist", self.permission("view"))(request)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         is_running = obj and obj.state == Experiment.State.RUNNING
@@ -193,7 +193,7 @@ class ImportAdmin(Section):
     views = "imports.views"
     tabs = (Tab(_("Imports"), "import_changelist", 104, group=_DATA),)
     pages = (
-        Page("", "listing", "import_changelist"),
+        Page("", "changelist", "import_changelist"),
         Page("add/", "upload", "import_add", "add_import"),
         Page("<int:pk>/check/", "check_file", "import_check", "add_import"),
         Page("<int:pk>/discard/", "discard", "import_discard", "add_import", post=True),

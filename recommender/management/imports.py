@@ -51,7 +51,7 @@ def _next_step(report: Report) -> str:
     )
 
 
-def listing_lines() -> list[str]:
+def history_lines() -> list[str]:
     lines = [
         f"{batch.pk:>5}  {batch.created:%Y-%m-%d %H:%M}  {batch.get_status_display():<17}"
         f"{Report(**batch.report).total_added:>12,}  {batch.name}"

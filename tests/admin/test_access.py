@@ -3,8 +3,10 @@ import subprocess
 import sys
 
 import pytest
+from django.contrib.admin import site
 from django.contrib.auth.models import Permission
 
+from recommender.admin.base import SECTIONS
 from recommender.models import Event, ModelVersion, Placement, Preferences, Rule, Run
 from tests.admin.pages import PAGES, placement_url, url, words
 
@@ -95,3 +97,9 @@ def test_a_site_of_the_shops_own_with_our_tables_on_another_database():
     command = [sys.executable, "-m", "tests.admin.elsewhere.tour"]
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+def test_every_page_names_a_view_that_exists():
+    for model in SECTIONS:
+        section = site.get_model_admin(model)
+        assert [page.view for page in section.pages if not hasattr(section.module, page.view)] == []

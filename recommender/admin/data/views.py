@@ -26,7 +26,7 @@ _TONES = {Kind.CART.value: "rec-info", Kind.PURCHASE.value: "rec-good"}
 
 def events(section: Section, request: HttpRequest) -> HttpResponse:
     form = EventSearch(request, request.GET)
-    return section.render(request, "events.html", _("Events"), **_listing(request, form))
+    return section.render(request, "events.html", _("Events"), **_results(request, form))
 
 
 def customer(section: Section, request: HttpRequest) -> HttpResponse:
@@ -44,7 +44,7 @@ def customer(section: Section, request: HttpRequest) -> HttpResponse:
         counts=[(label, counts.get(kind, 0)) for kind, label in KINDS.items()],
         ratings=_rows(request, ratings) if may(request, "view_rating") else [],
         objects=objects_to_profiling(person),
-        **_listing(request, form),
+        **_results(request, form),
     )
 
 
@@ -88,7 +88,7 @@ def _log(section: Section, request: Any, action: int, message: Any) -> None:
 
 def ratings(section: Section, request: HttpRequest) -> HttpResponse:
     form = RatingSearch(request, request.GET)
-    return section.render(request, "ratings.html", _("Ratings"), **_listing(request, form))
+    return section.render(request, "ratings.html", _("Ratings"), **_results(request, form))
 
 
 def _person(request: HttpRequest) -> str:
@@ -98,7 +98,7 @@ def _person(request: HttpRequest) -> str:
     return form.cleaned_data["customer"]
 
 
-def _listing(request: HttpRequest, form: SearchForm) -> dict[str, Any]:
+def _results(request: HttpRequest, form: SearchForm) -> dict[str, Any]:
     page = form.page()
     return {
         "form": form,

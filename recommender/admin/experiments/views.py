@@ -29,7 +29,7 @@ _CHANGE = "change_experiment"
 _PER_PAGE = 20
 
 
-def listing(section: Section, request: HttpRequest) -> HttpResponse:
+def changelist(section: Section, request: HttpRequest) -> HttpResponse:
     experiments = Experiment.objects.prefetch_related("arms", "placements", "stored_report")
     page = Paginator(experiments, _PER_PAGE).get_page(request.GET.get("page"))
     rows = [(experiment, _last_verdict(experiment)) for experiment in page]

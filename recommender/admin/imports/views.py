@@ -16,7 +16,7 @@ from recommender.models import Import
 _PER_PAGE = 50
 
 
-def listing(section: Section, request: HttpRequest) -> HttpResponse:
+def changelist(section: Section, request: HttpRequest) -> HttpResponse:
     page = Paginator(Import.objects.all(), _PER_PAGE).get_page(request.GET.get("page"))
     rows = [(batch, Report(**batch.report)) for batch in page]
     return _render(section, request, "list", _("Imports"), page=page, rows=rows)

@@ -49,7 +49,7 @@ class AlgorithmCard:
     settings: list[BoundField]
 
 
-def listing(section: Section, request: HttpRequest) -> HttpResponse:
+def changelist(section: Section, request: HttpRequest) -> HttpResponse:
     fail_dead_runs()
     live = ModelVersion.objects.live()
     placements = Placement.objects.annotate(rule_count=Count("rules")).order_by("pk")

@@ -27,12 +27,12 @@ _EXPLANATIONS = {
 }
 
 
-def listing(section: Section, request: HttpRequest, stock: Any) -> HttpResponse:
-    """Adds to the stock view's response, unless that is a redirect."""
-    if changelist := getattr(stock, "context_data", {}).get("cl"):
-        rows = [(rule, *_state(rule)) for rule in _named(changelist.result_list)]
-        stock.context_data |= {"rows": rows, "kinds": _EXPLANATIONS}
-    return stock
+def changelist(section: Section, request: HttpRequest, response: Any) -> HttpResponse:
+    """Adds to the response of Django's own view, unless that is a redirect."""
+    if found := getattr(response, "context_data", {}).get("cl"):
+        rows = [(rule, *_state(rule)) for rule in _named(found.result_list)]
+        response.context_data |= {"rows": rows, "kinds": _EXPLANATIONS}
+    return response
 
 
 def of_products(rules: QuerySet[Rule], text: str) -> QuerySet[Rule]:

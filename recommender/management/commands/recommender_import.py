@@ -15,7 +15,7 @@ from recommender.importing.lines import Skip
 from recommender.importing.reading.dates import DAY_FIRST, MONTH_FIRST
 from recommender.importing.report import skipped_table
 from recommender.locks import BusyError
-from recommender.management.imports import listing_lines, refusal_lines, report_lines, skip_lines
+from recommender.management.imports import history_lines, refusal_lines, report_lines, skip_lines
 from recommender.management.progress import progress_bar
 from recommender.models import Import
 from recommender.spreadsheets import write_csv
@@ -65,7 +65,7 @@ class Command(BaseCommand):
             if file:
                 lines = self._import(Path(file), verbosity, given)
             else:
-                lines = listing_lines() if given["list"] else _undo(str(given["undo"]), given["dry_run"])
+                lines = history_lines() if given["list"] else _undo(str(given["undo"]), given["dry_run"])
         except FileError as error:
             raise CommandError(f"{error} {_REMEDIES.get(error.option, '')}".strip()) from None
         except BusyError:
