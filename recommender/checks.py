@@ -31,7 +31,7 @@ def _error(number: int, message: str, hint: str) -> checks.Error:
     return checks.Error(message, hint=hint, id=f"recommender.E{number:03}")
 
 
-def _warning(number: int, message: str, hint: str) -> checks.Warning:
+def warning(number: int, message: str, hint: str) -> checks.Warning:
     return checks.Warning(message, hint=hint, id=f"recommender.W{number:03}")
 
 
@@ -87,7 +87,7 @@ def _product_view(catalog: Catalog) -> Messages:
         hint = (
             "Set product_view to the URL name of your product page, or call track(request, 'view', product)."
         )
-        yield _warning(1, "The catalogue has no product_view, so views are not recorded.", hint)
+        yield warning(1, "The catalogue has no product_view, so views are not recorded.", hint)
     elif (arguments := _url_arguments(get_resolver(), name)) is None:
         hint = "Use the name that you would pass to reverse(), with its namespace."
         yield _error(8, f"product_view {name!r} is not the name of a URL.", hint)
@@ -114,7 +114,7 @@ def _links(catalog: Catalog) -> Messages:
     model = catalog.queryset.model
     if type(catalog).describe is Catalog.describe and not hasattr(model, "get_absolute_url"):
         hint = f"Add {model.__name__}.get_absolute_url(), or override Catalog.describe and give a url."
-        yield _warning(2, "Products have no address, so widgets cannot link to them.", hint)
+        yield warning(2, "Products have no address, so widgets cannot link to them.", hint)
 
 
 def _middleware() -> Messages:

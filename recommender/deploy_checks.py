@@ -12,7 +12,7 @@ from django.core.files.storage import FileSystemStorage, storages
 from django.db import DatabaseError
 
 from recommender.catalog import Catalog, get_catalog
-from recommender.checks import TAG, Messages
+from recommender.checks import TAG, Messages, warning
 from recommender.conf import conf
 from recommender.database import our_connection
 from recommender.models import ModelVersion, Run
@@ -29,27 +29,23 @@ def check_deployment(**options: Any) -> list[checks.CheckMessage]:
     return [*_catalog(), *_strict(), *_cache(), *_folders(), *_database()]
 
 
-def _warning(number: int, message: str, hint: str) -> checks.Warning:
-    return checks.Warning(message, hint=hint, id=f"recommender.W{number}")
-
-
 def _catalog() -> Messages:
     with suppress(Exception):  # the start-up checks report a catalogue that cannot be loaded
         catalog = type(get_catalog())
         if catalog.may_track is Catalog.may_track:
             hint = "Override Catalog.may_track(request) to read your consent banner, or to return True."
-            yield _warning(
+            yield warning(
                 101, "The catalogue does not say whether a visitor has consented to tracking.", hint
             )
         if catalog.purchases is Catalog.purchases:
             hint = "Override Catalog.purchases(since) to yield your order lines."
-            yield _warning(102, "Refunds, and orders that tracking has missed, cannot be read later.", hint)
+            yield warning(102, "Refunds, and orders that tracking has missed, cannot be read later.", hint)
 
 
 def _strict() -> Messages:
     if conf.strict:
         message = "RECOMMENDER_STRICT is on, so an error of the recommender breaks the shop's page."
-        yield _warning(103, message, "Turn it on in tests only.")
+        yield warning(103, message, "Turn it on in tests only.")
 
 
 def _cache() -> Messages:
@@ -57,9 +53,9 @@ def _cache() -> Messages:
     backend = cache["BACKEND"].rpartition(".")[2]
     if backend == "RedisCache" and "socket_timeout" not in str(cache).lower():
         hint = 'Add "OPTIONS": {"socket_connect_timeout": 0.25, "socket_timeout": 0.25} to the cache.'
-        yield _warning(104, "The Redis cache has no timeout, so its users hang when Redis does.", hint)
+        yield warning(104, "The Redis cache has no timeout, so its users hang when Redis does.", hint)
     elif backend == "DummyCache":
-        yield _warning(105, "The cache keeps nothing, so rate limits do not work.", "Use Redis as the cache.")
+        yield warning(105, "The cache keeps nothing, so rate limits do not work.", "Use Redis as the cache.")
 
 
 def _folders() -> Messages:
@@ -67,10 +63,10 @@ def _folders() -> Messages:
     for folder in _model_folders():
         if any(map(folder.is_relative_to, public)):
             hint = "Choose a folder outside MEDIA_ROOT and STATIC_ROOT."
-            yield _warning(106, f"Models are kept in {folder}, where anyone can download them.", hint)
+            yield warning(106, f"Models are kept in {folder}, where anyone can download them.", hint)
         elif not _is_writable(folder):
             hint = "Choose a folder that the web and worker processes can write to."
-            yield _warning(107, f"Models cannot be written to {folder}.", hint)
+            yield warning(107, f"Models cannot be written to {folder}.", hint)
 
 
 def _is_writable(folder: Path) -> bool:
@@ -94,16 +90,16 @@ def _database() -> Messages:
     is_routed = "recommender.routers.Router" in settings.DATABASE_ROUTERS
     if (is_named or is_routed) and conf.database not in settings.DATABASES:
         hint = "Add it to DATABASES, or set RECOMMENDER_DATABASE to an alias that is there."
-        yield _warning(108, f"There is no database {conf.database!r} for the recommender's tables.", hint)
+        yield warning(108, f"There is no database {conf.database!r} for the recommender's tables.", hint)
     elif is_named and our_connection().alias != conf.database:
         hint = 'Put "recommender.routers.Router" first in DATABASE_ROUTERS.'
-        yield _warning(109, f"The database {conf.database!r} is not used for the recommender's tables.", hint)
+        yield warning(109, f"The database {conf.database!r} is not used for the recommender's tables.", hint)
     else:
         try:
             yield from (*_schedule(), *_models())
         except DatabaseError as error:
             hint = f"Run `manage.py migrate --database {our_connection().alias}`."
-            yield _warning(110, f"The recommender's tables cannot be read: {error}", hint)
+            yield warning(110, f"The recommender's tables cannot be read: {error}", hint)
 
 
 def _schedule() -> Messages:
@@ -116,13 +112,13 @@ def _schedule() -> Messages:
             f"not fired since {status.last_fired:%Y-%m-%d %H:%M %Z}" if status.last_fired else "never fired"
         )
         message = f"The schedule has {when}, so nothing is trained, refreshed or pruned."
-        yield _warning(111, message, _BEAT if celery_app() else _CRON)
+        yield warning(111, message, _BEAT if celery_app() else _CRON)
 
 
 def _models() -> Messages:
     hint = "Run `manage.py recommender_train`."
     if not Run.objects.exists():
-        yield _warning(112, "Nothing has been trained, so every list is a fallback.", hint)
+        yield warning(112, "Nothing has been trained, so every list is a fallback.", hint)
     for version in ModelVersion.objects.live().values():
         if version.fault:
-            yield _warning(113, f"The model {version} cannot be loaded. {version.fault}", hint)
+            yield warning(113, f"The model {version} cannot be loaded. {version.fault}", hint)

@@ -9,7 +9,6 @@ from uuid import UUID
 
 from django.contrib.auth.decorators import login_not_required
 from django.core.signing import BadSignature
-from django.db import connections, transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import Resolver404, get_script_prefix, resolve
 from django.utils import timezone, translation
@@ -18,7 +17,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from recommender import throttles
-from recommender.database import epoch, impatient
+from recommender.database import epoch, impatient, non_atomic
 from recommender.products import page_product
 from recommender.serving.shoppers import Shopper
 from recommender.serving.widgets import Widget, render_widgets
@@ -85,9 +84,7 @@ def _script_view(view: Callable[[HttpRequest, _Body], HttpResponse]) -> Callable
         except _BadRequestError as error:
             return JsonResponse({"error": str(error)}, status=400)
 
-    for alias in connections:
-        checked = transaction.non_atomic_requests(alias)(checked)
-    return login_not_required(csrf_exempt(never_cache(require_POST(checked))))
+    return login_not_required(csrf_exempt(never_cache(require_POST(non_atomic(checked)))))
 
 
 @_script_view

@@ -1,50 +1,20 @@
 """Whatever of ours is broken, the shop's pages and checkout work."""
 
-from contextlib import contextmanager
-
 import pytest
-from django.db import connection, connections
+from django.db import connection
 
 from recommender import privacy
 from recommender.models import Event, Preferences
 from recommender.testing import reset
 from recommender.tracking.orders import pull_orders
 from tests.helpers import events, load_widgets, shown
+from tests.outages import locked, missing
 from tests.shop.catalog import ShopCatalog
 from tests.shop.models import OrderLine
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("products", "forgiving")]
 
 INLINE = {"page": '{% recommendations "for-you" inline=True %}The end'}
-
-
-@contextmanager
-def missing(model):
-    table = model._meta.db_table
-    with connection.schema_editor() as editor:
-        editor.alter_db_table(model, table, "elsewhere")
-    try:
-        yield
-    finally:
-        with connection.schema_editor() as editor:
-            editor.alter_db_table(model, "elsewhere", table)
-
-
-@contextmanager
-def locked(model):
-    table, other = model._meta.db_table, connections.create_connection("default")
-    statements = {
-        "sqlite": ["BEGIN IMMEDIATE"],
-        "postgresql": ["BEGIN", f"LOCK TABLE {table}"],
-        "mysql": [f"LOCK TABLES {table} WRITE"],
-    }
-    with other.cursor() as cursor:
-        for statement in statements[other.vendor]:
-            cursor.execute(statement)
-    try:
-        yield
-    finally:
-        other.close()
 
 
 @pytest.mark.parametrize("model", [Event, Preferences])

@@ -6,9 +6,8 @@ from datetime import timedelta
 from itertools import count
 
 from recommender.engine.terms import Kind
-from recommender.models import Event
+from recommender.models import Event, StaleDay
 from recommender.models.base import fingerprint
-from recommender.models.totals import StaleDay
 from recommender.optouts import Gate
 from recommender.products import batched
 from recommender.tracking.joining import follow_links

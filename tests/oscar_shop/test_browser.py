@@ -5,8 +5,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from recommender.experiments import lifecycle
-from recommender.models import Click
-from recommender.models.experiments import Enrolment
+from recommender.models import Click, Enrolment
 from recommender.reports import totals
 from recommender.tracking.orders import pull_orders
 from tests.helpers import events

@@ -1,5 +1,4 @@
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlencode
 from urllib.request import Request, urlopen
@@ -9,17 +8,11 @@ from playwright.sync_api import expect
 
 from recommender.models import Click, Impression
 from tests.helpers import COOKIE, events
+from tests.waiting import eventually
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("products")]
 
 VIEWED = ".recommender--recently-viewed a"
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 10
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def visit(page, url):
