@@ -87,7 +87,8 @@ def _customers(data: Dataset, products: Ints) -> Ints:
 
 
 def _stand_ins(data: Dataset, products: Ints, lexicon: Lexicon) -> Table:
-    table = Table.empty(len(products), _STAND_INS)
-    for row, position in enumerate(products.tolist()):
-        table.fill(row, *lexicon.like(data.products[position], _STAND_INS + 1), without=position)
-    return table
+    rows = []
+    for position in products.tolist():
+        like, cosine = lexicon.like(data.products[position], _STAND_INS + 1)
+        rows.append((like[like != position], cosine[like != position]))
+    return Table.of_rows(rows, _STAND_INS)

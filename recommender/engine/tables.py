@@ -1,17 +1,17 @@
 """Each product's best neighbours: the form in which most algorithms keep what they learn."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from recommender.engine.data import Floats, Ints, Mask
 
 Sparse = Any  # a scipy CSR matrix; scipy is for fitting, and is not imported here
 
-_BLOCK_CELLS = 8_000_000
+_BLOCK_CELLS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,26 +33,44 @@ class Table:
     @classmethod
     def of_blocks(cls, blocks: Iterable[Sparse], size: int, width: int, diagonal: bool = False) -> Self:
         """The same for a matrix of `size` rows that arrives in consecutive blocks of rows."""
-        table = cls.empty(size, width)
-        row = 0
+        table, done = cls.empty(size, width), 0
         for block in blocks:
-            bounds = block.indptr.tolist()
-            for start, end in pairwise(bounds):
-                if start < end:
-                    table.fill(row, block.indices[start:end], block.data[start:end], -1 if diagonal else row)
-                row += 1
+            lengths = np.diff(block.indptr)
+            rows = np.arange(done, done + len(lengths))
+            done += len(lengths)
+            values = np.fmax(block.data, 0, dtype=np.float32)
+            if not diagonal:
+                values[block.indices == np.repeat(rows.astype(block.indices.dtype), lengths)] = 0
+            table._keep_best(rows, lengths, block.indices, values)
         return table
 
-    def fill(self, row: int, columns: Ints, values: Floats, without: int) -> None:
-        """Writes the largest positive values into a row, but not that of the column `without`."""
-        width = self.weight.shape[1]
-        if len(values) > width + 1:
-            top = np.argpartition(values, -width - 1)[-width - 1 :]
-            columns, values = columns[top], values[top]
-        best = np.argsort(-values, kind="stable")
-        best = best[(values[best] > 0) & (columns[best] != without)][:width]
-        self.neighbour[row, : len(best)] = columns[best]
-        self.weight[row, : len(best)] = values[best]
+    @classmethod
+    def of_rows(cls, rows: Sequence[tuple[Ints, Floats]], width: int) -> Self:
+        """From each row's neighbours and weights, best first."""
+        table = cls.empty(len(rows), width)
+        for row, (neighbours, weights) in enumerate(rows):
+            table.neighbour[row, : len(neighbours)] = neighbours[:width]
+            table.weight[row, : len(weights)] = weights[:width]
+        return table
+
+    def _keep_best(self, rows: Ints, lengths: Ints, columns: Ints, values: Floats) -> None:
+        """Sorts rows of like length together. A positive float's bits sort as it does, so one integer
+        holds an entry's value and, inverted so that the lower comes first on a tie, its column."""
+        entries = abs(values).view(np.uint32).astype(np.uint64) << 32 | ~columns.astype(np.uint32)
+        entries = np.pad(entries, (0, lengths.max(initial=0)))
+        starts, width = lengths.cumsum() - lengths, self.weight.shape[1]
+        sizes = np.frexp(lengths)[1]
+        for size in np.unique(sizes[lengths > 0]):
+            alike = np.flatnonzero(sizes == size)
+            longest = lengths[alike].max()
+            padded = sliding_window_view(entries, longest)[starts[alike]]
+            padded *= np.arange(longest) < lengths[alike, None]
+            if longest > width:
+                padded.partition(longest - width)
+            best = np.sort(padded[:, -width:])[:, ::-1]
+            weight = (best >> 32).astype(np.uint32).view(np.float32)
+            self.weight[rows[alike], : best.shape[1]] = weight
+            self.neighbour[rows[alike], : best.shape[1]] = ~best.astype(np.uint32) * (weight > 0)
 
     def spread(self, products: Ints, weights: Floats) -> tuple[Ints, Floats, Ints]:
         """The products' neighbours, each with its summed weight and the product that gave it most."""

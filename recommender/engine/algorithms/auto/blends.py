@@ -5,8 +5,10 @@ from enum import StrEnum
 
 import numpy as np
 
-from recommender.engine.algorithms.auto.demand import HEAT
+from recommender.engine.algorithms.auto.demand import Fact
+from recommender.engine.algorithms.auto.descriptions import CATEGORY, DEPARTMENT
 from recommender.engine.algorithms.auto.features import ROWS
+from recommender.engine.algorithms.auto.interests import VIEWS, Own
 from recommender.engine.algorithms.auto.links import Source
 from recommender.engine.data import Floats
 
@@ -26,16 +28,16 @@ class Blend(StrEnum):
 
 
 def _popular(features: Floats) -> Floats:
-    return np.log(features[ROWS["demand"]][HEAT] + 1e-5)
+    return np.log(features[ROWS["demand"]][Fact.HEAT] + 1e-5)
 
 
 def _habit(features: Floats) -> Floats:
     own = features[ROWS["own"]]
-    return own[6] + 2 * own[7] + 0.3 * own[4]
+    return own[Own.LASTING_VISITS] + 2 * own[Own.LASTING_OUTCOMES] + 0.3 * own[Own.RECENT_EVENTS]
 
 
 def _mix(features: Floats) -> Floats:
-    return np.log(0.05 + features[ROWS["strength"]][1] + _habit(features)) + 0.3 * _popular(features)
+    return np.log(0.05 + features[ROWS["strength"]][0] + _habit(features)) + 0.3 * _popular(features)
 
 
 def _own(features: Floats) -> Floats:
@@ -44,8 +46,8 @@ def _own(features: Floats) -> Floats:
 
 def _substitutes(features: Floats) -> Floats:
     """Like in words, category and price; of such products, those that interest the same people."""
-    links, groups = features[ROWS["relative links"]], features[ROWS["groups"]]
-    alike = links[Source.TEXT] + 0.4 * groups[3] + 0.1 * groups[6] + 0.05
+    links, groups = features[ROWS["relative links"]], features[ROWS["groups"]][::VIEWS]
+    alike = links[Source.TEXT] + 0.4 * groups[CATEGORY] + 0.1 * groups[DEPARTMENT] + 0.05
     compared = links[Source.CUSTOMERS] + links[Source.NEXT] + links[Source.PREVIOUS] + 0.3
     return 2 * np.log(alike) + 0.4 * np.log(compared) - 0.3 * np.abs(features[ROWS["price"]][1])
 

@@ -8,9 +8,9 @@ from recommender.engine.data import Floats
 from recommender.engine.trees import Forest
 
 DEPTH = 5
-TREES = 120
+TREES = 100
 BINS = 32
-PARAMS = {"eta": 0.1, "min_child_weight": 3, "reg_lambda": 20, "colsample_bynode": 0.3}
+PARAMS = {"eta": 0.12, "min_child_weight": 3, "reg_lambda": 20, "colsample_bynode": 0.3}
 
 
 def boost(examples: Examples, prior: Floats) -> tuple[Forest, Floats]:

@@ -1,177 +1,103 @@
-"""Candidates for a query and what is known of each. Training and serving both come here."""
+"""What a ranker is told of each candidate. Training and serving both come here."""
 
-from dataclasses import dataclass
+from itertools import accumulate, chain
 
 import numpy as np
 
-from recommender.engine.algorithms.auto import demand, interests
-from recommender.engine.algorithms.auto.demand import Demand
-from recommender.engine.algorithms.auto.descriptions import Descriptions
-from recommender.engine.algorithms.auto.interests import VIEWS, Interests
-from recommender.engine.algorithms.auto.links import Links, Source
-from recommender.engine.data import Floats, Ints
-from recommender.engine.query import Query
+from recommender.engine.algorithms.auto.candidates import Candidates
+from recommender.engine.algorithms.auto.demand import Fact
+from recommender.engine.algorithms.auto.descriptions import GROUPS
+from recommender.engine.algorithms.auto.interests import HABITS, LASTING, LATEST, RECENT, VIEWS, Own
+from recommender.engine.algorithms.auto.knowledge import Knowledge
+from recommender.engine.algorithms.auto.links import Source
+from recommender.engine.algorithms.auto.spaces import COMPARED, Space, affinities
+from recommender.engine.data import Floats
 
-CANDIDATES = 128
-_SEEDS = 40
-_OWN = 80
-_POPULAR = 20
-
-_SIZES = {
-    "links": VIEWS * len(Source),
-    "relative links": len(Source),
-    "strength": 2,
-    "taste": VIEWS + 1,
-    "words": VIEWS,
-    "groups": VIEWS * 3,
-    "price": 2,
-    "own": interests.FACTS,
-    "demand": sum(demand.FACTS.values()),
-    "habits": interests.HABITS + 1,
+_WORDS, _TASTE = "Similar words", "Chosen by the same customers"
+_SOURCES = [
+    {
+        Source.ORDERS: "Bought together",
+        Source.RECENT_ORDERS: "Bought together",
+        Source.CUSTOMERS: _TASTE,
+        Source.TEXT: _WORDS,
+    }.get(source, "What follows what")
+    for source in Source
+]
+_FACTS = {
+    Fact.BRIEF_HEAT: "Recent popularity",
+    Fact.BRIEF_TREND: "Rising or falling demand",
+    Fact.CUSTOMERS: "All-time popularity",
+    Fact.NEWEST_AGE: "Product age",
+    Fact.RETURN_RATE: "How often people come back for the product",
+    Fact.CONVERSION: "Ratings and conversion",
 }
-_ENDS = np.cumsum(list(_SIZES.values())).tolist()
-ROWS = {name: slice(end - size, end) for (name, size), end in zip(_SIZES.items(), _ENDS, strict=True)}
-FEATURES = _ENDS[-1]
+
+# The blocks of features, with each feature under a name that a shop's owner knows.
+_BLOCKS = {
+    "links": [name for name in _SOURCES for _ in range(VIEWS)],
+    "relative links": _SOURCES,
+    "strength": ["All links between products"] * 4,
+    "affinity": [_TASTE if mine is Space.TASTE else _WORDS for mine, _ in COMPARED for _ in range(VIEWS)],
+    "groups": ["Brand and category"] * GROUPS * VIEWS,
+    "price": ["Price"] * 2,
+    "own": ["The customer's own history with the product"] * len(Own),
+    "demand": [_FACTS[max(first for first in _FACTS if first <= fact)] for fact in Fact],
+    "query": ["How the customer shops"] * (HABITS + 3),
+}
+_NAMES = list(chain.from_iterable(_BLOCKS.values()))
+_ENDS = accumulate(map(len, _BLOCKS.values()))
+ROWS = {
+    block: slice(end - len(names), end) for (block, names), end in zip(_BLOCKS.items(), _ENDS, strict=True)
+}
+FEATURES = len(_NAMES)
 
 
-@dataclass(frozen=True, eq=False)
-class Candidates:
-    product: Ints
-    features: Floats  # by feature and candidate
-    seeds: Ints  # the products whose links were followed
-    pull: Floats  # by seed
-    ties: Floats  # by seed, candidate and source
+def features_of(found: Candidates, knowledge: Knowledge) -> Floats:
+    """By feature and candidate."""
+    product, seeds, size = found.product, found.seeds, len(found.product)
+    features = np.zeros((FEATURES, size + 1), np.float32)
+    features[ROWS["own"], found.own] = found.person.facts
+    links = seeds.views * knowledge.links.unit.take(seeds.product, 0).T[:, None] @ found.ties
+    features[ROWS["links"]] = links.reshape(-1, size + 1)
+    features, recent = features[:, :size], links[:, RECENT, :size]
+    features[ROWS["relative links"]] = recent / recent.max(1, keepdims=True, initial=1e-20)
+    features[ROWS["strength"]] = (
+        found.strength / found.strength.max(initial=1e-20),
+        found.strength,
+        found.closeness.max(0),
+        np.sign(found.closeness).sum(0),
+    )
+    vectors = knowledge.vectors.take(product, 0, mode="clip")
+    features[ROWS["affinity"]] = affinities(_profile(found, knowledge), vectors)
+
+    groups, prices = knowledge.descriptions.groups, knowledge.descriptions.price
+    same = groups.take(seeds.product, 1)[:, :, None] == groups.take(product, 1, mode="clip")[:, None]
+    features[ROWS["groups"]] = (seeds.views @ same.astype(np.float32)).reshape(GROUPS * VIEWS, size)
+    price = prices.take(product, mode="clip")
+    features[ROWS["price"]] = price, price - found.start.views[LASTING] @ prices.take(found.start.product)
+
+    facts = knowledge.demand.facts
+    features[ROWS["demand"]] = facts.take(product, 0).T
+    fame = seeds.views[RECENT] @ np.log(facts.take(seeds.product, 0).take(_FAME, 1) + _UNKNOWN)
+    features[ROWS["query"]].T[:] = [*found.person.habits, len(found.query.context), *fame.tolist()]
+    return features
 
 
-@dataclass(frozen=True, eq=False)
-class Knowledge:
-    """All that was learnt of the products up to one moment."""
-
-    links: Links
-    tastes: Floats
-    demand: Demand
-    descriptions: Descriptions
-    horizon: float  # seconds
-    end: float  # the time of the last event
-
-    def candidates(self, query: Query, unwanted: Ints, popular: Ints) -> Candidates:
-        history = query.history
-        if not (liked := history.shows_interest).all():
-            history = history[liked]
-        # A history that ended long ago, with the shop's own, is not that of a customer who has left.
-        now = min(query.now, max(self.end, history.time[-1] if len(history) else 0) + self.horizon)
-        person = Interests.of(history, now, self.horizon)
-        if len(query.context):
-            known = query.context
-            views = np.ones((VIEWS, len(known)), np.float32)
-        else:
-            known, views = person.product, person.views
-        views = views / views.sum(1, keepdims=True)
-        pull = views[0] * 0.3 + views[1] + views[2]
-        if len(known) > _SEEDS:
-            top = pull.argpartition(-_SEEDS)[-_SEEDS:]
-            seeds, seed_views, pull = known[top], views[:, top], pull[top]
-        else:
-            seeds, seed_views = known, views
-
-        # Every mention of a product gets one slot, through a table that is never read where not written.
-        neighbours = self.links.neighbour.take(seeds, 0)
-        pool = np.concatenate([neighbours.ravel(), person.product, popular, unwanted], dtype=np.intp)
-        linked, own = neighbours.size, neighbours.size + len(person.product)
-        slots = np.empty(len(self.demand.facts), np.int32)
-        slots[pool] = np.arange(len(pool), dtype=np.int32)
-        slot = slots.take(pool).astype(np.intp)
-        given = self.links.strength.take(seeds, 0) * pull[:, None]
-        strength = np.bincount(slot[:linked], given.ravel(), len(pool)).astype(np.float32)
-        banned = slot[own + len(popular) :]
-        strength[banned] = -1
-        live = (strength > 0).nonzero()[0]
-        merit = np.zeros(len(pool), np.float32)
-        heat = self.demand.facts[pool[live], demand.HEAT] + 0.3 / len(slots)
-        merit[live] = strength[live] * heat**0.3
-        own_slot, popular_slot = slot[linked:own], slot[own : own + len(popular)]
-        popular_slot = popular_slot[strength[popular_slot] >= 0]
-        merit[popular_slot] += _FILL[: len(popular_slot)]
-        merit[
-            own_slot if len(own_slot) <= _OWN else own_slot[person.views[2].argpartition(-_OWN)[-_OWN:]]
-        ] += 1e3 if not len(query.context) else 0
-        merit[banned] = 0
-        chosen = (merit > 0).nonzero()[0]
-        size = max(CANDIDATES, query.count)
-        if len(chosen) > size:
-            chosen = chosen[merit[chosen].argpartition(-size)[-size:]]
-        size = len(chosen)
-        product = pool[chosen]
-        columns = np.full(len(pool), size)
-        columns[chosen] = np.arange(size)
-
-        features = np.zeros((FEATURES, size + 1), np.float32)
-        features[ROWS["own"], columns[own_slot]] = person.facts
-        ties = self.links.weights(seeds, columns.take(slot[:linked]).reshape(neighbours.shape), size)
-        units = seed_views * self.links.unit.take(seeds, 0).T[:, None]
-        sums = units @ ties.transpose(2, 0, 1).copy()
-        features[ROWS["links"]] = sums.reshape(-1, size + 1)
-        features = features[:, :size]
-        sums = sums[:, 1, :size]
-        features[ROWS["relative links"]] = sums / sums.max(1, keepdims=True, initial=1e-20)
-        strength = strength[chosen]
-        features[ROWS["strength"]] = strength, strength / strength.max(initial=1e-20)
-
-        taste = views @ self.tastes.take(known, 0)
-        if len(query.context) and len(person.product):
-            taste[0] = person.views[2] @ self.tastes.take(person.product, 0) / person.views[2].sum()
-        tastes = self.tastes.take(product, 0, mode="clip")
-        rows = features[ROWS["taste"]]
-        rows[:VIEWS] = taste / np.sqrt((taste * taste).sum(1, keepdims=True) + 1e-20) @ tastes.T
-        rows[VIEWS] = rows[1] / np.sqrt(np.vecdot(tastes, tastes) + 1e-20)
-        about = self.descriptions
-        features[ROWS["words"]] = (
-            seed_views @ about.words.take(seeds, 0) @ about.words.take(product, 0, mode="clip").T
-        )
-        same = (
-            about.groups.take(seeds, 0).T[:, :, None]
-            == about.groups.take(product, 0, mode="clip").T.copy()[:, None]
-        )
-        features[ROWS["groups"]] = (seed_views @ same.astype(np.float32)).reshape(3 * VIEWS, size)
-        price = about.price.take(product, mode="clip")
-        features[ROWS["price"]] = price, price - views[2] @ about.price.take(known)
-        features[ROWS["demand"]] = self.demand.facts.take(product, 0).T
-        features[ROWS["habits"]] = np.array([*person.habits, len(query.context)], np.float32)[:, None]
-        return Candidates(product, features, seeds, pull, ties)
-
-
-_FILL = np.where(np.arange(5000) < _POPULAR, 100, 1e-9 / np.arange(1, 5001)).astype(np.float32)
+_FAME, _UNKNOWN = np.array([Fact.CUSTOMERS, Fact.HEAT]), np.array([1, 1e-6], np.float32)
 
 
 def by_group(importance: Floats) -> dict[str, float]:
-    """The features' shares, summed under names that a shop's owner knows."""
-    sources = [_SOURCE_NAMES[source] for source in Source]
-    names = {
-        "links": [name for name in sources for _ in range(VIEWS)],
-        "relative links": sources,
-        "strength": "All links between products",
-        "taste": "Taste of similar customers",
-        "words": _SOURCE_NAMES[Source.TEXT],
-        "groups": "Brand and category",
-        "price": "Price",
-        "own": "The customer's own history with the product",
-        "demand": [name for name, size in demand.FACTS.items() for _ in range(size)],
-        "habits": "How the customer shops",
-    }
-    named = np.empty(FEATURES, object)
-    for block, rows in ROWS.items():
-        named[rows] = names[block]
-    shares = {name: round(float(importance[named == name].sum()), 3) for name in named}
-    return dict(sorted(shares.items(), key=lambda entry: -entry[1]))
+    """The features' shares, summed by name, the largest first."""
+    shares = dict.fromkeys(_NAMES, 0.0)
+    for name, share in zip(_NAMES, importance.tolist(), strict=True):
+        shares[name] += share
+    return {name: round(share, 3) for name, share in sorted(shares.items(), key=lambda entry: -entry[1])}
 
 
-_SOURCE_NAMES = {
-    Source.ORDERS: "Bought together",
-    Source.RECENT_ORDERS: "Bought together",
-    Source.CUSTOMERS: "Chosen by the same customers",
-    Source.REGRESSION: "Chosen by the same customers",
-    Source.NEXT: "What follows what",
-    Source.PREVIOUS: "What follows what",
-    Source.TWO_STEPS: "What follows what",
-    Source.TEXT: "Similar words",
-}
+def _profile(found: Candidates, knowledge: Knowledge) -> Floats:
+    """The start's vectors under each view. A context has no order, so the person's taste takes one's place."""
+    vectors, person = knowledge.vectors.reshape(len(knowledge.vectors), -1), found.person
+    profile = found.start.views @ vectors.take(found.start.product, 0)
+    if len(found.query.context) and len(person.product):
+        profile[LATEST] = person.views[LASTING] @ vectors.take(person.product, 0)
+    return profile

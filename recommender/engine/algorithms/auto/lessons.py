@@ -1,25 +1,29 @@
-"""Turns what followed a cut into questions with known answers."""
+"""Turns what followed a cut into queries with known answers."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from recommender.engine.algorithms.auto.pace import VISIT
-from recommender.engine.algorithms.auto.sources import baskets
+from recommender.engine.algorithms.auto.pace import VISIT, baskets
 from recommender.engine.data import Events, Floats, History, Ints
 from recommender.engine.query import NO_HISTORY, Query
+from recommender.engine.tables import among
 from recommender.engine.terms import Kind, Purpose
 
-_LONGEST_HISTORY = 1000
+_LONGEST_HISTORY = 1000  # as in serving
 _EACH = 4  # lessons from one customer
-_WORTH = np.array([{Kind.VIEW: 0.05, Kind.WISHLIST: 0.15, Kind.CART: 0.3}.get(kind, 1.0) for kind in Kind])
-NEAR = 0.5
-STEP = 1.0
+_WORTH = np.array([{Kind.VIEW: 0.15, Kind.WISHLIST: 0.3, Kind.CART: 0.4}.get(kind, 1.0) for kind in Kind])
+_LATER = 0.5  # the weight of a customer's lessons after the one at the cut
+_FADE = 1.0
+_SINGLE, _SIGNED_IN = 0.7, 0.3  # shares of the basket lessons: with one product given, and with a history
+_LARGEST_CART = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
+    """The query holds only what happened up to its `now`, and the answer only what came after."""
+
     query: Query
     wanted: Ints  # sorted
     gain: Floats
@@ -27,15 +31,15 @@ class Lesson:
 
 
 class Period:
-    """The events after a cut, by customer, with each one's history."""
+    """The customers who were active between a cut and an end, in a random order, with their histories."""
 
-    def __init__(self, events: Events, cut: float, end: float, seed: int) -> None:
-        self.cut, self.random = cut, np.random.default_rng(seed)
+    def __init__(self, events: Events, cut: float, end: float) -> None:
+        self.cut, self.random = cut, np.random.default_rng(0)
         events = events[: int(np.searchsorted(events.time, end, side="right"))]
         active = np.unique(events.customer[(events.time > cut) & events.shows_interest])
-        events = events[np.isin(events.customer, active)]
-        events = events[np.argsort(events.customer, kind="stable")]
-        self.events, self.customers = events, self.random.permutation(active)
+        rows = np.flatnonzero(np.isin(events.customer, active))
+        self.events = events = events[rows[np.argsort(events.customer[rows], kind="stable")]]
+        self.customers = self.random.permutation(active)
         self.histories = History(*(getattr(events, name) for name in History.__dataclass_fields__))
         self.worth = _WORTH[events.kind] * events.shows_interest
         self.basket = np.where(events.shows_interest, baskets(events), -1)
@@ -51,42 +55,42 @@ class Period:
     def _moments(self, purpose: Purpose, start: int, end: int) -> Iterator[Lesson]:
         """First what the customer did after the cut; then what they did after some later event."""
         time, product = self.events.time, self.events.product
-        first = start + int(np.searchsorted(time[start:end], self.cut, side="right"))
-        later = first + 1 + np.flatnonzero(np.diff(time[first:end]))
+        first = start + int(time[start:end].searchsorted(self.cut, side="right"))
+        later = first + 1 + (time[first + 1 : end] > time[first : end - 1]).nonzero()[0]
         for row in [first] * (first > start) + self.random.permutation(later)[:_EACH].tolist():
-            now = self.cut if row == first else self.random.uniform(time[row - 1], time[row])
             history = self._history(start, row)
-            rows = row + np.flatnonzero(self.worth[row:end])
+            rows = row + self.worth[row:end].nonzero()[0]
             if purpose is Purpose.DISCOVER:
-                rows = rows[~np.isin(product[rows], history.product)]
+                rows = rows[~among(product[rows], history.product)]
             if len(rows) and history.shows_interest.any():
-                steps = np.cumsum(np.diff(time[rows], prepend=-np.inf) > 0)
-                gain = self.worth[rows] * np.maximum(steps**-STEP, FLOOR * (time[rows] - now > self.far))
-                rows, gain = rows[np.argsort(-gain)], -np.sort(-gain)
-                wanted, best = np.unique(product[rows], return_index=True)
-                query = Query(purpose, now, history)
-                yield Lesson(query, wanted, gain[best], 1.0 if row == first else NEAR)
+                now = self.cut if row == first else self.random.uniform(time[row - 1], time[row])
+                yield Lesson(
+                    Query(purpose, now, history), *self._gains(rows), 1.0 if row == first else _LATER
+                )
 
-    far = np.inf
+    def _gains(self, rows: Ints) -> tuple[Ints, Floats]:
+        """A product gains by the best that was done with it, and the sooner the more."""
+        steps = 1.0 + np.unique(self.events.time[rows], return_inverse=True)[1]
+        gain = self.worth[rows] / steps**_FADE
+        order = np.argsort(-gain)
+        wanted, best = np.unique(self.events.product[rows[order]], return_index=True)
+        return wanted, gain[order[best]]
 
     def _baskets(self, purpose: Purpose, start: int, end: int) -> Iterator[Lesson]:
         """The rest of a basket, given one or a few of its products, with or without the history."""
         basket, time = self.basket[start:end], self.events.time[start:end]
-        numbers = self.random.permutation(np.unique(basket[(time > self.cut) & (basket >= 0)]))
-        for number in np.tile(numbers[: 4 * _EACH], _EACH):
-            rows = start + np.flatnonzero(basket == number)
+        numbers, sizes = np.unique(basket[(time > self.cut) & (basket >= 0)], return_counts=True)
+        for number in np.tile(self.random.permutation(numbers[sizes > 1])[:_EACH], _EACH):
+            rows = start + (basket == number).nonzero()[0]
             products = self.random.permutation(np.unique(self.events.product[rows]))
             if len(products) > 1:
-                given = 1 if self.random.random() < 0.7 else self.random.integers(1, min(len(products), 10))
-                now = self.events.time[rows[0]]
-                before = start + int(np.searchsorted(time, now - VISIT))
-                history = self._history(start, before) if self.random.random() < 0.3 else NO_HISTORY
-                query = Query(purpose, now, history, products[:given])
+                is_single = self.random.random() < _SINGLE
+                given = 1 if is_single else self.random.integers(1, min(len(products), _LARGEST_CART))
+                now = float(self.events.time[rows[0]])
+                before = start + int(time.searchsorted(now - VISIT))
+                history = self._history(start, before) if self.random.random() < _SIGNED_IN else NO_HISTORY
                 wanted = np.sort(products[given:])
-                yield Lesson(query, wanted, np.ones(len(wanted)))
+                yield Lesson(Query(purpose, now, history, products[:given]), wanted, np.ones(len(wanted)))
 
     def _history(self, start: int, end: int) -> History:
         return self.histories[max(start, end - _LONGEST_HISTORY) : end]
-
-
-FLOOR = 0

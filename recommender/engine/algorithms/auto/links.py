@@ -21,7 +21,7 @@ class Source(IntEnum):
     ORDERS = 0
     RECENT_ORDERS = 1
     CUSTOMERS = 2
-    REGRESSION = 3
+    RECENTLY_NEXT = 3
     NEXT = 4
     PREVIOUS = 5
     TWO_STEPS = 6
@@ -72,9 +72,9 @@ class Links:
             kept[rows] = np.take_along_axis(merged, best, 1)
 
     def weights(self, seeds: Ints, column: Ints, size: int) -> Floats:
-        """Weights by seed, candidate and source. `column` is each link's candidate, or `size` for none."""
+        """Weights by source, seed and candidate. `column` is each link's candidate, or `size` for none."""
         levels = np.zeros((len(seeds), size + 1), np.uint64)
         levels.put(column + np.arange(0, levels.size, size + 1)[:, None], self.levels.take(seeds, 0))
-        weights = levels.view(np.uint8).reshape(len(seeds), size + 1, len(Source)).astype(np.float32)
-        weights *= weights
-        return weights
+        by_source = levels.view(np.uint8).reshape(len(seeds), size + 1, len(Source)).transpose(2, 0, 1)
+        weights = by_source.astype(np.float32, order="C")
+        return np.square(weights, out=weights)

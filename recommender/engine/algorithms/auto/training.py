@@ -1,99 +1,78 @@
 """Goes back to a few recent moments, learns from what followed each, and keeps what validates best."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from recommender.engine.algorithms.auto import sources
 from recommender.engine.algorithms.auto.blends import Blend
 from recommender.engine.algorithms.auto.course import Course
-from recommender.engine.algorithms.auto.demand import Demand
-from recommender.engine.algorithms.auto.descriptions import Descriptions
-from recommender.engine.algorithms.auto.features import Knowledge, by_group
+from recommender.engine.algorithms.auto.features import by_group
 from recommender.engine.algorithms.auto.lessons import Period
+from recommender.engine.algorithms.auto.library import Library
+from recommender.engine.algorithms.auto.pace import ticks
 from recommender.engine.algorithms.auto.scorer import AutoScorer, Ranker
 from recommender.engine.algorithms.base import Progress
 from recommender.engine.algorithms.trending import Trending
-from recommender.engine.data import Dataset, Floats, Ints
-from recommender.engine.shelf import has_repeats
+from recommender.engine.data import Dataset, Events, Ints
 from recommender.engine.terms import DAY, Purpose
-from recommender.engine.text.vectors import product_vectors, text_neighbours
 
-PURPOSES = (Purpose.FOR_YOU, Purpose.DISCOVER, Purpose.COMPLEMENTS)
-SHARE = 0.1  # of the events, between one cut and the next
-CUTS = 3
+_PURPOSES = (Purpose.FOR_YOU, Purpose.DISCOVER, Purpose.COMPLEMENTS)
+_PERIOD = 0.1  # of the events, between one cut and the next
 _LONGEST_PERIOD = 200_000  # events
-_REFITTED = 6_000_000  # events that all the earlier moments together may read
-_FEWEST_EVENTS = 500
+_CUTS = 5
+_REREAD = 1_500_000  # events that the cuts together may read, beyond the first
+_FEWEST_EVENTS = 400
+_USUAL_HORIZON = 30 * DAY
 _NEWEST = 500
 
 
 def train(data: Dataset, progress: Progress) -> AutoScorer:
     progress(0.0, "Reading the catalogue")
-    moments = cuts(data.events.time)
-    library = Library(data, moments[0] - moments[1] if len(moments) > 1 else 30 * DAY)
-    repeats = has_repeats(data)
-    courses = [Course(purpose, repeats, len(moments) - 1) for purpose in PURPOSES]
+    moments = cuts(data.events)
+    periods = len(moments) - 1
+    library = Library(data, moments[0] - moments[1] if periods else _USUAL_HORIZON)
+    courses = [Course(purpose, len(data.products), periods) for purpose in _PURPOSES]
     for number, (end, cut) in enumerate(pairwise(moments)):
-        progress(0.05 + 0.5 * number / (len(moments) - 1), "Replaying recent history")
-        knowledge, period = library.knowledge(cut), Period(data.events, cut, end, number)
-        for course in courses:
-            course.study(knowledge, period, is_latest=not number)
+        progress(0.05 + 0.5 * number / periods, "Replaying recent history")
+        _study(courses, library, Period(data.events, cut, end), is_latest=not number)
 
-    rankers, validation, importances = {Purpose.SIMILAR.value: Ranker(Blend.SUBSTITUTES)}, {}, []
+    results = {}
     for number, course in enumerate(courses):
         progress(0.55 + 0.1 * number, f"Learning to rank “{course.purpose}”")
-        rankers[course.purpose.value], marks, importance = course.graduate()
-        validation |= {course.purpose.value: marks} if marks else {}
-        importances += [importance] if importance is not None else []
+        results[course.purpose.value] = course.graduate()
+    importances = [result.importance for result in results.values() if result.importance is not None]
+    rankers = {purpose: result.ranker for purpose, result in results.items()}
 
     progress(0.85, "Learning from all history")
-    report = {
-        "validation": validation,
-        "importance": by_group(np.mean(importances, 0)) if importances else {},
-    }
-    has_orders = bool((data.events.order >= 0).any())
     return AutoScorer(
-        library.knowledge(moments[0]),
-        rankers,
-        Trending().fit(data),
-        _newest(data),
-        repeats,
-        has_orders,
-        report,
+        knowledge=library.knowledge(moments[0]),
+        rankers=rankers | {Purpose.SIMILAR.value: Ranker(Blend.SUBSTITUTES)},
+        trends=Trending().fit(data),
+        newest=_newest(data),
+        has_orders=bool((data.events.order >= 0).any()),
+        validation={purpose: result.marks for purpose, result in results.items() if result.marks},
+        importance=by_group(np.mean(importances, 0)) if importances else {},
     )
 
 
-def cuts(time: Floats) -> list[float]:
+def cuts(events: Events) -> list[float]:
     """The time of the last event, then the earlier moments to learn from. Equal times stay together."""
-    moments = [float(time.max(initial=0))]
-    if len(time) < _FEWEST_EVENTS:
+    moments, clock = [float(events.time.max(initial=0))], ticks(events)
+    if len(clock) < _FEWEST_EVENTS:
         return moments
-    period = min(int(len(time) * SHARE), _LONGEST_PERIOD)
-    for _ in range(np.clip(_REFITTED // len(time), 1, CUTS)):
-        known = np.searchsorted(time, time[max(np.searchsorted(time, moments[-1], side="right") - period, 0)])
-        if known < len(time) / 4:
+    period, known = min(int(len(clock) * _PERIOD), _LONGEST_PERIOD), len(clock)
+    for _ in range(min(1 + _REREAD // len(events), _CUTS)):
+        known = int(np.searchsorted(clock, clock[known - period]))
+        if known < len(clock) / 4:
             break
-        moments.append(float(time[known - 1]))
+        moments.append(float(clock[known - 1]))
     return moments
 
 
-class Library:
-    """Reads the catalogue once, and then tells what was known at any moment."""
-
-    def __init__(self, data: Dataset, horizon: float) -> None:
-        # Reviews have dates, and these texts serve every moment.
-        vectors = product_vectors(replace(data, reviews=()))
-        self.data, self.horizon = data, horizon
-        self.text = text_neighbours(vectors, sources.width(len(data.products)))
-        self.descriptions = Descriptions.of(data.products, vectors @ sources.factors(vectors))
-
-    def knowledge(self, moment: float) -> Knowledge:
-        events = self.data.until(moment).events
-        links, tastes = sources.learn(events, self.text)
-        demand = Demand.of(events, len(self.data.products))
-        return Knowledge(links, tastes, demand, self.descriptions, self.horizon, moment)
+def _study(courses: list[Course], library: Library, period: Period, is_latest: bool) -> None:
+    knowledge = library.knowledge(period.cut)
+    for course in courses:
+        course.study(knowledge, period, is_latest)
 
 
 def _newest(data: Dataset) -> Ints:
