@@ -83,7 +83,7 @@ class Shelf:
 
     def diversified(self, scores: Scores, shown: int, diversity: float) -> Scores:
         """Moves to the end each product that comes after too many near-copies of it."""
-        most = max(1, round(shown * (1 - diversity) ** 2))
+        most = max(1, round(shown * (1 - diversity)))
         if most >= min(shown, len(scores)):
             return scores
         copies = near_copies(self.prints.take(scores.product[:_COMPARED], 0))
@@ -92,7 +92,7 @@ class Shelf:
         return scores[excess.argsort(kind="stable")] if excess.any() else scores
 
     def with_newcomer(self, scores: Scores, shown: int, asked: Query, query: Query) -> Scores:
-        """Gives the last shown slot to the new product that suits the list best, unless it is the only slot."""
+        """Gives the last shown slot, if not the only one, to the new product that suits the list best."""
         place = min(shown - 1, len(scores))
         history = query.history.product[query.history.shows_interest]
         liked = (

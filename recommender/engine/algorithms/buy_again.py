@@ -10,6 +10,7 @@ from recommender.engine.query import Query, Scores
 from recommender.engine.terms import DAY, Kind, Need, Purpose, Reason
 
 _PRIOR = 3  # the shop's average counts as this many observations of each product
+_CONSUMABLE = 0.15  # the repeat rate from which one purchase is reason to expect another
 _DUE = 0.5  # of the usual gap
 _FADE = 6  # gaps after which a habit counts half
 
@@ -32,7 +33,9 @@ class Habits(Scorer):
         waited = (query.now - last) / DAY / gap
         score = (times - 1 + self.repeat_rate[products]) * np.clip(waited + _DUE, 0, 1) / (1 + waited / _FADE)
         scores = Scores.of(products, score, Reason.OWN)
-        return scores[waited >= _DUE] if query.purpose is Purpose.BUY_AGAIN else scores
+        if query.purpose is not Purpose.BUY_AGAIN:
+            return scores
+        return scores[(waited >= _DUE) & ((times > 1) | (self.repeat_rate[products] >= _CONSUMABLE))]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,10 +7,10 @@ from recommender.engine.algorithms.auto.examples import Examples
 from recommender.engine.data import Floats
 from recommender.engine.trees import Forest
 
-DEPTH = 5
-TREES = 100
-BINS = 32
-PARAMS = {"eta": 0.12, "min_child_weight": 3, "reg_lambda": 20, "colsample_bynode": 0.3}
+_DEPTH = 5
+_TREES = 100
+_BINS = 32
+_PARAMS = {"eta": 0.12, "min_child_weight": 3, "reg_lambda": 20, "colsample_bynode": 0.3}
 
 
 def boost(examples: Examples, prior: Floats) -> tuple[Forest, Floats]:
@@ -20,10 +20,10 @@ def boost(examples: Examples, prior: Floats) -> tuple[Forest, Floats]:
         expected = examples.expected(prior + score)
         return expected - examples.gain, expected
 
-    settings = {"max_depth": DEPTH, "max_bin": BINS, "base_score": 0, "nthread": 1, **PARAMS}
+    settings = {"max_depth": _DEPTH, "max_bin": _BINS, "base_score": 0, "nthread": 1, **_PARAMS}
     booster = xgboost.train(
-        settings, xgboost.QuantileDMatrix(examples.features, max_bin=BINS, nthread=1), TREES, obj=gradients
+        settings, xgboost.QuantileDMatrix(examples.features, max_bin=_BINS, nthread=1), _TREES, obj=gradients
     )
     gains = booster.get_score(importance_type="total_gain")
     importance = np.array([gains.get(f"f{feature}", 0) for feature in range(examples.features.shape[1])])
-    return Forest.of(booster, DEPTH), importance / (importance.sum() or 1)
+    return Forest.of(booster, _DEPTH), importance / (importance.sum() or 1)

@@ -15,7 +15,7 @@ from recommender.engine.shelf import unwanted
 
 _CANDIDATES = 128
 _SEEDS = 40
-_OWN = 80
+_OWN = 88
 _BEST_SELLERS = 20
 
 _PULL = np.array([0.3, 1, 1], np.float32)  # by view
@@ -86,7 +86,8 @@ class Candidates:
         merit[popular] += _FILLING[: len(popular)]
         merit[popular[: None if query.category else _BEST_SELLERS]] += _SURE
         if not len(query.context):
-            merit[own[_top(person.views[LASTING], _OWN)]] += _SURE
+            heat = facts[:, Fact.HEAT][person.product] + 0.3 / len(facts)
+            merit[own[_top(person.views[LASTING] * heat**0.3, _OWN)]] += _SURE
         merit[banned] = 0
         chosen = (merit > 0).nonzero()[0]
         chosen = chosen[_top(merit[chosen], max(_CANDIDATES, query.count))]

@@ -21,9 +21,10 @@ from recommender.engine.fitting import _summary as summary
 from recommender.engine.terms import Purpose
 
 _LESSONS = 30_000  # that are tried
-_EXAMPLES = 8_000  # that are kept: those with a wanted product among the candidates
+_EXAMPLES = 10_000  # that are kept: those with a wanted product among the candidates
 _EXAMPLES_A_PRODUCT = 5  # a small catalogue is soon learnt
 _FEWEST_EXAMPLES = 200
+_OLDER = 0.7  # a period's weight, against the next one's
 _CASES = 600
 _FEWEST_CASES = 20
 _EXAMINED = 5  # one in so many of the latest period's customers is kept for the exam
@@ -66,13 +67,18 @@ class Course:
         self.exam: list[Case | None] = []
         self.random = np.random.default_rng(0)
 
-    def study(self, knowledge: Knowledge, period: Period, is_latest: bool) -> None:
-        held_out = period.customers[::_EXAMINED][: _CASES if is_latest else 0]
+    def study(self, knowledge: Knowledge, period: Period, number: int) -> None:
+        """Takes in a period. The latest is number 0, and counts most."""
+        held_out = period.customers[::_EXAMINED][: 0 if number else _CASES]
         exam = islice(period.lessons(self.purpose, held_out), _CASES)
         self.exam += [Case.of(lesson, knowledge) for lesson in exam]
         taught = period.customers[~np.isin(period.customers, held_out)]
         lessons = islice(period.lessons(self.purpose, taught), _LESSONS // self.periods)
-        examples = (self._example(lesson, case) for lesson in lessons if (case := Case.of(lesson, knowledge)))
+        examples = (
+            self._example(lesson, case, _OLDER**number)
+            for lesson in lessons
+            if (case := Case.of(lesson, knowledge))
+        )
         self.examples += islice(examples, self.enough // self.periods)
 
     def graduate(self) -> Result:
@@ -89,8 +95,8 @@ class Course:
                 best, marks, importance = rival, marks + lead, None
         return Result(best, summary(marks), importance)
 
-    def _example(self, lesson: Lesson, case: Case) -> Examples:
-        gain = case.gain * lesson.weight * lesson.gain.max()
+    def _example(self, lesson: Lesson, case: Case, weight: float) -> Examples:
+        gain = case.gain * weight * lesson.weight * lesson.gain.max()
         return Examples.sampled(case.features, gain, Blend.MIX.scores(case.features), self.random)
 
     def _learnt(self) -> tuple[Ranker, Floats]:

@@ -19,23 +19,25 @@ class Fact(IntEnum):
     LONG_HEAT = 3
     LIGHT_CUSTOMERS_HEAT = 4
     OUTCOME_HEAT = 5
-    BRIEF_TREND = 6
-    SHORT_TREND = 7
-    TREND = 8
-    CUSTOMERS = 9
-    NEWEST_AGE = 10
-    OLDEST_AGE = 11
-    RETURN_RATE = 12
-    RETURNS = 13
-    CONVERSION = 14
-    RATING = 15
+    RETURN_HEAT = 6
+    BRIEF_TREND = 7
+    SHORT_TREND = 8
+    TREND = 9
+    CUSTOMERS = 10
+    NEWEST_AGE = 11
+    OLDEST_AGE = 12
+    RETURN_RATE = 13
+    RETURNS = 14
+    CONVERSION = 15
+    RATING = 16
+    QUANTITY = 17
 
 
 POPULAR = 400
 
-_HALF_LIVES = np.array([0.005, 0.02, 0.08, 0.3, 0.02, 0.08])  # of each heat, as shares of all interests
+_HALF_LIVES = np.array([0.005, 0.02, 0.08, 0.3, 0.02, 0.08, 0.05])  # of each heat, as shares of all interests
 _SHORTEST = 100  # interests
-_MOST_VISITS = 30
+_MOST_VISITS, _MOST_UNITS = 30, 100
 _PRIOR = 5  # the shop's average counts as this many observations of each product
 
 
@@ -62,6 +64,7 @@ class Demand:
         facts[:, Fact.RETURNS] = liked.mean(np.log(np.minimum(liked.visits, _MOST_VISITS)))
         facts[:, Fact.CONVERSION] = liked.mean(liked.is_outcome)
         facts[:, Fact.RATING] = rated.mean(rated.rating)
+        facts[:, Fact.QUANTITY] = liked.mean(np.log(liked.quantity.clip(1, _MOST_UNITS)))
         half_lives = np.maximum(_HALF_LIVES * len(age), _SHORTEST)
         return cls._with_heat(half_lives, facts, liked.heat(half_lives))
 
@@ -107,6 +110,7 @@ class _Tally:
             events.customer[last],
             events.rating[last],
         )
+        self.quantity = events.quantity[last]
         self.age = ages(events.time[last], events.time[last])
 
     def count(self, weights: Floats | Mask | None = None) -> Floats:
@@ -122,4 +126,5 @@ class _Tally:
         activity = np.bincount(self.customer, weights[Fact.LIGHT_CUSTOMERS_HEAT])[self.customer]
         weights[Fact.LIGHT_CUSTOMERS_HEAT] *= (1 + activity) ** -0.7
         weights[Fact.OUTCOME_HEAT] *= self.is_outcome
+        weights[Fact.RETURN_HEAT] *= self.visits > 1
         return np.column_stack([self.count(weight) for weight in weights])

@@ -10,7 +10,7 @@ import numpy as np
 from recommender.engine.data import Floats, Ints
 from recommender.engine.tables import spans
 
-NEGATIVES = 32
+_NEGATIVES = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Examples:
     def sampled(cls, features: Floats, gain: Floats, prior: Floats, random: np.random.Generator) -> Self:
         """One lesson. The candidates that a prior score favours are the likelier to be kept."""
         appeal = np.exp(prior / 2)
-        appeal = (appeal / appeal.sum() + 1 / len(appeal)) * (NEGATIVES / 2)
+        appeal = (appeal / appeal.sum() + 1 / len(appeal)) * (_NEGATIVES / 2)
         chance = np.minimum(np.where(gain > 0, 1, appeal), 1, dtype=np.float32)
         kept = (random.random(len(gain)) < chance).nonzero()[0]
         return cls(features.T[kept], gain[kept].astype(np.float32), 1 / chance[kept], np.array([len(kept)]))

@@ -29,7 +29,7 @@ _FACTS = {
     Fact.CUSTOMERS: "All-time popularity",
     Fact.NEWEST_AGE: "Product age",
     Fact.RETURN_RATE: "How often people come back for the product",
-    Fact.CONVERSION: "Ratings and conversion",
+    Fact.CONVERSION: "Ratings, conversion and quantities",
 }
 
 # The blocks of features, with each feature under a name that a shop's owner knows.
@@ -38,6 +38,7 @@ _BLOCKS = {
     "relative links": _SOURCES,
     "strength": ["All links between products"] * 4,
     "affinity": [_TASTE if mine is Space.TASTE else _WORDS for mine, _ in COMPARED for _ in range(VIEWS)],
+    "vector lengths": [_TASTE] * len(Space),
     "groups": ["Brand and category"] * GROUPS * VIEWS,
     "price": ["Price"] * 2,
     "own": ["The customer's own history with the product"] * len(Own),
@@ -49,13 +50,13 @@ _ENDS = accumulate(map(len, _BLOCKS.values()))
 ROWS = {
     block: slice(end - len(names), end) for (block, names), end in zip(_BLOCKS.items(), _ENDS, strict=True)
 }
-FEATURES = len(_NAMES)
+_FAME, _UNKNOWN = np.array([Fact.CUSTOMERS, Fact.HEAT]), np.array([1, 1e-6], np.float32)
 
 
 def features_of(found: Candidates, knowledge: Knowledge) -> Floats:
     """By feature and candidate."""
     product, seeds, size = found.product, found.seeds, len(found.product)
-    features = np.zeros((FEATURES, size + 1), np.float32)
+    features = np.zeros((len(_NAMES), size + 1), np.float32)
     features[ROWS["own"], found.own] = found.person.facts
     links = seeds.views * knowledge.links.unit.take(seeds.product, 0).T[:, None] @ found.ties
     features[ROWS["links"]] = links.reshape(-1, size + 1)
@@ -69,6 +70,7 @@ def features_of(found: Candidates, knowledge: Knowledge) -> Floats:
     )
     vectors = knowledge.vectors.take(product, 0, mode="clip")
     features[ROWS["affinity"]] = affinities(_profile(found, knowledge), vectors)
+    features[ROWS["vector lengths"]] = np.vecdot(vectors, vectors).T
 
     groups, prices = knowledge.descriptions.groups, knowledge.descriptions.price
     same = groups.take(seeds.product, 1)[:, :, None] == groups.take(product, 1, mode="clip")[:, None]
@@ -83,9 +85,6 @@ def features_of(found: Candidates, knowledge: Knowledge) -> Floats:
     return features
 
 
-_FAME, _UNKNOWN = np.array([Fact.CUSTOMERS, Fact.HEAT]), np.array([1, 1e-6], np.float32)
-
-
 def by_group(importance: Floats) -> dict[str, float]:
     """The features' shares, summed by name, the largest first."""
     shares = dict.fromkeys(_NAMES, 0.0)
@@ -95,7 +94,7 @@ def by_group(importance: Floats) -> dict[str, float]:
 
 
 def _profile(found: Candidates, knowledge: Knowledge) -> Floats:
-    """The start's vectors under each view. A context has no order, so the person's taste takes one's place."""
+    """The start's vectors by view. A context has no latest product: the person's taste stands there."""
     vectors, person = knowledge.vectors.reshape(len(knowledge.vectors), -1), found.person
     profile = found.start.views @ vectors.take(found.start.product, 0)
     if len(found.query.context) and len(person.product):

@@ -15,7 +15,6 @@ _LONGEST_HISTORY = 1000  # as in serving
 _EACH = 4  # lessons from one customer
 _WORTH = np.array([{Kind.VIEW: 0.15, Kind.WISHLIST: 0.3, Kind.CART: 0.4}.get(kind, 1.0) for kind in Kind])
 _LATER = 0.5  # the weight of a customer's lessons after the one at the cut
-_FADE = 1.0
 _SINGLE, _SIGNED_IN = 0.7, 0.3  # shares of the basket lessons: with one product given, and with a history
 _LARGEST_CART = 10
 
@@ -71,7 +70,7 @@ class Period:
     def _gains(self, rows: Ints) -> tuple[Ints, Floats]:
         """A product gains by the best that was done with it, and the sooner the more."""
         steps = 1.0 + np.unique(self.events.time[rows], return_inverse=True)[1]
-        gain = self.worth[rows] / steps**_FADE
+        gain = self.worth[rows] / steps
         order = np.argsort(-gain)
         wanted, best = np.unique(self.events.product[rows[order]], return_index=True)
         return wanted, gain[order[best]]

@@ -1,7 +1,6 @@
-"""A small neural network over the same features as the trees. It is smooth where they are stepped,
-so the two err differently, and it needs fewer examples."""
+"""A small neural network. It is smooth where trees are stepped, and needs fewer examples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,13 +8,14 @@ import numpy as np
 from recommender.engine.algorithms.auto.examples import Examples
 from recommender.engine.data import Floats
 
-HIDDEN = 64
-EPOCHS = 8
+_MEMBERS = 2
+_HIDDEN = 48
+_EPOCHS = 8
 _FEWEST_STEPS = 300
 _BATCH = 64  # lessons
-RATE = 0.004
-DECAY = 0.5
-NOISE = 0.2
+_RATE = 0.004
+_DECAY = 0.5
+_NOISE = 0.2
 _LIMIT = 6  # standard deviations
 
 
@@ -33,26 +33,39 @@ class Network:
 
     @classmethod
     def fit(cls, examples: Examples) -> Self:
-        """Adam with weight decay and noisy inputs, at a rate that falls to zero."""
+        """The mean of a few networks from different starts, which is one wider network."""
         random = np.random.default_rng(0)
-        network = cls._untrained(examples.features, random)
-        batches = [(network._inputs(batch.features.T), batch) for batch in examples.batches(_BATCH, random)]
-        noise = NOISE * random.standard_normal(2 * max(inputs.size for inputs, _ in batches), np.float32)
-        weights = network.hidden, network.bias, network.output, network.direct
+        members = [cls._untrained(examples.features, random) for _ in range(_MEMBERS)]
+        batches = [
+            (members[0]._inputs(batch.features.T), batch) for batch in examples.batches(_BATCH, random)
+        ]
+        for member in members:
+            member._train(batches, random)
+        return replace(
+            members[0],
+            hidden=np.vstack([member.hidden for member in members]),
+            bias=np.vstack([member.bias for member in members]),
+            output=np.hstack([member.output for member in members]) / _MEMBERS,
+            direct=np.mean([member.direct for member in members], 0),
+        )
+
+    def _train(self, batches: list[tuple[Floats, Examples]], random: np.random.Generator) -> None:
+        """Adam with weight decay and noisy inputs, at a rate that falls to zero."""
+        noise = _NOISE * random.standard_normal(2 * max(inputs.size for inputs, _ in batches), np.float32)
+        weights = self.hidden, self.bias, self.output, self.direct
         moments = [(np.zeros_like(weight), np.zeros_like(weight)) for weight in weights]
-        epochs = max(EPOCHS, _FEWEST_STEPS // len(batches))
+        epochs = max(_EPOCHS, _FEWEST_STEPS // len(batches))
         schedule = np.concatenate([random.permutation(len(batches)) for _ in range(epochs)]).tolist()
         for step, number in enumerate(schedule, 1):
             inputs, batch = batches[number]
             jitter = noise[random.integers(len(noise) // 2) :][: inputs.size].reshape(inputs.shape)
-            rate = RATE * min(1, 2 * (1 - step / len(schedule)))
-            gradients = network._gradients(inputs + jitter, batch)
+            rate = _RATE * min(1, 2 * (1 - step / len(schedule)))
+            gradients = self._gradients(inputs + jitter, batch)
             for weight, gradient, (mean, square) in zip(weights, gradients, moments, strict=True):
                 mean += 0.1 * (gradient - mean)
                 square += 0.01 * (gradient**2 - square)
                 direction = mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-6)
-                weight -= rate * (direction + DECAY * weight)
-        return network
+                weight -= rate * (direction + _DECAY * weight)
 
     def predict(self, features: Floats) -> Floats:
         """A score for each column of `features`."""
@@ -72,9 +85,9 @@ class Network:
             scale,
             squashed.mean(1, keepdims=True),
             (spread > 1e-3) / (spread + 1e-9),
-            random.standard_normal((HIDDEN, len(sample)), np.float32) * (0.5 / len(sample) ** 0.5),
-            np.zeros((HIDDEN, 1), np.float32),
-            random.standard_normal(HIDDEN, np.float32) * 0.05,
+            random.standard_normal((_HIDDEN, len(sample)), np.float32) * (0.5 / len(sample) ** 0.5),
+            np.zeros((_HIDDEN, 1), np.float32),
+            random.standard_normal(_HIDDEN, np.float32) * 0.05,
             np.zeros(len(sample), np.float32),
         )
 

@@ -28,7 +28,7 @@ _REASONS = [
 
 @dataclass(frozen=True, eq=False)
 class Ranker:
-    """A fixed blend, and the trees that correct it where the shop has the history for them."""
+    """A fixed blend. Given the history, trees correct it and a network outvotes both, two to one."""
 
     blend: Blend
     forest: Forest | None = None
@@ -41,7 +41,7 @@ class Ranker:
     def scores(self, features: Floats) -> Floats:
         scores = self.blend.scores(features)
         if self.forest and self.network:
-            return (scores + self.forest.predict(features) + self.network.predict(features)) / 2
+            return (scores + self.forest.predict(features) + 2 * self.network.predict(features)) / 3
         return scores
 
 

@@ -12,7 +12,7 @@ from recommender.engine.algorithms.auto.spaces import Space
 from recommender.engine.data import Events, Floats, Ints
 from recommender.engine.tables import Sparse, Table
 
-_FACTORS = 32
+_FACTORS = 48
 _LONGEST = 300  # products that count for one customer or order, the newest first
 _LINKS = 8_000_000
 _TRANSITIONS = 40_000_000
@@ -31,14 +31,14 @@ def learn(events: Events, age: Floats, text: Table, words: Floats) -> tuple[Link
     basket = baskets(events)
     in_basket = basket >= 0
     orders = _Groups.of(basket[in_basket], events.product[in_basket], age[in_basket], size)
-    onward = customers.transitions(int(np.clip(_TRANSITIONS // (len(events) + 1), 3, 10)), _SLOW)
+    onward = customers.transitions(int(np.clip(_TRANSITIONS // (len(events) + 1), 3, 10)))
     following, preceding = _walk(onward, kept), _walk(onward.T.tocsr(), kept)
     near = _matrix(following, 20) + 0.5 * _matrix(preceding, 20)
     tables = {
         Source.ORDERS: _shared(orders.matrix(2 * _SLOW, 0.3), 0.5, kept),
         Source.RECENT_ORDERS: _shared(orders.matrix(2 * _FAST, 0.5), 0.0, kept),
         Source.CUSTOMERS: _shared(customers.matrix(2 * _SLOW, 0.3), 0.5, kept),
-        Source.RECENTLY_NEXT: _walk(customers.transitions(1, 3 * _FAST), kept),
+        Source.RECENTLY_NEXT: _walk(_straight_steps(events, age, size), kept),
         Source.NEXT: following,
         Source.PREVIOUS: preceding,
         Source.TWO_STEPS: Table.of_product(near + 0.1 * _matrix(text, 10), near, kept),
@@ -48,7 +48,7 @@ def learn(events: Events, age: Floats, text: Table, words: Floats) -> tuple[Link
     taste = factors(profiles)
     vectors = {
         Space.TASTE: taste,
-        Space.AUDIENCE_TASTE: _audience(profiles, customers.matrix(_FAST, 0.25), taste),
+        Space.AUDIENCE_TASTE: _audience(profiles, customers.matrix(1.5 * _FAST, 0.25), taste),
         Space.WORDS: words,
         Space.AUDIENCE_WORDS: _audience(profiles, profiles, words),
     }
@@ -92,9 +92,9 @@ class _Groups:
         entries = (weight.astype(np.float32), (self.group, self.product))
         return sparse.csr_array(entries, shape=(len(lengths), self.size))
 
-    def transitions(self, steps: int, half_life: float) -> Sparse:
+    def transitions(self, steps: int) -> Sparse:
         """How often one product followed another within so many steps, the nearer the more."""
-        recency = (0.5 ** (self.age / half_life)).astype(np.float32)
+        recency = (0.5 ** (self.age / _SLOW)).astype(np.float32)
         counts = sparse.csr_array((self.size, self.size), dtype=np.float32)
         for step in range(1, steps + 1):
             rows = np.flatnonzero(self.group[step:] == self.group[:-step])
@@ -103,8 +103,19 @@ class _Groups:
         return counts
 
 
+def _straight_steps(events: Events, age: Floats, size: int) -> Sparse:
+    """Who went straight from one product to another lately. Going back and forth counts once each way."""
+    order = np.argsort(events.customer, kind="stable")
+    customer, product = events.customer[order], events.product[order].astype(np.int64)
+    rows = np.flatnonzero((customer[1:] == customer[:-1]) & (product[1:] != product[:-1]))
+    pair = np.unique(product[rows] * size + product[rows + 1], return_inverse=True)[1]
+    rows = rows[np.unique(pair * (customer.max(initial=0) + 1) + customer[rows], return_index=True)[1]]
+    recency = (0.5 ** (age[order[rows + 1]] / (4 * _FAST))).astype(np.float32)
+    return sparse.csr_array((recency, (product[rows], product[rows + 1])), shape=(size, size))
+
+
 def _shared(matrix: Sparse, novelty: float, kept: int) -> Table:
-    """The groups that two products share, over a mean of their own: from the first's (0) to the cosine (½)."""
+    """The groups that two products share: as a share of the first's at novelty 0, as a cosine at ½."""
     mass = matrix.power(2).sum(0)
     mass = mass + 0.1 * mass.sum() / max(np.count_nonzero(mass), 1) + 1e-9
     return Table.of_product(_scaled(matrix, mass ** (novelty - 1)).T, _scaled(matrix, mass**-novelty), kept)

@@ -29,7 +29,7 @@ _PICKED = np.array(
 
 
 def affinities(profile: Floats, vectors: Floats) -> Floats:
-    """By comparison and view, then candidate. `profile` is by view and space, `vectors` by candidate and space."""
+    """A row for each comparison and view. `profile` is by view and `vectors` by candidate, then by space."""
     directions = profile.reshape(VIEWS * len(Space), -1)
     directions /= np.sqrt(np.vecdot(directions, directions) + 1e-20)[:, None]
     every = directions @ vectors.transpose(1, 2, 0)

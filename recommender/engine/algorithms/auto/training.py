@@ -34,7 +34,7 @@ def train(data: Dataset, progress: Progress) -> AutoScorer:
     courses = [Course(purpose, len(data.products), periods) for purpose in _PURPOSES]
     for number, (end, cut) in enumerate(pairwise(moments)):
         progress(0.05 + 0.5 * number / periods, "Replaying recent history")
-        _study(courses, library, Period(data.events, cut, end), is_latest=not number)
+        _study(courses, library, Period(data.events, cut, end), number)
 
     results = {}
     for number, course in enumerate(courses):
@@ -69,10 +69,10 @@ def cuts(events: Events) -> list[float]:
     return moments
 
 
-def _study(courses: list[Course], library: Library, period: Period, is_latest: bool) -> None:
+def _study(courses: list[Course], library: Library, period: Period, number: int) -> None:
     knowledge = library.knowledge(period.cut)
     for course in courses:
-        course.study(knowledge, period, is_latest)
+        course.study(knowledge, period, number)
 
 
 def _newest(data: Dataset) -> Ints:

@@ -1,0 +1,209 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from recommender.engine.algorithms.auto import Auto
+from recommender.engine.algorithms.auto.candidates import Candidates
+from recommender.engine.algorithms.auto.features import features_of
+from recommender.engine.algorithms.auto.lessons import Period
+from recommender.engine.algorithms.auto.library import Library
+from recommender.engine.algorithms.auto.training import cuts
+from recommender.engine.algorithms.base import MissingDataError
+from recommender.engine.data import Dataset, Events, History, Product
+from recommender.engine.model import Model
+from recommender.engine.query import Query
+from recommender.engine.terms import DAY, HOUR, Kind, Purpose, Reason
+from recommender.engine.testing import NOW, sample_shop, shop_of, taste_of
+
+LEARNT = "A ranker learnt from this shop's history"
+
+
+@pytest.fixture(scope="module")
+def shop():
+    return sample_shop()
+
+
+@pytest.fixture(scope="module")
+def model(shop):
+    return Model.fit(Auto(), shop)
+
+
+def ask(model, purpose=Purpose.DISCOVER, viewed=(), context=(), now=NOW, **more):
+    history = History.of(product=viewed, kind=Kind.VIEW, time=NOW - HOUR)
+    return model.rank([Query(purpose, now, history, np.array(context, np.int32), **more)])[0]
+
+
+def test_it_learns_a_ranker_and_reports_on_it(model):
+    notes = model.scorer.notes()
+    assert LEARNT in notes["served"].values()
+    assert set(notes["validation"]) == {"for-you", "discover", "complements"}
+    assert all(0.1 < marks["ndcg"] <= 1 for marks in notes["validation"].values())
+    assert sum(notes["importance"].values()) == pytest.approx(1, abs=0.02)
+
+
+@pytest.mark.parametrize("product", range(6))
+def test_one_view_is_enough_for_a_list_to_a_guests_taste(model, product):
+    assert np.mean(taste_of(ask(model, viewed=[product]).product) == product) >= 0.8
+
+
+def test_a_history_that_ended_years_ago_ranks_as_it_did_months_ago(model):
+    soon, late = (ask(model, Purpose.FOR_YOU, [0, 6, 7], now=NOW + days * DAY) for days in (90, 2000))
+    assert soon.product.tolist() == late.product.tolist()
+
+
+def test_a_category_gets_a_full_list_whatever_the_history(model):
+    assert taste_of(ask(model, viewed=[0], category="Garden").product).tolist() == [1] * 10
+
+
+def test_it_gives_as_many_as_are_asked_for_and_exist(model):
+    assert len(ask(model, viewed=[0], count=500)) == 119
+
+
+def test_similar_gives_substitutes_and_complements_come_from_orders():
+    titles = ["Steel kettle", "Copper kettle", "Green tea", "Garden rake", "Garden hose"]
+    products = [Product(title, title) for title in titles]
+    model = Model.fit(Auto(), shop_of([[0, 2]] * 5 + [[1, 2], [3, 4]] * 3, products))
+    similar, together = (
+        ask(model, purpose, context=[0]) for purpose in (Purpose.SIMILAR, Purpose.COMPLEMENTS)
+    )
+    assert (similar.product[0], similar.reason[0], similar.because[0]) == (1, Reason.ALIKE, 0)
+    assert (together.product[0], together.reason[0], together.because[0]) == (2, Reason.TOGETHER, 0)
+
+
+def test_reasons_are_true(shop, model):
+    events = shop.events
+    for customer in range(30):
+        history = events[events.customer == customer]
+        liked = set(history.product[history.shows_interest])
+        (scores,) = model.rank([Query(Purpose.FOR_YOU, NOW, history, count=60)])
+        for product, reason, because in zip(scores.product, scores.reason, scores.because, strict=True):
+            assert (reason == Reason.OWN) == (product in liked)
+            assert because in liked or reason in (Reason.OWN, Reason.TRENDING)
+            if reason == Reason.TOGETHER:
+                first, second = (set(events.order[events.product == one]) for one in (product, because))
+                assert first & second - {-1}
+
+
+def test_a_shop_without_orders_never_claims_that_products_were_bought_together():
+    model = Model.fit(Auto(), sample_shop(customers=30, kinds=[Kind.VIEW]))
+    reasons = ask(model, Purpose.COMPLEMENTS, context=[0]).reason
+    assert Reason.FOLLOWS in reasons
+    assert Reason.TOGETHER not in reasons
+
+
+def test_with_no_events_it_offers_the_newest_products_and_like_ones():
+    products = [
+        Product("a", "Red teapot", added=1),
+        Product("b", "Rake", added=3),
+        Product("c", "Blue teapot"),
+    ]
+    model = Model.fit(Auto(), Dataset(products, Events.of(), NOW))
+    assert ask(model).product.tolist() == [1, 0, 2]
+    assert ask(model, viewed=[0]).product.tolist() == [2]
+    assert LEARNT not in model.scorer.notes()["served"].values()
+
+
+def test_it_needs_products():
+    with pytest.raises(MissingDataError, match="needs products"):
+        Model.fit(Auto(), Dataset([], Events.of(), NOW))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_odd_little_shop_trains_and_answers(seed):
+    random = np.random.default_rng(seed)
+    size, count = int(random.choice([1, 2, 9, 60])), int(random.choice([1, 5, 700]))
+    kind = random.choice(random.choice(list(Kind), 2), count)
+    events = Events.of(
+        product=random.integers(size, size=count),
+        customer=random.integers(random.choice([1, 30, 700]), size=count),
+        time=NOW - np.sort(random.integers(random.choice([1, 3, 9000]), size=count))[::-1] * DAY,
+        kind=kind,
+        rating=np.where(kind == Kind.RATING, random.integers(1, 6, count), np.nan),
+    )
+    model = Model.fit(Auto(), Dataset([Product(str(n)) for n in range(size)], events, NOW))
+    for purpose in Auto.purposes:
+        scores = ask(model, purpose, viewed=[0], context=[size - 1] * purpose.needs_products)
+        assert np.isfinite(scores.score).all()
+        assert len(set(scores.product)) == len(scores)
+
+
+def test_a_simpler_ranking_serves_where_it_validates_better(shop, monkeypatch):
+    monkeypatch.setattr(
+        "recommender.engine.algorithms.auto.network.Network.predict", lambda _, x: -1e3 * x[0]
+    )
+    notes = Auto().fit(shop).notes()
+    assert notes["served"]["complements"] != LEARNT
+
+
+def features_at(shop, cut, queries):
+    knowledge = Library(shop, 7 * DAY).knowledge(cut)
+    return [
+        features_of(Candidates.of(knowledge, query, knowledge.demand.popular), knowledge) for query in queries
+    ]
+
+
+def lessons_at(shop, cut, purpose):
+    period = Period(shop.events, cut, NOW)
+    return list(period.lessons(purpose, np.sort(period.customers)))
+
+
+def test_changing_events_after_the_cut_changes_no_training_feature(shop):
+    cut = cuts(shop.events)[1]
+    later = shop.events.time > cut
+    product = np.where(later, (shop.events.product * 7 + 1) % len(shop.products), shop.events.product)
+    changed = replace(shop, events=replace(shop.events, product=product), reviews=())
+
+    def trained_on(data):
+        lessons = [lesson for lesson in lessons_at(data, cut, Purpose.FOR_YOU) if lesson.query.now == cut]
+        return features_at(data, cut, [lesson.query for lesson in lessons]), [one.wanted for one in lessons]
+
+    (features, wanted), (other_features, other_wanted) = trained_on(shop), trained_on(changed)
+    assert len(features) == len(other_features) > 20
+    assert all(map(np.array_equal, features, other_features))
+    assert not any(map(np.array_equal, wanted, other_wanted))
+
+
+@pytest.mark.parametrize("purpose", [Purpose.FOR_YOU, Purpose.DISCOVER, Purpose.COMPLEMENTS])
+def test_a_lesson_knows_nothing_of_what_came_after_its_moment(shop, purpose):
+    lessons = lessons_at(shop, cuts(shop.events)[1], purpose)
+    assert len(lessons) > 50
+    for lesson in lessons:
+        assert (lesson.query.history.time <= lesson.query.now).all()
+        assert not np.isin(lesson.wanted, lesson.query.context).any()
+
+
+@pytest.mark.parametrize(
+    "flood",
+    [
+        {"product": [119] * 1000, "kind": Kind.VIEW, "time": NOW - np.arange(1000)[::-1]},
+        {"product": [119] * 1000, "kind": Kind.RATING, "rating": 5, "time": NOW},
+        {"product": range(120), "quantity": 10_000, "order": 99_999, "time": NOW},
+    ],
+    ids=["views", "ratings", "wholesale"],
+)
+def test_one_customer_barely_moves_other_peoples_lists(shop, model, flood):
+    events = Events.joined([shop.events, Events.of(customer=shop.customer_count, **flood)])
+    flooded = Model.fit(Auto(), replace(shop, events=events))
+    before, after = ([ask(one, viewed=[n]).product for n in range(30)] for one in (model, flooded))
+    assert np.mean([np.isin(old, new).mean() for old, new in zip(before, after, strict=True)]) > 0.7
+    assert sum(119 in new for new in after) <= sum(119 in old for old in before) + 1
+
+
+def test_a_refresh_brings_in_a_new_best_seller_and_keeps_the_links(shop, model):
+    products = [*shop.products, Product("hit", "Solar charger")]
+    news = Events.of(product=[120] * 300, customer=range(300), time=NOW + HOUR)
+    fresh = model.refreshed(Dataset(products, news, NOW + HOUR))
+    assert ask(fresh).product[0] == 120
+    assert 120 in ask(fresh, viewed=[0], count=121).product
+    assert fresh.scorer.knowledge.links is model.scorer.knowledge.links
+
+
+def test_serving_imports_numpy_alone():
+    code = (
+        "import sys, recommender.engine.model, recommender.engine.algorithms.auto;"
+        "sys.exit(bool({'scipy', 'sklearn', 'xgboost', 'nltk'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
