@@ -10,7 +10,7 @@ from recommender.engine.algorithms.base import Algorithm, MissingDataError, Prog
 from recommender.engine.algorithms.trending import Trending
 from recommender.engine.cores import sharing_cores
 from recommender.engine.data import Dataset, Floats
-from recommender.engine.evaluation.metrics import accuracy, standard_error
+from recommender.engine.evaluation.metrics import accuracy, standard_error, summary
 from recommender.engine.evaluation.splits import FEWEST_CASES, Case, Split
 from recommender.engine.model import Model, Question
 from recommender.engine.terms import DAY, Need, Purpose
@@ -48,7 +48,7 @@ def fit_and_validate(
         notes["window_days"] = algorithm.window_days
     if "validation" not in notes:
         marks = _validated(algorithm, data, silent)[1] if marks is None else marks
-        notes["validation"] = {purpose.value: _summary(ndcg) for purpose, ndcg in marks.items()}
+        notes["validation"] = {purpose.value: summary(ndcg) for purpose, ndcg in marks.items()}
     return model, notes
 
 
@@ -152,7 +152,3 @@ def _beats(first: Floats, second: Floats, errors: float) -> bool:
 
 def _ndcg(lists: Sequence[Any], cases: Sequence[Case]) -> Floats:
     return accuracy(lists, [case.wanted.tolist() for case in cases], _COUNT)["ndcg"]
-
-
-def _summary(ndcg: Floats) -> dict[str, float]:
-    return {"ndcg": round(float(ndcg.mean()), 4), "error": round(standard_error(ndcg), 4), "cases": len(ndcg)}

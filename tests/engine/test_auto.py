@@ -184,10 +184,12 @@ def test_a_lesson_knows_nothing_of_what_came_after_its_moment(shop, purpose):
     ],
     ids=["views", "ratings", "wholesale"],
 )
-def test_one_customer_barely_moves_other_peoples_lists(shop, model, flood):
-    events = Events.joined([shop.events, Events.of(customer=shop.customer_count, **flood)])
-    flooded = Model.fit(Auto(), replace(shop, events=events))
-    before, after = ([ask(one, viewed=[n]).product for n in range(30)] for one in (model, flooded))
+def test_one_customer_barely_moves_other_peoples_lists(shop, flood):
+    """The flood is set against its last event alone."""
+    flood = Events.of(customer=shop.customer_count, **flood)
+    shops = [replace(shop, events=Events.joined([shop.events, more])) for more in (flood[-1:], flood)]
+    models = [Model.fit(Auto(), one) for one in shops]
+    before, after = ([ask(one, viewed=[n]).product for n in range(30)] for one in models)
     assert np.mean([np.isin(old, new).mean() for old, new in zip(before, after, strict=True)]) > 0.7
     assert sum(119 in new for new in after) <= sum(119 in old for old in before) + 1
 

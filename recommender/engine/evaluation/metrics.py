@@ -47,6 +47,10 @@ def standard_error(values: Floats) -> float:
     return float(values.std(ddof=1) / np.sqrt(len(values))) if len(values) > 1 else np.inf
 
 
+def summary(ndcg: Floats) -> dict[str, float]:
+    return {"ndcg": round(float(ndcg.mean()), 4), "error": round(standard_error(ndcg), 4), "cases": len(ndcg)}
+
+
 def estimate(values: Floats) -> dict[str, float] | None:
     """The mean of values between 0 and 1, and its 95% confidence interval."""
     if not len(values):

@@ -49,7 +49,7 @@ def _substitutes(features: Floats) -> Floats:
     links, groups = features[ROWS["relative links"]], features[ROWS["groups"]][::VIEWS]
     alike = links[Source.TEXT] + 0.4 * groups[CATEGORY] + 0.1 * groups[DEPARTMENT] + 0.05
     compared = links[Source.CUSTOMERS] + links[Source.NEXT] + links[Source.PREVIOUS] + 0.3
-    return 2 * np.log(alike) + 0.4 * np.log(compared) - 0.3 * np.abs(features[ROWS["price"]][1])
+    return 2 * np.log(alike) + 0.6 * np.log(compared) - 0.3 * np.abs(features[ROWS["price"]][1])
 
 
 _BLENDS: dict[Blend, tuple[str, Callable[[Floats], Floats]]] = {

@@ -16,8 +16,7 @@ from recommender.engine.algorithms.auto.lessons import Lesson, Period
 from recommender.engine.algorithms.auto.network import Network
 from recommender.engine.algorithms.auto.scorer import Ranker
 from recommender.engine.data import Floats
-from recommender.engine.evaluation.metrics import standard_error
-from recommender.engine.fitting import _summary as summary
+from recommender.engine.evaluation.metrics import standard_error, summary
 from recommender.engine.terms import Purpose
 
 _LESSONS = 30_000  # that are tried

@@ -19,12 +19,6 @@ from recommender.engine.query import NO_SCORES, Query, Scores
 from recommender.engine.terms import Purpose, Reason
 from recommender.engine.trees import Forest
 
-_ALWAYS = {Source.TEXT: Reason.ALIKE}
-_WITH_ORDERS = _ALWAYS | {Source.ORDERS: Reason.TOGETHER, Source.RECENT_ORDERS: Reason.TOGETHER}
-_REASONS = [
-    np.array([said.get(source, Reason.FOLLOWS) for source in Source]) for said in (_ALWAYS, _WITH_ORDERS)
-]
-
 
 @dataclass(frozen=True, eq=False)
 class Ranker:
@@ -85,12 +79,13 @@ class AutoScorer(Scorer):
         """The person's own event; or else the strongest link that led to the product; or else its sales."""
         seed = (found.closeness.take(columns, 1) * found.seeds.pull[:, None]).argmax(0)
         told = found.ties[:, seed, columns] * TELLING[:, None]
-        source, is_linked = told.argmax(0), told.any(0)
+        is_linked, is_alike = told.any(0), told[Source.TEXT] > 0
         if not len(found.query.context):
             is_linked &= ~is_own
-        if found.query.purpose is Purpose.SIMILAR:
-            linked = np.where(told[Source.TEXT] > 0, Reason.ALIKE.value, Reason.FOLLOWS.value)
-        else:
-            linked = _REASONS[self.has_orders].take(source)
+        if found.query.purpose is not Purpose.SIMILAR:
+            is_alike &= told.argmax(0) == Source.TEXT.value
+        linked = np.where(is_alike, Reason.ALIKE.value, Reason.FOLLOWS.value)
+        if self.has_orders and found.query.purpose is not Purpose.SIMILAR:
+            linked[told[Source.ORDERS] + told[Source.RECENT_ORDERS] > 0] = Reason.TOGETHER.value
         reason = np.where(is_linked, linked, np.where(is_own, Reason.OWN.value, Reason.TRENDING.value))
         return reason, np.where(is_linked, found.seeds.product[seed], -1)
