@@ -8,10 +8,6 @@ from tests.conftest import unavailable
 from tests.production.shop import Shop
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "production: runs real processes, on PostgreSQL and Redis")
-
-
 @pytest.fixture(scope="session")
 def server_url():
     url = os.environ.get("DATABASE_URL", "")
