@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import Self
 
 from recommender import live
+from recommender.database import batched
 from recommender.models import OptOut
-from recommender.products import batched
 
 
 def objects_to_profiling(person: str) -> bool:

@@ -1,10 +1,9 @@
 """From the shop's products to our text keys and back. Keys are made here and nowhere else."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
-from itertools import islice
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db.models import Model
@@ -12,17 +11,9 @@ from django.db.models.signals import post_save
 from django.urls import ResolverMatch
 
 from recommender.catalog import Catalog, get_catalog
-
-T = TypeVar("T")
+from recommender.database import batched
 
 _PAGE_MEMORY = 300  # seconds for which a URL is trusted to show the same product
-
-
-def batched(values: Iterable[T], size: int = 900) -> Iterator[list[T]]:
-    """Lists of up to `size` values. The default fits in one `IN (…)` on every database."""
-    iterator = iter(values)
-    while batch := list(islice(iterator, size)):
-        yield batch
 
 
 def key_of(product: Any) -> str:

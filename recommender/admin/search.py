@@ -14,9 +14,10 @@ from django.utils.translation import gettext as _
 from recommender.accounts import accounts_of
 from recommender.admin.permissions import may
 from recommender.catalog import get_catalog
+from recommender.database import batched
 from recommender.engine.terms import Kind
 from recommender.models import Event, Listing, Rating
-from recommender.products import batched, by_key, by_reference, parent_key, reference_of
+from recommender.products import by_key, by_reference, parent_key, reference_of
 from recommender.training.listings import copy_new_products
 from recommender.visitors import VISITOR_PREFIX, customer_key
 

@@ -1,5 +1,6 @@
 """The little that we need from a database beyond the ORM."""
 
+from recommender.database.batches import batched
 from recommender.database.connection import atomic, non_atomic, our_connection
 from recommender.database.limits import impatient, run_impatiently
 from recommender.database.statements import Epoch, epoch, insert_statement, plain_rows
@@ -7,6 +8,7 @@ from recommender.database.statements import Epoch, epoch, insert_statement, plai
 __all__ = [
     "Epoch",
     "atomic",
+    "batched",
     "epoch",
     "impatient",
     "insert_statement",

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
 from typing import Any, TypeVar
 
+from recommender.database import batched
 from recommender.importing.errors import Cause
 from recommender.importing.lines import Customer, Line, Page, RatingLine, Skip
-from recommender.products import batched
 
 T = TypeVar("T", Line, RatingLine, Skip, Customer)
 

@@ -15,7 +15,7 @@ from django.db.models import Sum
 from django.db.models.functions import Length
 from django.utils import translation
 
-from recommender.database import atomic, our_connection
+from recommender.database import atomic, batched, our_connection
 from recommender.importing.errors import FileError, printable
 from recommender.importing.lines import Skip
 from recommender.importing.options import Options
@@ -25,7 +25,6 @@ from recommender.importing.storing.writing import insert
 from recommender.importing.undoing import LOCK, alone, tidy, undo
 from recommender.locks import is_held
 from recommender.models import Import, SkippedRow, UploadPiece
-from recommender.products import batched
 from recommender.shield import logger
 
 MAX_SKIPPED_ROWS = 20_000

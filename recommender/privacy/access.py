@@ -6,9 +6,9 @@ from typing import Any
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import Model, QuerySet
 
+from recommender.database import batched
 from recommender.models import Listing, OptOut
 from recommender.privacy.holdings import Person, rows_of, with_visitors
-from recommender.products import batched
 
 Row = dict[str, Any]
 

@@ -7,10 +7,9 @@ from typing import Any
 from django.db.models import Count, Max, Min
 from django.utils import timezone
 
-from recommender.database import atomic
+from recommender.database import atomic, batched
 from recommender.models import Event, OptOut, Rating, Refund, ReplacedRating, VisitorLink, Withdrawal
 from recommender.privacy.holdings import Person, rows_of
-from recommender.products import batched
 from recommender.tracking.purchases import SAME_ORDER_WITHIN
 
 # A purchase that was tracked at its payment comes back from the shop's books with the date of its order.

@@ -5,10 +5,10 @@ from decimal import Decimal
 
 from django.db.models import Exists, OuterRef, Subquery, Sum
 
+from recommender.database import batched
 from recommender.engine.terms import Kind
 from recommender.models import Click, Credit, Event, Preferences, SalesTotal
 from recommender.models.totals import day_of
-from recommender.products import batched
 
 _MEASURES = ("carts", "orders", "revenue")
 

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
+from recommender.database import batched
 from recommender.experiments.assignment import Seat, seats_in
 from recommender.experiments.running import trial_of
 from recommender.models import Event, Rating
-from recommender.products import batched, by_reference, parent_key, reference_of
+from recommender.products import by_reference, parent_key, reference_of
 from recommender.serving.arms import unrecorded_ask
 from recommender.serving.asks import Ask
 from recommender.serving.forks import map_in_processes

@@ -8,8 +8,7 @@ from django.db.models import Model
 
 from recommender import links, live
 from recommender.experiments.assignment import Seat, new_enrolments, note_fallback
-from recommender.models import Fallback, Impression
-from recommender.models.experiments import Interleaving
+from recommender.models import Fallback, Impression, Interleaving
 from recommender.serving.arms import asks_in_arm, seats_for
 from recommender.serving.asks import Ask
 from recommender.serving.cards import CardList

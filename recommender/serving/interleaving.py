@@ -5,7 +5,7 @@ from itertools import islice
 from random import Random
 
 from recommender.engine.interleaving import team_draft
-from recommender.models.experiments import Interleaving
+from recommender.models import Interleaving
 from recommender.serving.cards import CardList
 from recommender.serving.rules import Rules
 

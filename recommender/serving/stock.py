@@ -6,7 +6,8 @@ from typing import Any
 from django.http import HttpRequest
 
 from recommender.catalog import Item, get_catalog
-from recommender.products import batched, key_of
+from recommender.database import batched
+from recommender.products import key_of
 
 
 class Stock:

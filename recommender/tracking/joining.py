@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from recommender.database import atomic
+from recommender.database import atomic, batched
 from recommender.models import Click, Event, Impression, Rating, VisitorLink
-from recommender.products import batched
 from recommender.signals import visitor_joined
 from recommender.visitors import VISITOR_PREFIX
 

@@ -12,9 +12,10 @@ from django.utils import timezone
 
 from recommender import live
 from recommender.catalog import Purchase, get_catalog
+from recommender.database import batched
 from recommender.models import Bookmark, Event
 from recommender.optouts import Gate
-from recommender.products import batched, by_key, key_of
+from recommender.products import by_key, key_of
 from recommender.shield import logger
 from recommender.tracking.purchases import save_purchases
 from recommender.tracking.rows import InvalidEventError, make_row

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import count
 
+from recommender.database import batched
 from recommender.engine.terms import Kind
 from recommender.models import Event, StaleDay
 from recommender.models.base import fingerprint
 from recommender.optouts import Gate
-from recommender.products import batched
 from recommender.tracking.joining import follow_links
 from recommender.visitors import VISITOR_PREFIX
 

@@ -13,14 +13,13 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from recommender.catalog import get_catalog
-from recommender.database import Epoch, epoch, plain_rows
+from recommender.database import Epoch, batched, epoch, plain_rows
 from recommender.engine.algorithms.base import Algorithm
 from recommender.engine.data import Dataset, Events, Product, Review
 from recommender.engine.terms import Kind
 from recommender.models import Event, Listing, Rating
 from recommender.models.base import fingerprint
 from recommender.optouts import objects_to_profiling
-from recommender.products import batched
 from recommender.ratings import on_engine_scale
 
 _PAGE = 100_000

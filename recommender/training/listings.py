@@ -7,9 +7,9 @@ from typing import Any
 from django.utils import timezone
 
 from recommender.catalog import get_catalog
-from recommender.database import atomic
+from recommender.database import atomic, batched
 from recommender.models import Listing
-from recommender.products import batched, by_key, key_of, parent_key, reference_of
+from recommender.products import by_key, key_of, parent_key, reference_of
 from recommender.shield import shield
 
 _DESCRIBED = ("parent", "reference", "title", "text", "brand", "category_lines", "price", "listed")

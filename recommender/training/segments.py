@@ -4,13 +4,12 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from recommender.database import atomic
+from recommender.database import atomic, batched
 from recommender.engine.algorithms.kmeans_xgboost import KMeansXGBoost
 from recommender.engine.segments.summaries import Summary, summarise
 from recommender.engine.terms import Need
 from recommender.models import GroupMember, Segment, SegmentMember
 from recommender.optouts import Gate
-from recommender.products import batched
 from recommender.training.dataset import Snapshot
 from recommender.visitors import VISITOR_PREFIX
 

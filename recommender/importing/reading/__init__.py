@@ -7,6 +7,7 @@ from pathlib import Path
 
 from django.utils.translation import gettext as _
 
+from recommender.database import batched
 from recommender.importing.errors import Cause, FileError, RowError
 from recommender.importing.lines import Customer, Page, Skip, kept
 from recommender.importing.options import Options
@@ -19,7 +20,6 @@ from recommender.importing.reading.rows import RowReader, implied_kind
 from recommender.importing.reading.words import bare, event_of, is_blank
 from recommender.importing.report import Report
 from recommender.importing.tables import Row, Table, open_table
-from recommender.products import batched
 
 
 @contextmanager

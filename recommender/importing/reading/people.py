@@ -12,6 +12,7 @@ from django.db.models import F
 from django.db.models.functions import Lower
 from django.utils.translation import gettext as _
 
+from recommender.database import batched
 from recommender.importing.errors import FileError, RowError
 from recommender.importing.lines import Customer
 from recommender.importing.reading.columns import Columns
@@ -19,7 +20,6 @@ from recommender.importing.reading.words import id_of
 from recommender.models import VisitorLink
 from recommender.models.base import KEY_LENGTH
 from recommender.optouts import Gate
-from recommender.products import batched
 from recommender.visitors import VISITOR_PREFIX, customer_key
 
 Cells = tuple[str, str]
