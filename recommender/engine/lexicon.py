@@ -17,7 +17,7 @@ _TEXT_LENGTH = 300
 _TEXT_WEIGHT = 0.4
 _POSTINGS = 200
 _ALIKE = 0.1  # the least cosine that counts as a resemblance
-_PRINT_BITS = 256
+_TITLE_BITS = 256
 _COPY = 0.5  # the share of two titles' words that near-copies have in common
 
 
@@ -72,16 +72,16 @@ def _terms(product: Product) -> dict[int, float]:
     )
 
 
-def fingerprints(products: Sequence[Product]) -> NDArray[np.uint64]:
+def title_bits(products: Sequence[Product]) -> NDArray[np.uint64]:
     """Each title as a set of bits, one for each word."""
-    sets = ({1 << term % _PRINT_BITS for term in _hashes(words(product.title))} for product in products)
-    packed = b"".join(sum(bits).to_bytes(_PRINT_BITS // 8, "little") for bits in sets)
-    return np.frombuffer(packed, np.uint64).reshape(len(products), _PRINT_BITS // 64)
+    sets = ({1 << term % _TITLE_BITS for term in _hashes(words(product.title))} for product in products)
+    packed = b"".join(sum(bits).to_bytes(_TITLE_BITS // 8, "little") for bits in sets)
+    return np.frombuffer(packed, np.uint64).reshape(len(products), _TITLE_BITS // 64)
 
 
-def near_copies(prints: NDArray[np.uint64]) -> NDArray[np.bool_]:
+def near_copies(titles: NDArray[np.uint64]) -> NDArray[np.bool_]:
     """Which pairs of titles share two words or more, and at least half of them: one thing in two colours."""
-    bits = np.unpackbits(prints.view(np.uint8), axis=1).astype(np.float32)
+    bits = np.unpackbits(titles.view(np.uint8), axis=1).astype(np.float32)
     shared = bits @ bits.T
     needed = shared.diagonal() * (_COPY / 2)
     return shared >= np.maximum(needed + needed[:, None], 2)

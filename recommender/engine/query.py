@@ -1,5 +1,6 @@
 """What an algorithm is asked, and what it answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -38,6 +39,13 @@ class Scores:
     def of(cls, product: Ints, score: Floats, reason: Reason | Ints, because: Ints | int = -1) -> Self:
         size = len(product)
         return cls(product, score, np.full(size, reason, np.int8), np.full(size, because, np.int32))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """One part after the other."""
+        return cls(
+            *(np.concatenate([getattr(part, name) for part in parts]) for name in cls.__dataclass_fields__)
+        )
 
     def __len__(self) -> int:
         return len(self.product)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from recommender.engine.arrivals import Arrivals
 from recommender.engine.categories import Categories
 from recommender.engine.data import Dataset, Ints, Mask
-from recommender.engine.lexicon import Lexicon, fingerprints, near_copies
+from recommender.engine.lexicon import Lexicon, near_copies, title_bits
 from recommender.engine.query import Query, Scores
 from recommender.engine.tables import among
 from recommender.engine.terms import Purpose, Reason
@@ -46,7 +46,7 @@ class Shelf:
     event_count: int  # at the fit
     repeats: bool
     lexicon: Lexicon  # of the fitted products
-    prints: NDArray[np.uint64]  # by product
+    titles: NDArray[np.uint64]  # by product
     categories: Categories
     arrivals: Arrivals
 
@@ -60,7 +60,7 @@ class Shelf:
             len(data.events),
             has_repeats(data),
             lexicon,
-            fingerprints(products),
+            title_bits(products),
             Categories.of(products),
             Arrivals.of(data, lexicon),
         )
@@ -73,7 +73,7 @@ class Shelf:
         return replace(
             shelf,
             vocabulary=Vocabulary.of(product.key for product in news.products),
-            prints=np.concatenate([self.prints, fingerprints(news.products[known:])]),
+            titles=np.concatenate([self.titles, title_bits(news.products[known:])]),
             categories=Categories.of(news.products),
         )
 
@@ -86,7 +86,7 @@ class Shelf:
         most = max(1, round(shown * (1 - diversity)))
         if most >= min(shown, len(scores)):
             return scores
-        copies = near_copies(self.prints.take(scores.product[:_COMPARED], 0))
+        copies = near_copies(self.titles.take(scores.product[:_COMPARED], 0))
         excess = np.zeros(len(scores), np.intp)
         excess[:_COMPARED] = (copies & _EARLIER[: len(copies), : len(copies)]).sum(1) // most
         return scores[excess.argsort(kind="stable")] if excess.any() else scores
@@ -104,10 +104,4 @@ class Shelf:
             return scores
         newcomer = Scores.of(fitting, scores.score[place - 1 : place], Reason.NEW)
         rest = scores[place:]
-        return joined(scores[:place], newcomer, rest[rest.product != fitting[0]])[: query.count]
-
-
-def joined(*parts: Scores) -> Scores:
-    return Scores(
-        *(np.concatenate([getattr(part, name) for part in parts]) for name in Scores.__dataclass_fields__)
-    )
+        return Scores.joined([scores[:place], newcomer, rest[rest.product != fitting[0]]])[: query.count]

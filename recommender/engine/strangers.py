@@ -8,10 +8,9 @@ import numpy as np
 
 from recommender.engine.data import Floats, Ints, Product
 from recommender.engine.query import NO_PRODUCTS, NO_SCORES, Query, Scores
-from recommender.engine.shelf import Shelf, joined
+from recommender.engine.shelf import Shelf
 from recommender.engine.terms import Purpose, Reason
 
-_IN_CONTEXT = 3  # stand-ins for a product of the context; one of the history has one
 _MOST = 20  # strangers that are placed for one query: the context, then the latest
 
 
@@ -40,22 +39,23 @@ class Reading:
 
         strangers, by_key = list(rows)[:_MOST], {product.key: product for product in described}
         placed, known = np.where(is_known, products, -1), set(products[is_known].tolist())
-        stands_for, context, alike = {}, [placed[events:]], [NO_SCORES]
+        stands_for: dict[int, int] = {}
+        alike = [NO_SCORES]
         for number, key in enumerate(strangers):
             newest = rows[key][0]
             like, cosine = _look_alikes(products[newest], by_key.get(key), shelf, asked.count)
-            stand_ins = like[: _IN_CONTEXT if newest >= events else 1]
-            if len(stand_ins):
-                placed[rows[key]] = stand_ins[0]
-                stands_for |= {one: -2 - number for one in stand_ins.tolist() if one not in known}
+            # One stand-in: several would pass for a whole basket on one theme.
+            for stand_in in like[:1].tolist():
+                placed[rows[key]] = stand_in
+                if stand_in not in known:
+                    stands_for[stand_in] = -2 - number
             if newest >= events:
-                context.append(stand_ins)
                 alike.append(Scores.of(like, cosine, Reason.ALIKE, -2 - number))
 
         history = replace(asked.history, product=placed[:events])[placed[:events] >= 0]
-        given = np.unique(np.concatenate(context))
+        given = np.unique(placed[events:])
         query = replace(asked, history=history, context=given[given >= 0])
-        return cls(asked, query, strangers, stands_for, joined(*alike).best(asked.count))
+        return cls(asked, query, strangers, stands_for, Scores.joined(alike).best(asked.count))
 
     def restored(self, scores: Scores, shelf: Shelf) -> Scores:
         """The scorer's list, as an answer to what was asked. No stand-in's past is claimed for a stranger."""
@@ -70,7 +70,7 @@ class Reading:
             because=np.where(stranger, stranger, scores.because),
         )
         if self.asked.purpose is Purpose.SIMILAR:
-            scores = joined(self.alike, scores)
+            scores = Scores.joined([self.alike, scores])
             scores = scores[np.sort(np.unique(scores.product, return_index=True)[1])]
         return scores[shelf.allows(scores.product, self.asked)][: self.asked.count]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 HOUR = 3600.0
 DAY = 24 * HOUR
-DEFAULT_DIVERSITY = 0.3
+DEFAULT_DIVERSITY = 0.2
 
 
 class Kind(IntEnum):

@@ -255,7 +255,7 @@ class Migration(migrations.Migration):
                 (
                     "diversity",
                     models.FloatField(
-                        default=0.3,
+                        default=0.2,
                         help_text="From 0 to 1: how hard to avoid showing near-copies of one product side by side.",
                         validators=[
                             django.core.validators.MinValueValidator(0),

@@ -99,7 +99,7 @@ def test_a_product_that_many_have_seen_is_no_newcomer(refreshed, shop):
     assert Reason.NEW not in [one.reason for one in answer(seen, viewed=["p0"], newcomer=True)]
 
 
-@pytest.mark.parametrize(("diversity", "bags"), [(0, 10), (DEFAULT_DIVERSITY, 7), (1, 1)])
+@pytest.mark.parametrize(("diversity", "bags"), [(0, 10), (DEFAULT_DIVERSITY, 8), (1, 1)])
 def test_diversity_limits_the_colours_of_one_thing(diversity, bags):
     colours = [
         "red",
