@@ -60,7 +60,7 @@ class Lexicon:
         cosine = np.bincount(slot, self.weight[postings] * np.repeat(weight, lengths))
         best = np.argsort(-cosine, kind="stable")[:count]
         best = best[cosine[best] >= _ALIKE]
-        return products[best], cosine[best]
+        return products[best], cosine[best].astype(np.float32)
 
 
 def _terms(product: Product) -> dict[int, float]:

@@ -83,7 +83,7 @@ class Table:
         is_most = given == most[slot]
         source = np.empty(len(neighbours), np.int32)
         source[slot[is_most]] = products[real[is_most] // self.weight.shape[1]]
-        return neighbours, np.bincount(slot, given, len(neighbours)), source
+        return neighbours, np.bincount(slot, given, len(neighbours)).astype(np.float64, copy=False), source
 
 
 def product_blocks(left: Sparse, right: Sparse) -> Iterator[Sparse]:

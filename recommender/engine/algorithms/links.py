@@ -8,7 +8,6 @@ from recommender.engine.algorithms.base import Rater, Ratings
 from recommender.engine.data import Floats, Ints
 from recommender.engine.opinions import Opinions, interests
 from recommender.engine.query import Query, Scores
-from recommender.engine.shelf import joined
 from recommender.engine.tables import Table, among
 from recommender.engine.terms import Purpose, Reason
 
@@ -53,7 +52,7 @@ def weighted_mean(total: Floats, weight: Floats) -> Floats:
 
 def summed(first: Scores, second: Scores) -> Scores:
     """Each product's two scores added, with the reason of the greater."""
-    both = joined(first, second)
+    both = Scores.joined([first, second])
     both = both.best(len(both))
     _, greater, slot = np.unique(both.product, return_index=True, return_inverse=True)
     best = both[greater]
