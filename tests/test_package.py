@@ -40,8 +40,12 @@ urlpatterns += [path("products/<uuid:pk>/", page, name="product")]
 """,
 }
 STOCK = """
-for family in ("Teapot", "Bicycle", "Tent"):
-    for kind in "red blue green large small folding vintage travel classic family".split():
+for family, kinds in {
+    "Teapot": "glass enamel porcelain iron floral round squat clay",
+    "Bicycle": "folding racing gravel cargo tandem touring electric city",
+    "Tent": "dome tunnel bell ridge festival alpine beach family",
+}.items():
+    for kind in kinds.split():
         Product.objects.create(name=f"{family} {kind}")
 """
 BROWSE = """
@@ -146,4 +150,4 @@ def test_the_readme_leads_to_a_personal_widget(uv, wheel, tmp_path):
         ("Teapot", "Tent"), manage("shell", "-v0", "-c", BROWSE).splitlines(), strict=True
     ):
         names = re.findall(r'recommender__name">(\w+)', html)
-        assert names == [family] * 4
+        assert names[:3] == [family] * 3  # the last of the four is for variety

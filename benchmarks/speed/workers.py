@@ -10,6 +10,8 @@ from time import perf_counter, sleep
 
 Figures = dict[str, float]  # not imported, as that would load numpy before the clock starts
 
+_MODULE = "benchmarks.speed.workers"
+
 
 def start_up() -> Figures:
     with_us, without = zip(*((_run("start"), _run("start", "without")) for _ in range(9)), strict=True)
@@ -30,7 +32,7 @@ def first_list() -> Figures:
 
 def _run(*words: str) -> Figures:
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    return json.loads(subprocess.check_output([sys.executable, "-m", __name__, *words], env=environment))
+    return json.loads(subprocess.check_output([sys.executable, "-m", _MODULE, *words], env=environment))
 
 
 def _start(without: str = "") -> Figures:
@@ -73,7 +75,7 @@ def _serve(*customers: str) -> Figures:
         timed(customer)
     memory = _private_megabytes()
     # Another process publishes a version that this one has nothing of, as after a training.
-    change = subprocess.Popen([sys.executable, "-m", __name__, "republish"], stdout=subprocess.DEVNULL)
+    change = subprocess.Popen([sys.executable, "-m", _MODULE, "republish"], stdout=subprocess.DEVNULL)
     swap, until = 0.0, float("inf")
     while perf_counter() < until:
         swap = max(swap, timed(customers[int(perf_counter() * 100) % len(customers)]))

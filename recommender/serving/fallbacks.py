@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+from recommender import caching
 from recommender.catalog import get_catalog
 from recommender.database import impatient
 from recommender.engine.terms import Kind, Purpose, Reason, Suggestion
@@ -15,6 +16,8 @@ from recommender.serving.stock import Stock
 from recommender.shield import shield
 
 _RECENT_EVENTS = 500
+_POPULAR_KEY = "recommender:popular"
+_POPULAR_SECONDS = 10
 _CATALOG_STEPS = (
     0,
     40,
@@ -36,12 +39,21 @@ def own_products(ask: Ask, shopper: Shopper) -> list[Suggestion]:
 
 
 def recently_popular() -> list[Suggestion]:
+    """With no model every list asks for these, so a busy shop's workers share them through the cache."""
+    keys = caching.quickly(lambda cache: cache.get(_POPULAR_KEY), None)
+    return suggestions(_count_popular() if keys is None else keys, Reason.TRENDING)
+
+
+def _count_popular() -> list[str]:
+    newest = []
     with shield("count the newest events"), impatient():
-        newest = Event.objects.order_by("-pk").values_list("person", "product")[:_RECENT_EVENTS]
-        people = Counter(product for _, product in dict.fromkeys(newest))
-        # What one person alone has touched is not popular, and would tell others what they did.
-        return suggestions((key for key, count in people.most_common(100) if count > 1), Reason.TRENDING)
-    return []
+        newest = list(Event.objects.order_by("-pk").values_list("person", "product")[:_RECENT_EVENTS])
+    people = Counter(product for _, product in dict.fromkeys(newest))
+    # What one person alone has touched is not popular, and would tell others what they did.
+    keys = [key for key, count in people.most_common(100) if count > 1]
+    if len(newest) == _RECENT_EVENTS:
+        caching.quickly(lambda cache: cache.set(_POPULAR_KEY, keys, _POPULAR_SECONDS), None)
+    return keys
 
 
 def from_catalog(ask: Ask, stock: Stock) -> Iterator[list[Suggestion]]:

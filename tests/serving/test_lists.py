@@ -2,6 +2,7 @@ import random
 from datetime import timedelta
 
 import pytest
+from django.core.cache import cache
 from django.utils import timezone
 
 from recommender.engine.terms import Kind
@@ -53,6 +54,15 @@ def test_asking_for_more_than_exist_gives_a_shorter_list(any_stage, products):
 
 def test_lists_of_ones_own_history_vanish_when_it_is_empty(any_stage):
     assert [recommend(placement, customer="new") for placement in OWN] == [[], []]
+
+
+def test_before_training_the_popular_products_are_counted_once_for_all_workers(history):
+    first = skus(recommend("trending"))
+    Event.objects.all().delete()
+
+    assert skus(recommend("trending")) == first
+    cache.clear()
+    assert skus(recommend("trending")) != first
 
 
 def test_a_shirt_in_six_sizes_is_one_card(products, train):
