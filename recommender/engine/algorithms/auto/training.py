@@ -1,5 +1,6 @@
 """Goes back to a few recent moments, learns from what followed each, and keeps what validates best."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -22,12 +23,14 @@ _LONGEST_PERIOD = 200_000  # events
 _CUTS = 5
 _REREAD = 1_500_000  # events that the cuts together may read, beyond the first
 _FEWEST_EVENTS = 400
+_OUTSIZED, _OUTSIZED_SHARE = 20, 0.01  # times the median order, and of all events
 _USUAL_HORIZON = 30 * DAY
 _NEWEST = 500
 
 
 def train(data: Dataset, progress: Progress) -> AutoScorer:
     progress(0.0, "Reading the catalogue")
+    data = _without_outsized_orders(data)
     moments = cuts(data.events)
     periods = len(moments) - 1
     library = Library(data, moments[0] - moments[1] if periods else _USUAL_HORIZON)
@@ -67,6 +70,16 @@ def cuts(events: Events) -> list[float]:
             break
         moments.append(float(clock[known - 1]))
     return moments
+
+
+def _without_outsized_orders(data: Dataset) -> Dataset:
+    """An order far longer than the shop's usual one would, in a short history, pass for a trend."""
+    order = data.events.order
+    numbers, lines = np.unique(order[order >= 0], return_counts=True)
+    if not len(numbers):
+        return data
+    outsized = numbers[lines > max(_OUTSIZED * np.median(lines), _OUTSIZED_SHARE * len(order))]
+    return replace(data, events=data.events[~np.isin(order, outsized)]) if len(outsized) else data
 
 
 def _study(courses: list[Course], library: Library, period: Period, number: int) -> None:
