@@ -45,10 +45,14 @@ def _limits(now: int, callers: dict[str, str]) -> dict[str, int]:
     """By cache key: a keyed hash that changes every minute, so the cache holds no address."""
     rates = RATES | conf.rates
     return {
-        "recommender:rate:" + salted_hmac(f"recommender.{name}.{now // _WINDOW}", who).hexdigest(): rate
+        _cache_key(f"recommender.{name}.{now // _WINDOW}", who): rate
         for name, who in callers.items()
         if who and (rate := rates[name]) is not None
     }
+
+
+def _cache_key(salt: str, who: str) -> str:
+    return "recommender:rate:" + salted_hmac(salt, who, algorithm="sha256").hexdigest()
 
 
 def _charge(limits: dict[str, int], cost: int, cache: BaseCache) -> bool:

@@ -77,7 +77,8 @@ def test_files_replace_the_synthetic_shop_only_when_asked(demo, tmp_path):
 
 def test_a_missing_file_is_named_before_anything_is_made(tmp_path):
     assert "There is no file nothing.csv" in Demo(tmp_path).manage("demo", "--events", "nothing.csv").stderr
-    assert not (tmp_path / "shop.sqlite3").exists()
+    # Django 6's system checks open the database, which leaves an empty one.
+    assert not any(b"shop_demo" in file.read_bytes() for file in tmp_path.glob("shop.sqlite3*"))
 
 
 @pytest.mark.parametrize(("placement", "orders"), [("for-you", 12), ("no-such-widget", 0)])
