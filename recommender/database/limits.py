@@ -92,10 +92,13 @@ def _mysql_limits(connection: Any) -> Iterator[None]:
             cursor.execute(change, before)
 
 
-def run_impatiently(sql: str, parameters: Sequence[Any]) -> Sequence[tuple]:
-    """One statement under the limits of `impatient`, which cost no round trip where they can go with it."""
+def run_impatiently(sql: str, parameters: Sequence[Any], *, durable: bool = True) -> Sequence[tuple]:
+    """One statement under the limits of `impatient`, which cost no round trip where they can go with it.
+
+    Unless it is `durable`, PostgreSQL does not wait for its disk, and may lose the write if it crashes.
+    """
     connection = our_connection()
-    limits = None if connection.in_atomic_block else _limits_in_sql(connection)
+    limits = None if connection.in_atomic_block else _limits_in_sql(connection, durable)
     with _patience if limits else impatient(), connection.cursor() as cursor:
         cursor.execute((limits or "") + sql, parameters)
         while limits and getattr(cursor, "statusmessage", "") == "SET":  # psycopg 3 gives every result
@@ -103,10 +106,11 @@ def run_impatiently(sql: str, parameters: Sequence[Any]) -> Sequence[tuple]:
         return cursor.fetchall() if cursor.description else ()
 
 
-def _limits_in_sql(connection: Any) -> str | None:
+def _limits_in_sql(connection: Any, durable: bool) -> str | None:
     if connection.vendor == "postgresql" and not connection.features.uses_server_side_binding:
         wait = _patience.lock_wait_ms
-        return f"SET LOCAL lock_timeout = {wait}; SET LOCAL statement_timeout = {_STATEMENT_MS}; "
+        limits = f"SET LOCAL lock_timeout = {wait}; SET LOCAL statement_timeout = {_STATEMENT_MS}; "
+        return limits if durable else limits + "SET LOCAL synchronous_commit = off; "
     if connection.vendor == "mysql" and connection.mysql_is_mariadb:
         return "SET STATEMENT lock_wait_timeout = 1, innodb_lock_wait_timeout = 1 FOR "
     return None

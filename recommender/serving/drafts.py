@@ -12,7 +12,7 @@ from recommender.serving.reasons import explain
 from recommender.serving.rules import Rules, is_in_category
 from recommender.serving.shoppers import Shopper, Wish
 from recommender.serving.sources import Source
-from recommender.serving.stock import Stock
+from recommender.serving.stock import Stock, spares_for
 
 _SPARE = 4
 _RULES_DEPTH = 50
@@ -24,8 +24,9 @@ class Draft:
         """`rivals` is the number of products that other lists on the page may take first."""
         self.ask, self.shopper, self.stock, self.rules = ask, shopper, stock, Rules(ask)
         self.source = Source.of(ask.recipe_keys if ask.placement.is_learnt else [], shopper)
-        depth = ask.count + ask.count // 5 + _SPARE + rivals + (_RULES_DEPTH if self.rules.need_choice else 0)
-        self.wish = Wish(ask, shopper, depth)
+        needed = ask.count + rivals + (_RULES_DEPTH if self.rules.need_choice else 0)
+        self.wish = Wish(ask, shopper, needed + ask.count // 2 + _SPARE)
+        self.first = needed + spares_for(ask.count)  # how many suggestions the first round tries
         self.suggestions: list[Suggestion] = []
         self.picks = fallbacks.suggestions(self.rules.picks, Reason.PICKED)
 
@@ -38,7 +39,7 @@ class Draft:
 
     def wanted_keys(self) -> Iterator[str]:
         """The products that the first round will ask the stock for."""
-        return _keys([*self.suggestions, *self.picks])
+        return _keys([*self.suggestions[: self.first], *self.picks])
 
     def fill(self, taken: set[str]) -> CardList:
         """Makes the list from products that are not in `taken`, and adds them to it."""
@@ -60,7 +61,8 @@ class Draft:
 
     def _rounds(self) -> Iterator[tuple[list[Suggestion], bool]]:
         deeper = self.wish._replace(depth=self.wish.depth + _FULL_DEPTH)
-        yield self.suggestions, False
+        yield self.suggestions[: self.first], False
+        yield self.suggestions[self.first :], False
         if len(self.suggestions) >= self.wish.depth:
             yield from ((more, False) for more in self.source.suggest([deeper]))
         if self.ask.purpose.is_own_history:

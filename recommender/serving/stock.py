@@ -10,6 +10,23 @@ from recommender.database import batched
 from recommender.products import key_of
 
 
+class _Shortfall:
+    """The share of the products lately asked for that could not be shown."""
+
+    share = 0.2
+
+    def note(self, asked: int, found: int) -> None:
+        self.share += 0.05 * (1 - found / asked - self.share)
+
+
+_shortfall = _Shortfall()
+
+
+def spares_for(count: int) -> int:
+    """How many more than `count` products to load, so that one query nearly always finds enough."""
+    return 1 + round(3 * count * _shortfall.share)
+
+
 class Stock:
     """Remembers its answers, so it lives no longer than one request or one batch of an export."""
 
@@ -23,6 +40,7 @@ class Stock:
             self._products.update(dict.fromkeys(batch))
             for product in self.catalog.available(self.catalog.queryset.filter(pk__in=batch), self.request):
                 self._products[key_of(product)] = product
+            _shortfall.note(len(batch), sum(self._products[key] is not None for key in batch))
 
     def product(self, key: str) -> Any:
         """A product that was checked and found available, or None."""

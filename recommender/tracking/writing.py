@@ -30,7 +30,7 @@ def write_impatiently(rows: Sequence[Model]) -> None:
     """For the shop's own requests. Most have only a view or impressions, which take one statement."""
     only_views = all(isinstance(row, Event) and row.kind == Kind.VIEW for row in rows)
     if only_views or all(isinstance(row, Impression) for row in rows):
-        run_impatiently(*insert_statement(rows))
+        run_impatiently(*insert_statement(rows), durable=only_views)
     else:
         with impatient():
             write(rows)
