@@ -11,6 +11,7 @@ from django.db.models.signals import post_delete, post_migrate, post_save, pre_d
 from django.http import HttpRequest
 
 from recommender import live
+from recommender.engine.terms import SIMILAR_DIVERSITY, Purpose
 from recommender.experiments.assignment import join_enrolments
 from recommender.models import Placement, Preferences
 from recommender.models.base import Steering
@@ -43,7 +44,9 @@ def create_defaults(using: str, **signal: Any) -> None:
         return
     Preferences.objects.get_or_create(pk=1)
     for slug, (title, purpose, algorithm) in BUILT_IN_PLACEMENTS.items():
-        defaults = {"title": title, "purpose": purpose.value, "algorithm": algorithm}
+        defaults: dict[str, Any] = {"title": title, "purpose": purpose.value, "algorithm": algorithm}
+        if purpose is Purpose.SIMILAR:
+            defaults["diversity"] = SIMILAR_DIVERSITY
         Placement.objects.get_or_create(slug=slug, defaults=defaults)
 
 

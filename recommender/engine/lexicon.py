@@ -74,9 +74,17 @@ def _terms(product: Product) -> dict[int, float]:
 
 def title_bits(products: Sequence[Product]) -> NDArray[np.uint64]:
     """Each title as a set of bits, one for each word."""
-    sets = ({1 << term % _TITLE_BITS for term in _hashes(words(product.title))} for product in products)
-    packed = b"".join(sum(bits).to_bytes(_TITLE_BITS // 8, "little") for bits in sets)
+    packed = b"".join(_bits(product.title).to_bytes(_TITLE_BITS // 8, "little") for product in products)
     return np.frombuffer(packed, np.uint64).reshape(len(products), _TITLE_BITS // 64)
+
+
+def _bits(title: str) -> int:
+    """A word whose bit is taken gets its second choice, or two shared words would count as one."""
+    bits = 0
+    for term in sorted(set(_hashes(words(title)))):
+        first, second = 1 << term % _TITLE_BITS, 1 << (term >> 16) % _TITLE_BITS
+        bits |= second if bits & first else first
+    return bits
 
 
 def near_copies(titles: NDArray[np.uint64]) -> NDArray[np.bool_]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 HOUR = 3600.0
 DAY = 24 * HOUR
 DEFAULT_DIVERSITY = 0.2
+SIMILAR_DIVERSITY = 0.6  # the products most like one are its other colours
 
 
 class Kind(IntEnum):

@@ -144,6 +144,19 @@ def test_a_product_added_after_training_has_similar_products_at_once(trained):
     assert range_of(recommend("similar", products=[new], count=4)) == {"bike"}
 
 
+def test_similar_products_are_not_all_colours_of_one_thing(products, train):
+    """The hashes of "desk" and "lamp" end in the same byte."""
+    lamps = [
+        Product.objects.create(sku=colour, slug=colour, title=f"Desk Lamp, {colour}", category="Shop > Tea")
+        for colour in ("plum", "rose", "sky", "sage", "teal", "ochre")
+    ]
+    train()
+
+    titles = [one.product.title for one in recommend("similar", products=lamps[:1], count=5)]
+
+    assert [title.startswith("Desk Lamp") for title in titles] == [True, True, False, False, False]
+
+
 def test_a_seller_does_not_see_their_own_listing(trained, rf, django_user_model):
     request = rf.get("/")
     request.user = django_user_model.objects.create(username="seller")
