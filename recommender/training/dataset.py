@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from itertools import count, repeat
 from typing import Any
 
 import numpy as np
 from django.conf import settings
-from django.db.models import F, FloatField, Max, QuerySet
+from django.db.models import Exists, F, FloatField, Max, OuterRef, Q, QuerySet
 from django.db.models.functions import Cast
 from django.utils import timezone
 
@@ -23,6 +24,7 @@ from recommender.optouts import objects_to_profiling
 from recommender.ratings import on_engine_scale
 
 _PAGE = 100_000
+_COUNTED_LATELY = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -87,11 +89,25 @@ def take_snapshot(after_event: int = 0, after_rating: int = 0, first: Sequence[s
     last_event, last_rating = last_ids()
     products, positions = _products(first)
     reader = _Reader(positions)
-    reader.read_events(Event.objects.filter(pk__gt=after_event, pk__lte=last_event))
+    reader.read_events(_events_between(after_event, last_event))
     reader.read_ratings(Rating.objects.filter(pk__gt=after_rating, pk__lte=last_rating))
     events, people = reader.result(now)
     data = Dataset(products, events, now, language=settings.LANGUAGE_CODE.partition("-")[0].lower())
     return Snapshot(data, people, last_event, last_rating, after_event, after_rating, positions)
+
+
+def _events_between(after: int, last: int) -> QuerySet:
+    """Algorithms count a person once for a product, but cannot know whom an earlier refresh has counted.
+
+    So browsing that only repeats what was taken in lately is left out, or a persistent visitor would
+    count again every few minutes.
+    """
+    events = Event.objects.filter(pk__gt=after, pk__lte=last)
+    if not after:
+        return events
+    same = {name: OuterRef(name) for name in ("person", "product", "kind")}
+    counted = Event.objects.filter(pk__lte=after, time__gte=timezone.now() - _COUNTED_LATELY, **same)
+    return events.filter(Q(kind=Kind.PURCHASE.value) | ~Exists(counted))
 
 
 def last_ids() -> tuple[int, int]:

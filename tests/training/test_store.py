@@ -7,6 +7,7 @@ from recommender import live, store
 from recommender.engine.terms import Kind
 from recommender.models import Chunk, Event, ModelVersion, Run
 from recommender.serving import recommend
+from recommender.tracking import track
 from recommender.training.refresh import refresh
 from recommender.training.versions import make_live
 from tests.helpers import skus
@@ -124,3 +125,14 @@ def test_a_refresh_that_arrives_damaged_leaves_the_model_serving(trained, produc
 
     assert skus(recommend("trending")) == before
     assert "damaged" in versions()[0].fault
+
+
+def test_a_visitor_who_returns_before_every_refresh_counts_once(trained, products):
+    def heat():
+        track(None, "view", products["paint-9"], customer="restless")
+        refresh()
+        return next(one.score for one in recommend("trending", count=40) if one.product.sku == "paint-9")
+
+    first, *later = (heat() for _ in range(4))
+
+    assert later == pytest.approx([first] * 3)
