@@ -8,6 +8,7 @@ from zlib import crc32
 
 import numpy as np
 from django.utils import timezone
+from threadpoolctl import threadpool_limits
 
 from recommender.catalog import get_catalog
 from recommender.database import epoch
@@ -25,6 +26,9 @@ _MEMORY_SECONDS = 300
 _RECENT_STRANGERS = 5  # of the newest events, those whose product is described if the model does not know it
 
 _answers: OrderedDict[Hashable, list[Suggestion]] = OrderedDict()
+
+# A list's matrices are small, and on busy cores BLAS's threads spin for longer than they work.
+threadpool_limits(1, "blas")
 
 
 def suggest(loaded: Loaded, wishes: Sequence[Wish]) -> list[list[Suggestion]]:
