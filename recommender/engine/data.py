@@ -8,14 +8,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from recommender.engine.terms import Kind, Need
+from recommender.engine.terms import NEUTRAL_RATING, Kind, Need
 
 Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
 Mask = NDArray[np.bool_]
 Traits = Mapping[str, str | float]
 
-NEUTRAL_RATING = 3.0
 
 # Each column's type, and its value where an event does not say.
 _COLUMNS: dict[str, tuple[type, float]] = {

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from django.http import HttpRequest
 
-from recommender.engine.terms import Kind, Purpose
+from recommender.engine.terms import NEUTRAL_RATING, Kind, Purpose
 from recommender.optouts import objects_to_profiling
 from recommender.products import page_product
 from recommender.ratings import on_engine_scale
@@ -48,7 +48,7 @@ class Shopper:
     @cached_property
     def disliked(self) -> set[str]:
         rating = Kind.RATING.value
-        return {row[0] for row in self.rows if row[1] == rating and on_engine_scale(row[3]) < 3}
+        return {row[0] for row in self.rows if row[1] == rating and on_engine_scale(row[3]) < NEUTRAL_RATING}
 
     def unwanted(self, purpose: Purpose, keys: list[str]) -> set[str]:
         """At least those of the products that this kind of list must not offer this person."""

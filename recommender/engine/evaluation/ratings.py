@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 
 from recommender.engine.algorithms.base import Rater, Ratings
-from recommender.engine.data import NEUTRAL_RATING, Dataset, Events, Floats, Ints
+from recommender.engine.data import Dataset, Events, Floats, Ints
 from recommender.engine.evaluation.metrics import rating_accuracy
 from recommender.engine.opinions import TOP_RATING, Opinions, histories
 from recommender.engine.query import Query
-from recommender.engine.terms import Purpose
+from recommender.engine.terms import NEUTRAL_RATING, Purpose
 
 _PRIOR = 5  # ratings at the mean, added to each product and customer in the bias baseline
 

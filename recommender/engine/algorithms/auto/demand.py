@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from recommender.engine.algorithms.auto.pace import ages, visit_starts
-from recommender.engine.data import NEUTRAL_RATING, Events, Floats, Ints, Mask
+from recommender.engine.data import Events, Floats, Ints, Mask
+from recommender.engine.terms import NEUTRAL_RATING
 
 
 class Fact(IntEnum):
