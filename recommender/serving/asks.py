@@ -64,12 +64,15 @@ def placements() -> dict[str, Placement]:
 def context_keys(*groups: Any) -> list[str]:
     """Each is a product, a primary key or several. A template's missing variable arrives as ""."""
     products = [one for group in groups for one in _members(group) if one or one == 0][:MAX_CONTEXT]
-    products = [one if isinstance(one, Model) else key_of(one) for one in products]
     # A cart that is kept in the session holds keys, which may be those of variants.
-    keys = [one for one in products if isinstance(one, str)]
+    keys = [key_of(one) for one in products if not isinstance(one, Model)]
     found = by_key(keys) if keys and type(get_catalog()).parent is not Catalog.parent else {}
-    products = [found.get(one, one) if isinstance(one, str) else one for one in products]
-    return list(dict.fromkeys(one if isinstance(one, str) else parent_key(one) for one in products))
+
+    def key(one: Any) -> str:
+        product = one if isinstance(one, Model) else found.get(key_of(one))
+        return key_of(one) if product is None else parent_key(product)
+
+    return list(dict.fromkeys(map(key, products)))
 
 
 def _members(group: Any) -> Iterable[Any]:

@@ -18,13 +18,8 @@ from recommender.shield import shield
 _RECENT_EVENTS = 500
 _POPULAR_KEY = "recommender:popular"
 _POPULAR_SECONDS = 10
-_CATALOG_STEPS = (
-    0,
-    40,
-    400,
-    2000,
-    6000,
-)  # how far a search for available products goes, in ever longer steps
+# How far a search for available products goes, in ever longer steps.
+_CATALOG_STEPS = (0, 40, 400, 2000, 6000)
 
 
 def suggestions(keys: Iterable[str], reason: Reason) -> list[Suggestion]:

@@ -50,9 +50,8 @@ class OscarCatalog(Catalog):
 
     def describe(self, product: Any) -> Item:
         price = _purchase_info(Selector().strategy(), product).price
-        image, category = product.primary_image() if product.images.all() else None, None
-        if categories := product.get_categories():
-            category = max(categories, key=lambda one: one.depth)
+        image = product.primary_image() if product.images.all() else None
+        category = max(product.get_categories(), key=lambda one: one.depth, default=None)
         return Item(
             title=product.get_title(),
             text=strip_tags(product.description),
