@@ -144,9 +144,10 @@ def test_too_many_requests_get_the_fallback_and_a_few_do_not(shop):
     shop.serves(shop.folder.joinpath("range").read_text())
 
     def browse(times):
+        """Every request holds a list. Quick pages in between would let the queue drain, round after round."""
         visitor = shop.visitor()
         for number in range(times):
-            assert len(visitor.widgets(f"/products/tea-{number}/", '{% recommendations "drill" %}')[0]) == 8
+            visitor.ranges(f"/products/tea-{number}/")
 
     with shop.drill("slow"), ThreadPoolExecutor(16) as pool:
         browse(10)
