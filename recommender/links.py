@@ -1,7 +1,7 @@
 """The signed token in a widget's link. It names a slot in an impression, and never a person."""
 
-import hmac
 from functools import cache
+from hashlib import blake2b
 from uuid import UUID
 
 from django.conf import settings
@@ -12,7 +12,8 @@ PARAMETER = "rec"
 
 def token(impression: UUID, position: int, secret: str | bytes = "") -> str:
     slot = f"{impression.hex}-{position}"
-    return f"{slot}-{hmac.digest(_key(secret or settings.SECRET_KEY), slot.encode(), 'sha256')[:8].hex()}"
+    signature = blake2b(slot.encode(), key=_key(secret or settings.SECRET_KEY), digest_size=8)
+    return f"{slot}-{signature.hexdigest()}"
 
 
 def read(text: str) -> tuple[UUID, int] | None:

@@ -11,18 +11,19 @@ from django.contrib.auth.decorators import login_not_required
 from django.core.signing import BadSignature
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import Resolver404, get_script_prefix, resolve
-from django.utils import timezone, translation
+from django.utils import translation
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from recommender import throttles
-from recommender.database import epoch, impatient, non_atomic
+from recommender.database import impatient, non_atomic
+from recommender.engine.terms import Kind
 from recommender.products import page_product
 from recommender.serving.shoppers import Shopper
 from recommender.serving.widgets import Widget, render_widgets
 from recommender.shield import shield
-from recommender.tracking import outbox, pages
+from recommender.tracking import outbox, pages, repeats
 from recommender.visitors import Visit
 
 MAX_BODY = 100_000
@@ -127,9 +128,9 @@ def attention(request: HttpRequest, body: _Body) -> HttpResponse:
 
 
 def _report_page(request: HttpRequest, shopper: Shopper, referrer: str, token: str) -> None:
-    is_recorded = pages.is_just_viewed(shopper.rows, shopper.page, epoch(timezone.now()))
+    is_recorded = repeats.is_just_now(shopper.history.latest(Kind.VIEW).get(shopper.page, 0))
     rows = pages.page_rows(Visit.of(request), "" if is_recorded else shopper.page, referrer, token)
-    outbox.post(partial(map, pages.once, rows))
+    outbox.post(partial(map, repeats.marked, rows))
 
 
 def _product_at(path: str) -> str:

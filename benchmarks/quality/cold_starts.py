@@ -51,11 +51,12 @@ def report(folder: Path) -> None:
     model = fit_on_first(split, known)
     blank = Question(Purpose.DISCOVER, split.cut, diversity=DEFAULT_DIVERSITY)
     view = replace(blank, history=History.of(product=[0], kind=Kind.VIEW, time=split.cut))
-    page = replace(blank, purpose=Purpose.COMPLEMENTS)
+    described = {product.key: product for product in split.data.products}
+    page = replace(blank, purpose=Purpose.COMPLEMENTS, describe=lambda _: described)
     guests, arrivals = cases(split, range(known)), cases(split, range(known, size))
     for name, asked, questions in [
         ("one view", guests, [replace(view, history_keys=[one.key]) for one, _ in guests]),
-        ("new product", arrivals, [replace(page, context=[one.key], strangers=[one]) for one, _ in arrivals]),
+        ("new product", arrivals, [replace(page, context=[one.key]) for one, _ in arrivals]),
     ]:
         plain = ndcg(model, [blank] * len(asked), asked)
         print(f"{folder.name}, {name}: {ndcg(model, questions, asked)}; best sellers {plain}", flush=True)

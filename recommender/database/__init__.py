@@ -1,7 +1,7 @@
 """The little that we need from a database beyond the ORM."""
 
 from recommender.database.batches import batched
-from recommender.database.connection import atomic, non_atomic, our_connection
+from recommender.database.connection import atomic, non_atomic, our_connection, savepoint
 from recommender.database.limits import impatient, run_impatiently
 from recommender.database.statements import Epoch, epoch, insert_statement, plain_rows
 
@@ -16,4 +16,5 @@ __all__ = [
     "our_connection",
     "plain_rows",
     "run_impatiently",
+    "savepoint",
 ]

@@ -1,6 +1,7 @@
 """Which database holds our tables, and transactions on it."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
 from django.db import connections, router, transaction
@@ -18,6 +19,11 @@ def our_connection() -> BaseDatabaseWrapper:
 def atomic() -> transaction.Atomic:
     """A transaction on the database that holds our tables."""
     return transaction.atomic(our_connection().alias)
+
+
+def savepoint(connection: BaseDatabaseWrapper) -> AbstractContextManager:
+    """Keeps a query that fails from spoiling the shop's transaction, if there is one."""
+    return transaction.atomic(connection.alias) if connection.in_atomic_block else nullcontext()
 
 
 def non_atomic(view: View) -> View:

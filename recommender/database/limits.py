@@ -1,13 +1,13 @@
 """Limits on how long our queries may hold up one of the shop's requests."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from time import monotonic
 from typing import Any
 
 from django.db import OperationalError, transaction
 
-from recommender.database.connection import our_connection
+from recommender.database.connection import our_connection, savepoint
 
 _LOCK_WAIT_MS = 250
 _STATEMENT_MS = 2000
@@ -36,26 +36,20 @@ class _Patience:
 _patience = _Patience()
 
 
-@contextmanager
-def impatient() -> Iterator[None]:
+def impatient() -> AbstractContextManager:
     """For work inside the shop's request: it gives up on a lock, and cannot break the shop's transaction."""
-    connection = our_connection()
+    return _limited(our_connection())
+
+
+def _limited(connection: Any) -> AbstractContextManager:
     connection.ensure_connection()
-    nested = connection.in_atomic_block
-    with ExitStack() as stack:
-        if connection.vendor == "postgresql":
-            stack.enter_context(_postgresql_limits(connection, nested))
-        else:
-            if limits := {"sqlite": _sqlite_limits, "mysql": _mysql_limits}.get(connection.vendor):
-                stack.enter_context(limits(connection))
-            if nested:
-                stack.enter_context(transaction.atomic(connection.alias))
-        yield
+    return _LIMITS.get(connection.vendor, savepoint)(connection)
 
 
 @contextmanager
-def _postgresql_limits(connection: Any, nested: bool) -> Iterator[None]:
+def _postgresql_limits(connection: Any) -> Iterator[None]:
     """The limits are local to a transaction, which keeps them safe behind a connection pooler."""
+    nested = connection.in_atomic_block
     change = "set_config('lock_timeout', %s, true), set_config('statement_timeout', %s, true)"
     read = "current_setting('lock_timeout'), current_setting('statement_timeout')"
     with _patience, transaction.atomic(connection.alias), connection.wrap_database_errors:
@@ -73,7 +67,8 @@ def _sqlite_limits(connection: Any) -> Iterator[None]:
     (before,) = connection.connection.execute("PRAGMA busy_timeout").fetchone()
     connection.connection.execute(f"PRAGMA busy_timeout = {_LOCK_WAIT_MS}")
     try:
-        yield
+        with savepoint(connection):
+            yield
     finally:
         connection.connection.execute(f"PRAGMA busy_timeout = {before}")
 
@@ -87,9 +82,17 @@ def _mysql_limits(connection: Any) -> Iterator[None]:
         change = "SET lock_wait_timeout = %s, innodb_lock_wait_timeout = %s"
         cursor.execute(change, [1, 1])
         try:
-            yield
+            with savepoint(connection):
+                yield
         finally:
             cursor.execute(change, before)
+
+
+_LIMITS: dict[str, Callable[[Any], AbstractContextManager]] = {
+    "postgresql": _postgresql_limits,
+    "sqlite": _sqlite_limits,
+    "mysql": _mysql_limits,
+}
 
 
 def run_impatiently(sql: str, parameters: Sequence[Any], *, durable: bool = True) -> Sequence[tuple]:
@@ -99,7 +102,7 @@ def run_impatiently(sql: str, parameters: Sequence[Any], *, durable: bool = True
     """
     connection = our_connection()
     limits = None if connection.in_atomic_block else _limits_in_sql(connection, durable)
-    with _patience if limits else impatient(), connection.cursor() as cursor:
+    with _patience if limits else _limited(connection), connection.cursor() as cursor:
         cursor.execute((limits or "") + sql, parameters)
         while limits and getattr(cursor, "statusmessage", "") == "SET":  # psycopg 3 gives every result
             cursor.nextset()

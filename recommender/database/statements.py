@@ -57,7 +57,7 @@ class Epoch(Func):
     template = "date_part('epoch', %(expressions)s)"
 
     def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        template = "round((julianday(%(expressions)s) - 2440587.5) * 86400, 3)"
+        template = "round((julianday(%(expressions)s) - 2440587.5) * 86400000) / 1000"
         return self.as_sql(compiler, connection, template=template, **context)
 
     def as_mysql(self, compiler: Any, connection: Any, **context: Any) -> Any:

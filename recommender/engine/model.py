@@ -8,10 +8,10 @@ import numpy as np
 
 from recommender.engine.algorithms.base import Algorithm, Progress, Scorer, silent
 from recommender.engine.cores import sharing_cores
-from recommender.engine.data import Dataset, History, Product, Traits
+from recommender.engine.data import Dataset, History, Traits
 from recommender.engine.query import NO_HISTORY, Query, Scores
 from recommender.engine.shelf import Shelf
-from recommender.engine.strangers import Reading
+from recommender.engine.strangers import Describe, Reading
 from recommender.engine.terms import Purpose, Reason, Suggestion
 
 _CHOICE = 4  # products that diversity chooses from, for each one shown
@@ -27,7 +27,7 @@ class Question:
     history: History = NO_HISTORY
     history_keys: Sequence[str] = ()
     context: Sequence[str] = ()
-    strangers: Sequence[Product] = ()  # descriptions of the products that `Model.unknown` named
+    describe: Describe | None = None  # is asked about products that the model does not know
     count: int = 10  # how many to return, spares included
     shown: int = 10  # how many of them the widget holds
     category: str = ""
@@ -50,11 +50,6 @@ class Model:
     def refreshed(self, news: Dataset) -> Self:
         """Takes in new events and products. `news.products` begins with the shelf's, in their order."""
         return replace(self, shelf=self.shelf.extended(news), scorer=self.scorer.refreshed(news))
-
-    def unknown(self, keys: Sequence[str]) -> list[str]:
-        """Those of the keys that only a description can place."""
-        positions = self.shelf.vocabulary.positions(keys).tolist()
-        return [key for key, position in zip(keys, positions, strict=True) if position < 0]
 
     def answer(self, questions: Sequence[Question]) -> list[list[Suggestion]]:
         """A list for each question, best first."""
@@ -85,10 +80,10 @@ class Model:
             question.category,
             question.traits,
         )
-        if ((positions >= 0) & (positions < self.shelf.fitted)).all():
+        if not len(keys) or 0 <= positions.min() <= positions.max() < self.shelf.fitted:
             return Reading(query, query)
         slots = np.concatenate([history.product, np.arange(own, len(keys))])
-        return Reading.with_stand_ins(query, [keys[slot] for slot in slots], question.strangers, self.shelf)
+        return Reading.with_stand_ins(query, [keys[slot] for slot in slots], question.describe, self.shelf)
 
     def _suggestions(self, question: Question, reading: Reading, scores: Scores) -> list[Suggestion]:
         scores = reading.restored(scores, self.shelf)

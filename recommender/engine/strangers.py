@@ -1,6 +1,6 @@
 """Lets an algorithm answer about products that it was not fitted with, through their look-alikes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -12,6 +12,9 @@ from recommender.engine.shelf import Shelf
 from recommender.engine.terms import Purpose, Reason
 
 _MOST = 20  # strangers that are placed for one query: the context, then the latest
+_DESCRIBED = 5  # of the newest events, those whose product is worth a look-up: an older one was deleted
+
+Describe = Callable[[list[str]], Mapping[str, Product]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +28,7 @@ class Reading:
     alike: Scores = NO_SCORES  # the look-alikes of the context's strangers
 
     @classmethod
-    def with_stand_ins(
-        cls, asked: Query, keys: list[str], described: Sequence[Product], shelf: Shelf
-    ) -> Self:
+    def with_stand_ins(cls, asked: Query, keys: list[str], describe: Describe | None, shelf: Shelf) -> Self:
         """`keys` names the product of each event of the history, then those of the context."""
         events = len(asked.history)
         products = np.concatenate([asked.history.product, asked.context])
@@ -37,7 +38,10 @@ class Reading:
             for row in np.flatnonzero(~is_known)[::-1].tolist():
                 rows.setdefault(keys[row], []).append(row)
 
-        strangers, by_key = list(rows)[:_MOST], {product.key: product for product in described}
+        strangers = list(rows)[:_MOST]
+        recent = (key for key in strangers if rows[key][0] >= events - _DESCRIBED)
+        unknown = [key for key in recent if products[rows[key][0]] < 0]
+        by_key = describe(unknown) if describe and unknown else {}
         placed, known = np.where(is_known, products, -1), set(products[is_known].tolist())
         stands_for: dict[int, int] = {}
         alike = [NO_SCORES]

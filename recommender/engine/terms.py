@@ -6,6 +6,7 @@ from typing import NamedTuple
 HOUR = 3600.0
 DAY = 24 * HOUR
 NEUTRAL_RATING = 3.0  # on the engine's scale, from 1 to 5
+LONGEST_HISTORY = 1000  # a person's newest events, from which their list is made
 DEFAULT_DIVERSITY = 0.2
 SIMILAR_DIVERSITY = 0.6  # the products most like one are its other colours
 

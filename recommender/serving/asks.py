@@ -35,7 +35,7 @@ class Ask:
         if slug not in known:
             raise InvalidAskError(f"There is no placement {slug!r}. Choose from: {', '.join(known)}.")
         placement = known[slug]
-        wanted = placement.count if count in (None, "") else int(count)
+        wanted = placement.count if (given := count_of(count)) is None else given
         if not 0 <= wanted <= Placement.MAX_COUNT:
             raise InvalidAskError(f"The count is {wanted}, and must be from 0 to {Placement.MAX_COUNT}.")
         return cls(placement, tuple(context[:MAX_CONTEXT]), wanted, str(category or ""))
@@ -61,8 +61,13 @@ def placements() -> dict[str, Placement]:
     return {placement.slug: placement for placement in Placement.objects.all()}
 
 
+def count_of(value: Any) -> int | None:
+    """None where none is given. A template's missing variable arrives as ""."""
+    return None if value in (None, "") else int(value)
+
+
 def context_keys(*groups: Any) -> list[str]:
-    """Each is a product, a primary key or several. A template's missing variable arrives as ""."""
+    """Each is a product, a primary key or several, or else is missing."""
     products = [one for group in groups for one in _members(group) if one or one == 0][:MAX_CONTEXT]
     # A cart that is kept in the session holds keys, which may be those of variants.
     keys = [key_of(one) for one in products if not isinstance(one, Model)]

@@ -29,8 +29,8 @@ def suggestions(keys: Iterable[str], reason: Reason) -> list[Suggestion]:
 def own_products(ask: Ask, shopper: Shopper) -> list[Suggestion]:
     """The latest views first or, until a model knows when purchases fall due, the oldest purchases."""
     if ask.purpose is Purpose.RECENTLY_VIEWED:
-        return suggestions(shopper.newest(Kind.VIEW), Reason.OWN)
-    return suggestions(reversed(shopper.newest(Kind.PURCHASE)), Reason.OWN)
+        return suggestions(shopper.history.latest(Kind.VIEW), Reason.OWN)
+    return suggestions(reversed(shopper.history.latest(Kind.PURCHASE)), Reason.OWN)
 
 
 def recently_popular() -> list[Suggestion]:

@@ -1,30 +1,50 @@
 """Reads a person's newest events and ratings, in one query that is compiled once."""
 
+from collections.abc import Iterable, Sequence
 from functools import cache
-from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from django.db.models import F, FloatField, QuerySet, Value
 from django.db.models.functions import Cast
 
 from recommender.database import Epoch, impatient, our_connection, run_impatiently
-from recommender.engine.terms import Kind
+from recommender.engine.terms import LONGEST_HISTORY, Kind
 from recommender.models import Event, Rating
 
-LIMIT = 1000  # of events, and of ratings, so that a long history costs little more than a short one
 
-Row = tuple[str, int, float, float, float, int, int]
-"""product, kind, time, amount (a quantity, or a rating on the shop's scale), seconds, route, id"""
+class StoredHistory(NamedTuple):
+    """By column, oldest first, in the shop's own keys and on its own rating scale."""
 
-_IN_ORDER = itemgetter(2, 6)
+    time: Sequence[float] = ()
+    pk: Sequence[int] = ()
+    product: Sequence[str] = ()
+    kind: Sequence[int] = ()
+    amount: Sequence[float] = ()  # a quantity or a rating
+    seconds: Sequence[float] = ()
+    route: Sequence[int] = ()
+
+    @classmethod
+    def of(cls, rows: Iterable[tuple]) -> Self:
+        """Each row has a value for each column."""
+        return cls(*zip(*sorted(rows), strict=True))
+
+    def plus(self, product: str, kind: Kind, time: float) -> Self:
+        """With an event that is not stored."""
+        return self.of([*zip(*self, strict=True), (time, 0, product, kind.value, 1.0, 0.0, 0)])
+
+    def latest(self, kind: Kind) -> dict[str, float]:
+        """When each product last had an event of this kind, the latest first."""
+        times: dict[str, float] = {}
+        for product, own, time in zip(self.product[::-1], self.kind[::-1], self.time[::-1], strict=True):
+            if own == kind:
+                times.setdefault(product, time)
+        return times
 
 
-def read_history(person: str) -> list[Row]:
-    """Oldest first."""
-    connection = our_connection()
-    sql, parameters = _statement(connection.alias, connection.vendor)
-    rows = run_impatiently(sql, [person if value is None else value for value in parameters])
-    return sorted(rows, key=_IN_ORDER)
+def read_history(person: str) -> StoredHistory:
+    """Only so many events and so many ratings, so that a long one costs little more than a short one."""
+    sql, parameters = _statement(our_connection().vendor)
+    return StoredHistory.of(run_impatiently(sql, [person if one is None else one for one in parameters]))
 
 
 def known_among(person: str, keys: list[str]) -> set[str]:
@@ -35,17 +55,21 @@ def known_among(person: str, keys: list[str]) -> set[str]:
 
 
 @cache
-def _statement(alias: str, vendor: str) -> tuple[str, list[Any]]:
+def _statement(vendor: str) -> tuple[str, list[Any]]:
     """The SQL, and its parameters with None where the person goes."""
     someone, kept = "someone", Cast(F("quantity") - F("refunded"), FloatField())
     events = Event.objects.filter(person=someone, quantity__gt=F("refunded"))
     ratings = Rating.objects.filter(person=someone)
-    first, parameters = _newest(events, "kind", Epoch("time"), kept, "seconds", "route")
-    second, more = _newest(ratings, Value(Kind.RATING.value), Epoch("time"), "value", Value(0.0), Value(0))
-    sql = f"SELECT * FROM ({first}) AS events UNION ALL SELECT * FROM ({second}) AS ratings"
+    first, parameters = _newest_first(events, "kind", kept, "seconds", "route")
+    second, more = _newest_first(ratings, Value(Kind.RATING.value), "value", Value(0), Value(0))
+    # PostgreSQL expects a short history, and would sort the whole of a long one. It walks the index only
+    # if it cannot see the limit.
+    limit = f"(SELECT {LONGEST_HISTORY})" if vendor == "postgresql" else LONGEST_HISTORY
+    select = "SELECT * FROM " if vendor == "sqlite" else ""
+    sql = f"{select}({first} LIMIT {limit}) UNION ALL {select}({second} LIMIT {LONGEST_HISTORY})"
     return sql, [None if value == someone else value for value in (*parameters, *more)]
 
 
-def _newest(rows: QuerySet, *columns: Any) -> tuple[str, Any]:
-    query = rows.order_by("-time", "-pk").values_list("product", *columns, "pk")[:LIMIT].query
+def _newest_first(rows: QuerySet, *columns: Any) -> tuple[str, Any]:
+    query = rows.order_by("-time").values_list(Epoch("time"), "pk", "product", *columns).query
     return query.get_compiler(connection=our_connection()).as_sql()

@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
 
-from django.db import connections, transaction
+from django.db import connections
 
-from recommender.catalog import get_catalog
+from recommender.database import savepoint
 from recommender.serving.asks import Ask
 from recommender.serving.cards import CardList
 from recommender.serving.drafts import Draft
@@ -18,7 +17,7 @@ def make_lists(asks: Sequence[Ask], shopper: Shopper, shown: Iterable[str] = ())
     """The lists of one page. None holds a product of another, of any context, or of `shown`."""
     stock, drafts = Stock(shopper.request), []
     taken = {shopper.page, *shown, *(key for ask in asks for key in ask.context)}
-    with _savepoint():
+    with savepoint(connections[stock.catalog.queryset.db]):
         rivals = min(len(taken) - 1, 30)
         for ask in sorted(asks, key=_turn):
             drafts.append(Draft(ask, shopper, stock, rivals))
@@ -51,9 +50,3 @@ def _prepare(drafts: list[Draft], stock: Stock) -> None:
         for draft, suggestions in zip(group, source.suggest([draft.wish for draft in group]), strict=True):
             draft.receive(suggestions, source)
     stock.check(key for draft in drafts for key in draft.wanted_keys())
-
-
-def _savepoint() -> AbstractContextManager:
-    """A query of the catalogue that fails must not spoil the shop's own transaction."""
-    alias = get_catalog().queryset.db
-    return transaction.atomic(alias) if connections[alias].in_atomic_block else nullcontext()

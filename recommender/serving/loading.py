@@ -19,7 +19,6 @@ from recommender.store import cache
 
 _SWAP_WAIT = 0.15  # seconds that lists wait for a new model, where an older one can serve
 _FIRST_WAIT = 1.5
-_IDLE_AFTER = 3.0
 _RETRY_AFTER = 30.0
 _RETRY_DATABASE_AFTER = 2.0
 _SWEEP_EVERY = 3600.0
@@ -51,9 +50,8 @@ class _Attempt:
         return bool(error) and monotonic() > self.started + rest
 
 
-_attempts: dict[str, dict[tuple[int, str], _Attempt]] = {}  # by recipe, then by version and manifest
+_attempts: dict[str, dict[tuple[int, str], _Attempt]] = {}  # by recipe, then by `_name`
 _serving: dict[str, Loaded] = {}
-_last_asked: dict[str, float] = {}
 _starting = Lock()
 _next_sweep = 0.0
 
@@ -68,13 +66,11 @@ def live_model(recipe: str, waiting_since: float | None) -> Loaded | None:
     A request's patience, which all its models share, runs from `waiting_since`. With None it has no end.
     """
     _sweep_if_due()
-    is_idle = monotonic() > _last_asked.get(recipe, 0) + _IDLE_AFTER
-    _last_asked[recipe] = monotonic()
-    for version in _published().get(recipe, ()):
-        serving = _serving.get(recipe)
-        # An idle worker has had no chance to pick up a new training, which may be hours old.
-        can_serve = serving and (serving.version.pk == version.pk or not is_idle)
-        attempt = _attempt(version, _SWAP_WAIT if can_serve else _FIRST_WAIT)
+    versions, serving = _published().get(recipe, ()), _serving.get(recipe)
+    for version in versions:
+        if serving and _name(serving.version) == _name(version):
+            return serving
+        attempt = _attempt(version, _SWAP_WAIT if serving else _FIRST_WAIT)
         try:
             error = attempt.outcome.exception(attempt.time_left(waiting_since))
         except TimeoutError:
@@ -91,11 +87,10 @@ def live_model(recipe: str, waiting_since: float | None) -> Loaded | None:
 def _serve(loaded: Loaded) -> Loaded:
     """Lets go of the models that it replaces."""
     version = loaded.version
-    if _serving.get(version.recipe) is not loaded:
-        with _starting:
-            attempts = _attempts.get(version.recipe, {})
-            _attempts[version.recipe] = {name: one for name, one in attempts.items() if name[0] >= version.pk}
-        _serving[version.recipe] = loaded
+    with _starting:
+        attempts = _attempts.get(version.recipe, {})
+        _attempts[version.recipe] = {name: one for name, one in attempts.items() if name[0] >= version.pk}
+    _serving[version.recipe] = loaded
     return loaded
 
 
@@ -106,15 +101,20 @@ def _published() -> dict[str, list[ModelVersion]]:
         versions.setdefault(version.recipe, []).append(version)
     with _starting:
         for recipe, attempts in _attempts.items():
-            current = {(version.pk, version.manifest) for version in versions.get(recipe, ())}
+            current = set(map(_name, versions.get(recipe, ())))
             _attempts[recipe] = {name: attempt for name, attempt in attempts.items() if name in current}
             if not current:
                 _serving.pop(recipe, None)
     return versions
 
 
+def _name(version: ModelVersion) -> tuple[int, str]:
+    """A refresh keeps the version, and changes its manifest."""
+    return version.pk, version.manifest
+
+
 def _attempt(version: ModelVersion, patience: float) -> _Attempt:
-    name = version.pk, version.manifest
+    name = _name(version)
     with _starting:
         attempts = _attempts.setdefault(version.recipe, {})
         attempt = attempts.get(name)

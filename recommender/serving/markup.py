@@ -10,11 +10,12 @@ from urllib.parse import urljoin
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
-from django.utils.translation import gettext
+from django.utils.translation import get_language
 
 from recommender import links
 from recommender.catalog import get_catalog
 from recommender.serving.impressions import Served
+from recommender.serving.reasons import translated
 from recommender.shield import shield
 
 _CARD_FIELDS = ("image", "url", "title", "price", "reason")
@@ -27,7 +28,7 @@ def render_list(served: Served, template: str, request: HttpRequest | None, base
         return SafeString("")
     context = {
         "placement": placement.slug,
-        "title": placement.title and gettext(placement.title),
+        "title": placement.title and translated(placement.title, get_language()),
         "recommendations": recommendations,
         "cards": partial(_default_cards, recommendations),
     }

@@ -1,6 +1,6 @@
 """Says in a few words why a product is there. A reason speaks only of the person who reads it."""
 
-from functools import cache
+from functools import lru_cache
 
 from django.utils.translation import get_language, gettext
 from django.utils.translation import gettext_noop as _
@@ -25,7 +25,7 @@ _PLAIN = {
     Reason.SEGMENT: _("Suits shoppers like you"),
     Reason.PICKED: _("Picked by us"),
 }
-_OWN = {
+_OWN: dict[int, str] = {
     Kind.VIEW: _("You viewed this"),
     Kind.WISHLIST: _("You saved this"),
     Kind.CART: _("You put this in your cart"),
@@ -33,7 +33,7 @@ _OWN = {
     Kind.RATING: _("You rated this"),
 }
 _OWN_KIND = {Purpose.RECENTLY_VIEWED: Kind.VIEW, Purpose.BUY_AGAIN: Kind.PURCHASE}
-_BECAUSE = {
+_BECAUSE: dict[int, str] = {
     Kind.VIEW: _("Because you viewed %(title)s"),
     Kind.WISHLIST: _("Because you saved %(title)s"),
     Kind.CART: _("Because you put %(title)s in your cart"),
@@ -58,7 +58,7 @@ def explain(cards: list[Card], ask: Ask, shopper: Shopper) -> None:
     language = get_language()
     for card in cards:
         wording = _wording(card, ask, shopper)
-        card.reason = _translated(wording, language)
+        card.reason = translated(wording, language)
         if "%(title)s" in wording:
             card.reason %= {"title": card.stock.item(card.suggestion.because).title}
 
@@ -76,6 +76,7 @@ def _wording(card: Card, ask: Ask, shopper: Shopper) -> str:
     return _BECAUSE[tie] if tie is not None and reason in (Reason.FOLLOWS, Reason.ALIKE) else _NAMING[reason]
 
 
-@cache
-def _translated(wording: str, language: str) -> str:
+@lru_cache(maxsize=5000)
+def translated(wording: str, language: str) -> str:
+    """`language` is the active one."""
     return gettext(wording)

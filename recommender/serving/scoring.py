@@ -14,16 +14,15 @@ from recommender.catalog import get_catalog
 from recommender.database import epoch
 from recommender.engine.data import History, Product
 from recommender.engine.model import Question
-from recommender.engine.query import NO_HISTORY
 from recommender.engine.terms import DAY, Kind, Suggestion
 from recommender.products import by_key
 from recommender.ratings import on_engine_scale
+from recommender.serving.history import StoredHistory
 from recommender.serving.loading import Loaded
-from recommender.serving.shoppers import Shopper, Wish
+from recommender.serving.shoppers import Wish
 
 _REMEMBERED = 2000
 _MEMORY_SECONDS = 300
-_RECENT_STRANGERS = 5  # of the newest events, those whose product is described if the model does not know it
 
 _answers: OrderedDict[Hashable, list[Suggestion]] = OrderedDict()
 
@@ -57,7 +56,7 @@ def _name(loaded: Loaded, wish: Wish) -> Hashable:
         ask.placement.diversity,
         _has_newcomer(wish),
     )
-    return model, asked, hash(tuple(shopper.rows)), time() // _MEMORY_SECONDS
+    return model, asked, hash(shopper.history), time() // _MEMORY_SECONDS
 
 
 def _has_newcomer(wish: Wish) -> bool:
@@ -71,15 +70,14 @@ def _has_newcomer(wish: Wish) -> bool:
 
 def _question(loaded: Loaded, wish: Wish) -> Question:
     ask, shopper, depth = wish
-    keys, history = _history(shopper)
     person = shopper.person
     return Question(
         purpose=ask.purpose,
         now=epoch(timezone.now()),
-        history=history,
-        history_keys=keys,
+        history=_for_engine(shopper.history),
+        history_keys=shopper.history.product,
         context=ask.context,
-        strangers=_describe(loaded.model.unknown([*ask.context, *keys[-_RECENT_STRANGERS:]])),
+        describe=_describe,
         count=depth,
         shown=ask.count,
         category=ask.category,
@@ -89,33 +87,21 @@ def _question(loaded: Loaded, wish: Wish) -> Question:
     )
 
 
-def _history(shopper: Shopper) -> tuple[Sequence[str], History]:
-    if not shopper.rows:
-        return (), NO_HISTORY
-    keys, *numbers, _ = zip(*shopper.rows, strict=True)
-    kind, when, amount, seconds, route = np.array(numbers, np.float64)
-    is_rating = kind == Kind.RATING.value
-    return keys, History.of(
-        product=np.arange(len(keys)),
-        kind=kind,
-        time=when,
-        quantity=np.where(is_rating, 1, amount),
-        rating=np.where(is_rating, on_engine_scale(amount), np.nan),
-        seconds=seconds,
-        route=route,
-    )
+def _for_engine(stored: StoredHistory) -> History:
+    kind, quantity = np.array(stored.kind, np.int8), np.array(stored.amount, np.float32)
+    rating = np.full(len(kind), np.nan, np.float32)
+    if Kind.RATING.value in stored.kind:
+        is_rating = kind == Kind.RATING.value
+        rating[is_rating] = on_engine_scale(np.array(stored.amount)[is_rating])
+        quantity[is_rating] = 1
+    seconds, route = np.array(stored.seconds, np.float32), np.array(stored.route, np.int8)
+    return History(np.arange(len(kind)), kind, np.array(stored.time, float), quantity, rating, seconds, route)
 
 
-def _describe(keys: list[str]) -> list[Product]:
-    items = {key: get_catalog().describe(product) for key, product in by_key(keys).items()} if keys else {}
-    return [
-        Product(
-            key,
-            item.title,
-            item.text,
-            item.brand,
-            item.categories,
-            None if item.price is None else float(item.price),
-        )
-        for key, item in items.items()
-    ]
+def _describe(keys: list[str]) -> dict[str, Product]:
+    described = {}
+    for key, product in by_key(keys).items():
+        item = get_catalog().describe(product)
+        price = None if item.price is None else float(item.price)
+        described[key] = Product(key, item.title, item.text, item.brand, item.categories, price)
+    return described

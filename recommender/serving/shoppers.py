@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
 from django.http import HttpRequest
 
-from recommender.engine.terms import NEUTRAL_RATING, Kind, Purpose
+from recommender.engine.terms import LONGEST_HISTORY, NEUTRAL_RATING, Kind, Purpose
 from recommender.optouts import objects_to_profiling
 from recommender.products import page_product
 from recommender.ratings import on_engine_scale
-from recommender.serving import history
 from recommender.serving.asks import Ask
-from recommender.serving.history import Row
+from recommender.serving.history import StoredHistory, known_among, read_history
 from recommender.shield import shield
 from recommender.visitors import Visit, customer_key
 
@@ -38,44 +38,39 @@ class Shopper:
         return cls(person, request, page_product(request.resolver_match))
 
     @cached_property
-    def rows(self) -> list[Row]:
-        """The history, oldest first. It may be assigned, to try one that is made up."""
+    def history(self) -> StoredHistory:
+        """It may be assigned, to try one that is made up."""
         if self.person:
             with shield("read a history"):
-                return history.read_history(self.person)
-        return []
-
-    @cached_property
-    def disliked(self) -> set[str]:
-        rating = Kind.RATING.value
-        return {row[0] for row in self.rows if row[1] == rating and on_engine_scale(row[3]) < NEUTRAL_RATING}
+                return read_history(self.person)
+        return StoredHistory()
 
     def unwanted(self, purpose: Purpose, keys: list[str]) -> set[str]:
         """At least those of the products that this kind of list must not offer this person."""
         if purpose is Purpose.RECENTLY_VIEWED:
             return set()
         if purpose is not Purpose.DISCOVER:
-            return self.disliked
-        if len(self.rows) >= history.LIMIT and self.person:
-            return history.known_among(self.person, keys)
-        return {row[0] for row in self.rows}
+            return self._disliked
+        if len(self.history.product) >= LONGEST_HISTORY and self.person:
+            return known_among(self.person, keys)
+        return set(self.history.product)
 
-    def strongest_tie(self, product: str) -> Kind | None:
-        """The weightiest thing that the person has done with a product."""
-        kind = self._ties.get(product)
-        return None if kind is None else Kind(kind)
+    def strongest_tie(self, product: str) -> int | None:
+        """The weightiest `Kind` of thing that the person has done with a product."""
+        return self._ties.get(product)
+
+    @cached_property
+    def _disliked(self) -> set[str]:
+        history, rating = self.history, Kind.RATING.value
+        if rating not in history.kind:
+            return set()
+        rows = zip(history.product, history.kind, history.amount, strict=True)
+        ratings = ((key, value) for key, kind, value in rows if kind == rating)
+        return {key for key, value in ratings if on_engine_scale(value) < NEUTRAL_RATING}
 
     @cached_property
     def _ties(self) -> dict[str, int]:
-        ties: dict[str, int] = {}
-        for row in self.rows:
-            if row[1] >= ties.get(row[0], 0):
-                ties[row[0]] = row[1]
-        return ties
-
-    def newest(self, kind: Kind) -> list[str]:
-        """The products with an event of this kind, each once, the latest first."""
-        return list(dict.fromkeys(row[0] for row in reversed(self.rows) if row[1] == kind))
+        return dict(sorted(zip(self.history.product, self.history.kind, strict=True), key=itemgetter(1)))
 
 
 class Wish(NamedTuple):

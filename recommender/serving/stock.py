@@ -36,11 +36,11 @@ class Stock:
         self._items: dict[str, Item] = {}
 
     def check(self, keys: Iterable[str]) -> None:
-        for batch in batched({key for key in keys if key and key not in self._products}):
-            self._products.update(dict.fromkeys(batch))
-            for product in self.catalog.available(self.catalog.queryset.filter(pk__in=batch), self.request):
-                self._products[key_of(product)] = product
-            _shortfall.note(len(batch), sum(self._products[key] is not None for key in batch))
+        for batch in batched(set(keys).difference(self._products, [""])):
+            available = self.catalog.available(self.catalog.queryset.filter(pk__in=batch), self.request)
+            found = {key_of(product): product for product in available}
+            self._products |= dict.fromkeys(batch) | found
+            _shortfall.note(len(batch), len(found.keys() & batch))
 
     def product(self, key: str) -> Any:
         """A product that was checked and found available, or None."""

@@ -12,7 +12,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
-from recommender.serving.asks import context_keys
+from recommender.serving.asks import context_keys, count_of
 from recommender.serving.shoppers import Shopper
 from recommender.serving.widgets import NOTHING, Widget, render_widgets
 from recommender.shield import shield
@@ -47,9 +47,8 @@ def _show(
     base_url: str = "",
 ) -> SafeString:
     context = context_keys(product, products)
-    wanted = int(count) if count or count == 0 else None
     template = template or (EMAIL_TEMPLATE if base_url else "")
-    widget = Widget(str(placement), context, wanted, str(category or ""), str(template))
+    widget = Widget(str(placement), context, count_of(count), str(category or ""), str(template))
     if base_url:
         # An e-mail runs no script. It may be written during someone else's request, which has no say in it.
         return render_widgets([widget], Shopper.of(None, customer or None), set(), base_url)[0]

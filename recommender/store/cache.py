@@ -1,5 +1,6 @@
 """This machine's private copy of model files, which its workers share by memory map."""
 
+import mmap
 import os
 import shutil
 from collections.abc import Callable
@@ -62,6 +63,8 @@ def mapped(name: str, stored_name: str) -> np.ndarray:
     if (array := _mapped.get(name)) is None:
         # A plain array's operations are faster than those of its `memmap` subclass.
         array = _mapped[name] = np.asarray(np.load(fetch(name, stored_name), mmap_mode="r"))
+        # Each page's first read is a fault, which had better be now than in a request.
+        array.ravel("K").view(np.uint8)[:: mmap.PAGESIZE].sum()
     return array
 
 

@@ -9,12 +9,11 @@ from django.db import InterfaceError, OperationalError, ProgrammingError
 from django.db.models import Model
 
 from recommender.database import impatient, our_connection
-from recommender.engine.terms import Kind
 from recommender.models import Click, Event, Impression
 from recommender.optouts import Gate
 from recommender.shield import shield
 from recommender.tracking.joining import follow_links
-from recommender.tracking.pages import is_repeat
+from recommender.tracking.repeats import is_stored, is_view, marked
 from recommender.tracking.writing import write_impatiently
 
 _rows: deque[Model] = deque(maxlen=10_000)
@@ -62,5 +61,5 @@ def _still_wanted(rows: list[Any]) -> list[Model]:
         follow_links([row for row in personal if isinstance(row, Event | Impression | Click)])
         gate = Gate.of(row.person for row in personal)
         rows = [row for row in rows if not hasattr(row, "person") or gate.admits(row.person, row.time)]
-        repeats = {id(row) for row in rows if getattr(row, "kind", None) == Kind.VIEW and is_repeat(row)}
-    return [row for row in rows if id(row) not in repeats]
+        rows = [row for row in rows if not (is_view(row) and is_stored(row))]
+    return list(map(marked, rows))

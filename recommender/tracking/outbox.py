@@ -9,10 +9,8 @@ from django.db import connections
 from django.db.models import Model
 
 from recommender.database import our_connection
-from recommender.engine.terms import Kind
-from recommender.models import Event
 from recommender.shield import shield
-from recommender.tracking import backlog
+from recommender.tracking import backlog, repeats
 
 Note = Callable[[], Iterable[Model]]
 """Makes unsaved rows. It is called later, where queries are safe, even if an async view posted it."""
@@ -85,13 +83,4 @@ def deliver(notes: Iterable[Note]) -> None:
             rows += note()
     if rows:
         with shield("write events"):
-            backlog.write_or_keep(_without_repeated_views(rows))
-
-
-def _without_repeated_views(rows: list[Model]) -> list[Model]:
-    """A shop may track a view that the middleware has seen as well."""
-    first: dict[object, Model] = {}
-    for row in rows:
-        view = (row.person, row.product) if isinstance(row, Event) and row.kind == Kind.VIEW else None
-        first.setdefault(view or id(row), row)
-    return list(first.values())
+            backlog.write_or_keep(repeats.each_view_once(rows))

@@ -13,13 +13,10 @@ from recommender import links
 from recommender.database import impatient
 from recommender.engine.terms import Kind, Route
 from recommender.models import Click, Event, Impression
-from recommender.models.base import fingerprint
 from recommender.visitors import Visit
 
 MAX_READING_SECONDS = 1800
 
-# The middleware and the script both report a view. Within this time they mean the same one.
-_SAME_VIEW = timedelta(seconds=30)
 _SEARCH_PAGE = re.compile(r"/search\b|[?&](?:q|s|query|search|keywords?)=[^&]", re.IGNORECASE)
 _SEARCH_ENGINE = re.compile(r"(?:^|\.)(?:google|bing|duckduckgo|yahoo|ecosia|yandex|baidu|naver|qwant)\.")
 
@@ -56,28 +53,6 @@ def _route(referrer: str, own_host: str) -> Route:
     if host == own_host:
         return Route.SEARCH if _SEARCH_PAGE.search(referrer) else Route.BROWSING
     return Route.SEARCH if _SEARCH_ENGINE.search(host) else Route.DIRECT
-
-
-def is_just_viewed(rows: Iterable[tuple], product: str, now: float) -> bool:
-    """Whether history rows (product, kind, time, …) hold a view that the middleware has only just written."""
-    since = now - _SAME_VIEW.total_seconds()
-    return any(row[0] == product and row[1] == Kind.VIEW and row[2] >= since for row in rows)
-
-
-def once(row: Model) -> Model:
-    """Gives a view a fingerprint, where its twin from the other route may be written at the same moment."""
-    if isinstance(row, Event):
-        moment = row.time.timestamp() // _SAME_VIEW.total_seconds()
-        row.fingerprint = fingerprint("view", row.person, row.product, moment)
-    return row
-
-
-def is_repeat(view: Event) -> bool:
-    """For a view that had to wait, so that the script could not see it and reported the page as well."""
-    once(view)
-    around = view.time - _SAME_VIEW, view.time + _SAME_VIEW
-    views = Event.objects.filter(person=view.person, product=view.product, kind=Kind.VIEW.value)
-    return views.filter(time__range=around).exists()
 
 
 def note_reading(person: str, product: str, seconds: float) -> None:

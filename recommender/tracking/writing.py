@@ -12,6 +12,7 @@ from recommender.engine.terms import Kind
 from recommender.models import Event, Impression, Rating, VisitorLink
 from recommender.tracking.joining import follow_links, join
 from recommender.tracking.purchases import save_purchases
+from recommender.tracking.repeats import is_view
 
 
 def write(rows: Sequence[Model]) -> None:
@@ -28,7 +29,7 @@ def write(rows: Sequence[Model]) -> None:
 
 def write_impatiently(rows: Sequence[Model]) -> None:
     """For the shop's own requests. Most have only a view or impressions, which take one statement."""
-    only_views = all(isinstance(row, Event) and row.kind == Kind.VIEW for row in rows)
+    only_views = all(map(is_view, rows))
     if only_views or all(isinstance(row, Impression) for row in rows):
         run_impatiently(*insert_statement(rows), durable=only_views)
     else:

@@ -36,6 +36,10 @@ def answer(model, purpose=Purpose.FOR_YOU, viewed=(), now=NOW, **more):
     return model.answer([Question(purpose, now, history, viewed, **more)])[0]
 
 
+def describe(keys):
+    return {product.key: product for product in (TEAPOT, Product("odd", "Xylophone")) if product.key in keys}
+
+
 def keys(suggestions):
     return [suggestion.key for suggestion in suggestions]
 
@@ -45,15 +49,14 @@ def tea_share(suggestions):
 
 
 def test_an_unknown_product_has_similar_ones_at_once(model, shop):
-    assert model.unknown(["p1", "new"]) == ["new"]
-    similar = answer(model, Purpose.SIMILAR, context=["new"], strangers=[TEAPOT], count=4)
+    similar = answer(model, Purpose.SIMILAR, context=["new"], describe=describe, count=4)
     assert [shop.products[int(key[1:])].title.split()[1] for key in keys(similar)] == ["teapot"] * 4
     assert {(one.reason, one.because) for one in similar} == {(Reason.ALIKE, "new")}
 
 
 def test_an_unknown_product_counts_in_a_history_but_lends_no_false_reason(model):
     for purpose, asked in (Purpose.FOR_YOU, "viewed"), (Purpose.COMPLEMENTS, "context"):
-        suggestions = answer(model, purpose, strangers=[TEAPOT], **{asked: ["new"]})
+        suggestions = answer(model, purpose, describe=describe, **{asked: ["new"]})
         assert tea_share(suggestions) >= 0.7
         assert {one.because for one in suggestions} - {""} == {"new"}
         assert {one.reason for one in suggestions} <= {Reason.ALIKE, Reason.FOLLOWS, Reason.TRENDING}
@@ -61,12 +64,11 @@ def test_an_unknown_product_counts_in_a_history_but_lends_no_false_reason(model)
 
 def test_a_product_that_nothing_describes_or_resembles_is_ignored(model):
     plain = answer(model, viewed=["p1"])
-    assert answer(model, viewed=["p1", "gone", "odd"], strangers=[Product("odd", "Xylophone")]) == plain
+    assert answer(model, viewed=["p1", "gone", "odd"], describe=describe) == plain
 
 
 def test_a_product_that_came_with_a_refresh_needs_no_description(refreshed):
-    assert refreshed.unknown(["new"]) == []
-    similar = answer(refreshed, Purpose.SIMILAR, context=["new"])
+    similar = answer(refreshed, Purpose.SIMILAR, context=["new"], describe=pytest.fail)
     assert tea_share(similar) == 1
     assert "new" not in keys(similar)
 

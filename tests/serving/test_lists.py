@@ -8,10 +8,10 @@ import pytest
 from django.core.cache import cache
 from django.utils import timezone
 
-from recommender.engine.terms import Kind
+from recommender.engine.terms import LONGEST_HISTORY, Kind
 from recommender.models import Event, Impression, Placement, Preferences
 from recommender.models.placements import BUILT_IN_PLACEMENTS
-from recommender.serving import history, recommend
+from recommender.serving import recommend
 from recommender.tracking import track
 from tests.helpers import skus
 from tests.shop.models import Product
@@ -101,7 +101,7 @@ def test_discover_leaves_out_what_is_known_however_long_ago(trained, products):
     old = timezone.now() - timedelta(days=400)
     Event.objects.create(person="ann", product=products["tea-0"].pk, kind=Kind.VIEW, time=old)
     Event.objects.bulk_create(
-        Event(person="ann", product=products["tea-1"].pk, kind=Kind.VIEW) for _ in range(history.LIMIT)
+        Event(person="ann", product=products["tea-1"].pk, kind=Kind.VIEW) for _ in range(LONGEST_HISTORY)
     )
 
     assert set(skus(recommend("discover", customer="ann", count=100))) == set(products) - {"tea-0", "tea-1"}

@@ -13,13 +13,13 @@ from recommender.admin.fields import CustomerField, PickingForm, ProductField
 from recommender.admin.permissions import may
 from recommender.catalog import get_catalog
 from recommender.database import epoch
-from recommender.engine.terms import Kind, Purpose, Route
+from recommender.engine.terms import Kind, Purpose
 from recommender.models import ModelVersion, Placement
 from recommender.products import by_key, parent_key
 from recommender.recipes import Recipe
 from recommender.serving.asks import Ask
 from recommender.serving.cards import CardList
-from recommender.serving.history import Row
+from recommender.serving.history import StoredHistory
 from recommender.serving.lists import make_lists
 from recommender.serving.shoppers import Shopper
 
@@ -95,7 +95,7 @@ def preview_context(request: HttpRequest) -> dict[str, Any]:
 
 def _sides(placement: Placement, chosen: dict[str, Any]) -> list[Side]:
     shopper = Shopper.of(None, chosen.get("customer"))
-    shopper.rows = [*shopper.rows, *_made_up(chosen["bought"], chosen["viewed"])]
+    shopper.history = _made_up(shopper.history, chosen["bought"], chosen["viewed"])
     products = _parents(chosen["products"]) if Purpose(placement.purpose).needs_products else []
     sides = []
     for name in dict.fromkeys([chosen["left"], chosen["right"] or chosen["left"]]):
@@ -105,16 +105,14 @@ def _sides(placement: Placement, chosen: dict[str, Any]) -> list[Side]:
     return sides
 
 
-def _made_up(bought: list[str], viewed: list[str]) -> list[Row]:
-    """A minute apart, and the last just now."""
-    events = [(key, Kind.PURCHASE) for key in _parents(bought)] + [
-        (key, Kind.VIEW) for key in _parents(viewed)
-    ]
-    start = epoch(timezone.now()) - 60 * len(events)
-    return [
-        (key, kind.value, start + 60 * number, 1.0, 0.0, Route.UNKNOWN.value, 0)
-        for number, (key, kind) in enumerate(events, 1)
-    ]
+def _made_up(history: StoredHistory, bought: list[str], viewed: list[str]) -> StoredHistory:
+    """The added events are a minute apart, and the last is just now."""
+    events = [(key, Kind.PURCHASE) for key in _parents(bought)]
+    events += [(key, Kind.VIEW) for key in _parents(viewed)]
+    now = epoch(timezone.now())
+    for minutes, (key, kind) in enumerate(reversed(events)):
+        history = history.plus(key, kind, now - 60 * minutes)
+    return history
 
 
 def _parents(keys: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from recommender.engine.algorithms.auto.demand import POPULAR, Fact
+from recommender.engine.algorithms.auto.demand import POPULAR
 from recommender.engine.algorithms.auto.interests import LASTING, VIEWS, Interests
 from recommender.engine.algorithms.auto.knowledge import Knowledge
 from recommender.engine.algorithms.auto.links import Source
@@ -20,7 +20,7 @@ _BEST_SELLERS = 20
 
 _PULL = np.array([0.3, 1, 1], np.float32)  # by view
 _SURE = 1000.0  # a merit that no link reaches
-_FILLING = 1e-9 / np.arange(1, POPULAR + 1)
+_FILLING = 1e-9 / np.arange(1, POPULAR + 1, dtype=np.float32)
 # How much each source counts in closeness, and so in reasons: what can be said plainly comes first.
 _EMPHASIS = {Source.ORDERS: 2, Source.TEXT: 1.5, Source.TWO_STEPS: 0.1}
 TELLING = np.array([_EMPHASIS.get(source, 1) for source in Source], np.float32)
@@ -67,28 +67,24 @@ class Candidates:
         """The query needs a context, or a history that shows some interest."""
         person = knowledge.interests(query)
         start = Seeds.of(query, person)
-        seeds, links, facts = start.strongest(), knowledge.links, knowledge.demand.facts
+        seeds, links, appeal = start.strongest(), knowledge.links, knowledge.demand.appeal
         neighbours = links.neighbour.take(seeds.product, 0)
         banned = unwanted(query, knowledge.repeats)
         pool = np.concatenate([neighbours.ravel(), person.product, popular, banned], dtype=np.intp)
-        slot = _slots(pool, len(facts))
+        slot = _slots(pool, len(appeal))
         linked, slot = slot[: neighbours.size], slot[neighbours.size :]
         own, slot = slot[: len(person.product)], slot[len(person.product) :]
         popular, banned = slot[: len(popular)], slot[len(popular) :]
 
         given = links.strength.take(seeds.product, 0) * seeds.pull[:, None]
         strength = np.bincount(linked, given.ravel(), len(pool)).astype(np.float32)
-        strength[banned] = -1
-        merit, live = np.zeros(len(pool), np.float32), (strength > 0).nonzero()[0]
-        heat = facts[:, Fact.HEAT][pool[live]] + 0.3 / len(facts)
-        merit[live] = strength[live] * heat**0.3
-        popular = popular[strength[popular] >= 0][:POPULAR]
+        merit = strength * appeal.take(pool)
+        merit[banned] = -np.inf
+        popular = popular[merit[popular] >= 0][:POPULAR]
         merit[popular] += _FILLING[: len(popular)]
         merit[popular[: None if query.category else _BEST_SELLERS]] += _SURE
         if not len(query.context):
-            heat = facts[:, Fact.HEAT][person.product] + 0.3 / len(facts)
-            merit[own[_top(person.views[LASTING] * heat**0.3, _OWN)]] += _SURE
-        merit[banned] = 0
+            merit[own[_top(person.views[LASTING] * appeal.take(person.product), _OWN)]] += _SURE
         chosen = (merit > 0).nonzero()[0]
         chosen = chosen[_top(merit[chosen], max(_CANDIDATES, query.count))]
 

@@ -50,6 +50,7 @@ class Demand:
     facts: Floats  # by product and `Fact`
     mass: Floats  # the totals of which the heats are shares
     popular: Ints  # the hottest first
+    appeal: Floats  # by product: what its heat adds to its chance of being a candidate
 
     @classmethod
     def of(cls, events: Events, size: int) -> Self:
@@ -90,7 +91,8 @@ class Demand:
         facts[:, Fact.BRIEF_TREND : Fact.TREND + 1] = smooth[:, :-1] / smooth[:, 1:]
         liking = share[:, [Fact.SHORT_HEAT, Fact.HEAT, Fact.LIGHT_CUSTOMERS_HEAT, Fact.OUTCOME_HEAT]].sum(1)
         popular = np.argsort(-liking, kind="stable")[: min(POPULAR, np.count_nonzero(liking))]
-        return cls(half_lives, facts, mass, popular.astype(np.int32))
+        appeal = (facts[:, Fact.HEAT] + 0.3 / len(facts)) ** 0.3
+        return cls(half_lives, facts, mass, popular.astype(np.int32), appeal)
 
 
 class _Tally:

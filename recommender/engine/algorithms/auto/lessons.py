@@ -9,9 +9,8 @@ from recommender.engine.algorithms.auto.pace import VISIT, baskets
 from recommender.engine.data import Events, Floats, History, Ints
 from recommender.engine.query import NO_HISTORY, Query
 from recommender.engine.tables import among
-from recommender.engine.terms import Kind, Purpose
+from recommender.engine.terms import LONGEST_HISTORY, Kind, Purpose
 
-_LONGEST_HISTORY = 1000  # as in serving
 _EACH = 4  # lessons from one customer
 _WORTH = np.array([{Kind.VIEW: 0.15, Kind.WISHLIST: 0.3, Kind.CART: 0.4}.get(kind, 1.0) for kind in Kind])
 _LATER = 0.5  # the weight of a customer's lessons after the one at the cut
@@ -92,4 +91,4 @@ class Period:
                 yield Lesson(Query(purpose, now, history, products[:given]), wanted, np.ones(len(wanted)))
 
     def _history(self, start: int, end: int) -> History:
-        return self.histories[max(start, end - _LONGEST_HISTORY) : end]
+        return self.histories[max(start, end - LONGEST_HISTORY) : end]

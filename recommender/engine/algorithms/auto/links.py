@@ -74,7 +74,7 @@ class Links:
     def weights(self, seeds: Ints, column: Ints, size: int) -> Floats:
         """Weights by source, seed and candidate. `column` is each link's candidate, or `size` for none."""
         levels = np.zeros((len(seeds), size + 1), np.uint64)
-        levels.put(column + np.arange(0, levels.size, size + 1)[:, None], self.levels.take(seeds, 0))
+        levels.ravel()[column + np.arange(0, levels.size, size + 1)[:, None]] = self.levels.take(seeds, 0)
         by_source = levels.view(np.uint8).reshape(len(seeds), size + 1, len(Source)).transpose(2, 0, 1)
         weights = by_source.astype(np.float32, order="C")
         return np.square(weights, out=weights)
