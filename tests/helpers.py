@@ -33,3 +33,7 @@ def links(html):
 def shown(html):
     """The slugs of a widget's products, which in the test shop are their SKUs."""
     return [link.split("/")[2] for link in links(html)]
+
+
+def range_of(recommendations):
+    return {sku.partition("-")[0] for sku in skus(recommendations)}

@@ -4,14 +4,15 @@ from decimal import Decimal
 from types import SimpleNamespace
 
 import pytest
-from django.db.models import Count
+from django.db.models import Count, Manager
 from django.utils.translation import gettext_lazy
 
 from recommender.catalog import Item
 from recommender.models import Listing
 from recommender.serving import recommend
+from recommender.tracking import track
 from recommender.training.listings import copy_catalog
-from tests.helpers import load_widgets, shown
+from tests.helpers import load_widgets, range_of, shown
 from tests.shop.catalog import ShopCatalog
 from tests.shop.models import OrderLine, Product
 
@@ -55,7 +56,16 @@ def test_an_image_field_gives_its_address():
     [Product.objects, Product.objects.annotate(sales=Count("orderline")).order_by("-sales").distinct()],
     ids=["manager", "annotated"],
 )
-@pytest.mark.parametrize("wrap", [list, iter, lambda products: products[:30]])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        list,
+        iter,
+        lambda products: products[:30],
+        lambda products: Product.objects.filter(pk__in=products.values("pk")),
+        lambda products: products.filter(in_stock=True) | products.filter(price=0),
+    ],
+)
 def test_querysets_in_any_form(client, products, monkeypatch, queryset, wrap):
     monkeypatch.setattr(ShopCatalog, "queryset", queryset)
     monkeypatch.setattr(ShopCatalog, "available", lambda self, products, request: wrap(products))
@@ -64,6 +74,23 @@ def test_querysets_in_any_form(client, products, monkeypatch, queryset, wrap):
 
     assert Listing.objects.count() == len(products)
     assert len(shown(load_widgets(client, "/products/tea-1/")[0])) == 4
+
+
+def test_a_manager_is_asked_afresh_for_each_list(products, monkeypatch):
+    class OfTenant(Manager):
+        tenant = "tea"
+
+        def get_queryset(self):
+            return Product.objects.filter(sku__startswith=self.tenant)
+
+    monkeypatch.setattr(ShopCatalog, "queryset", manager := OfTenant())
+    manager.model = Product
+    for product in products.values():
+        track(None, "view", product, customer="ann")
+
+    for tenant in ("tea", "bike"):
+        manager.tenant = tenant
+        assert range_of(recommend("recently-viewed", customer="ann")) == {tenant}
 
 
 def test_a_carts_lines_are_not_taken_for_the_products_with_their_keys(products, monkeypatch):

@@ -13,7 +13,7 @@ from recommender.models import Event, Impression, Placement, Preferences
 from recommender.models.placements import BUILT_IN_PLACEMENTS
 from recommender.serving import recommend
 from recommender.tracking import track
-from tests.helpers import skus
+from tests.helpers import range_of, skus
 from tests.shop.models import Product
 
 FILLED = ["for-you", "discover", "similar", "bought-together", "cart", "trending"]
@@ -25,10 +25,6 @@ def any_stage(request):
     request.getfixturevalue(
         {"an empty shop": "products", "before training": "history"}.get(request.param, "trained")
     )
-
-
-def range_of(recommendations):
-    return {sku.partition("-")[0] for sku in skus(recommendations)}
 
 
 def test_the_eight_placements_exist_after_migrate(db):
