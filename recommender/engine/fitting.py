@@ -52,6 +52,7 @@ def fit_and_validate(
     return model, notes
 
 
+@sharing_cores()
 def keep_back(candidate: Model, live: Model, data: Dataset) -> str | None:
     """Why the candidate should not replace the live model, or None if it may.
 

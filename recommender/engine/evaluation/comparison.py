@@ -14,6 +14,7 @@ from recommender.engine.algorithms.base import (
     part,
     silent,
 )
+from recommender.engine.cores import sharing_cores
 from recommender.engine.data import Dataset
 from recommender.engine.evaluation.lists import Judge
 from recommender.engine.evaluation.ratings import RatingTest
@@ -28,6 +29,7 @@ _HELD_OUT = 0.1
 _CASES = 1000
 
 
+@sharing_cores()
 def compare_algorithms(
     algorithms: Mapping[str, Algorithm],
     data: Dataset,

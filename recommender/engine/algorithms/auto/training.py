@@ -1,5 +1,6 @@
 """Goes back to a few recent moments, learns from what followed each, and keeps what validates best."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import pairwise
 
@@ -39,16 +40,17 @@ def train(data: Dataset, progress: Progress) -> AutoScorer:
         progress(0.05 + 0.5 * number / periods, "Replaying recent history")
         _study(courses, library, Period(data.events, cut, end), number)
 
-    results = {}
-    for number, course in enumerate(courses):
-        progress(0.55 + 0.1 * number, f"Learning to rank “{course.purpose}”")
-        results[course.purpose.value] = course.graduate()
+    # XGBoost and the matrix products let go of the GIL, so the rankers learn side by side.
+    with ThreadPoolExecutor(len(courses)) as pool:
+        graduations = pool.map(Course.graduate, courses)
+        progress(0.55, "Learning from all history")
+        knowledge = library.knowledge(moments[0])
+        progress(0.7, "Learning to rank")
+        results = {course.purpose.value: result for course, result in zip(courses, graduations, strict=True)}
     importances = [result.importance for result in results.values() if result.importance is not None]
     rankers = {purpose: result.ranker for purpose, result in results.items()}
-
-    progress(0.85, "Learning from all history")
     return AutoScorer(
-        knowledge=library.knowledge(moments[0]),
+        knowledge=knowledge,
         rankers=rankers | {Purpose.SIMILAR.value: Ranker(Blend.SUBSTITUTES)},
         trends=Trending().fit(data),
         newest=_newest(data),
