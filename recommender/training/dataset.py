@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from django.conf import settings
-from django.db.models import Exists, F, FloatField, Max, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, FloatField, Max, Min, OuterRef, Q, QuerySet
 from django.db.models.functions import Cast
 from django.utils import timezone
 
@@ -69,11 +69,11 @@ class Snapshot:
 
     def _reviews(self) -> list[Review]:
         positions = {product.key: position for position, product in enumerate(self.data.products)}
-        written = Rating.objects.filter(pk__lte=self.last_rating).exclude(review="")
+        columns = "person", "product", Epoch("time"), "review"
         return [
             Review(positions[product], time, text)
-            for page in _pages(written, "person", "product", Epoch("time"), "review")
-            for person, product, time, text in zip(*page, strict=True)
+            for page in _pages(Rating.objects.exclude(review=""), 0, self.last_rating)
+            for person, product, time, text in plain_rows(page.order_by("pk").values_list(*columns))
             if product in positions and not objects_to_profiling(person)
         ]
 
@@ -89,20 +89,22 @@ def take_snapshot(after_event: int = 0, after_rating: int = 0, first: Sequence[s
     last_event, last_rating = last_ids()
     products, positions = _products(first)
     reader = _Reader(positions)
-    reader.read_events(_events_between(after_event, last_event))
-    reader.read_ratings(Rating.objects.filter(pk__gt=after_rating, pk__lte=last_rating))
+    for page in _pages(_news_after(after_event), after_event, last_event):
+        reader.read_events(page)
+    for page in _pages(Rating.objects.all(), after_rating, last_rating):
+        reader.read_ratings(page)
     events, people = reader.result(now)
     data = Dataset(products, events, now, language=settings.LANGUAGE_CODE.partition("-")[0].lower())
     return Snapshot(data, people, last_event, last_rating, after_event, after_rating, positions)
 
 
-def _events_between(after: int, last: int) -> QuerySet:
+def _news_after(after: int) -> QuerySet:
     """Algorithms count a person once for a product, but cannot know whom an earlier refresh has counted.
 
     So browsing that only repeats what was taken in lately is left out, or a persistent visitor would
     count again every few minutes.
     """
-    events = Event.objects.filter(pk__gt=after, pk__lte=last)
+    events = Event.objects.all()
     if not after:
         return events
     same = {name: OuterRef(name) for name in ("person", "product", "kind")}
@@ -132,12 +134,21 @@ def _products(first: Sequence[str]) -> tuple[list[Product], dict[str, int]]:
     return [listed.get(key) or Product(key) for key in keys], positions
 
 
-def _pages(queryset: QuerySet, *columns: Any) -> Iterator[list[tuple]]:
-    """The columns of one page of rows after another, so that no driver holds a whole table."""
-    last = 0
-    while rows := plain_rows(queryset.filter(pk__gt=last).order_by("pk").values_list("pk", *columns)[:_PAGE]):
-        last = rows[-1][0]
-        yield list(zip(*rows, strict=True))[1:]
+def _pages(rows: QuerySet, after: int, last: int) -> Iterator[QuerySet]:
+    """The rows between two ids, a range at a time, so that no driver holds a whole table.
+
+    Not by LIMIT: until PostgreSQL has analysed a table, it would sort all the rest of it for each page.
+    """
+    table = rows.model.objects
+    while (first := table.filter(pk__gt=after).aggregate(first=Min("pk"))["first"]) and first <= last:
+        after = min(first + _PAGE, last)
+        yield rows.filter(pk__range=(first, after))
+
+
+def _columns(rows: QuerySet, *columns: Any) -> list[tuple]:
+    return list(zip(*plain_rows(rows.order_by("pk").values_list(*columns)), strict=True)) or [()] * len(
+        columns
+    )
 
 
 class _Reader:
@@ -150,23 +161,16 @@ class _Reader:
 
     def read_events(self, events: QuerySet) -> None:
         kept = Cast(F("quantity") - F("refunded"), FloatField())
-        columns = "person", "product", Epoch("time"), "order", "kind", kept, "seconds", "route"
-        for people, products, time, orders, kind, quantity, seconds, route in _pages(events, *columns):
-            self._add(
-                people,
-                products,
-                orders,
-                time=time,
-                kind=kind,
-                quantity=quantity,
-                seconds=seconds,
-                route=route,
-            )
+        people, products, orders, *numbers = _columns(
+            events, "person", "product", "order", Epoch("time"), "kind", kept, "seconds", "route"
+        )
+        names = "time", "kind", "quantity", "seconds", "route"
+        self._add(people, products, orders, **dict(zip(names, numbers, strict=True)))
 
     def read_ratings(self, ratings: QuerySet) -> None:
-        for people, products, time, values in _pages(ratings, "person", "product", Epoch("time"), "value"):
-            rating = on_engine_scale(np.array(values))
-            self._add(people, products, [None] * len(people), time=time, kind=Kind.RATING, rating=rating)
+        people, products, time, values = _columns(ratings, "person", "product", Epoch("time"), "value")
+        rating = on_engine_scale(np.array(values))
+        self._add(people, products, [None] * len(people), time=time, kind=Kind.RATING, rating=rating)
 
     def _add(self, people: Sequence[str], products: Sequence[str], orders: Sequence, **columns: Any) -> None:
         owners = list(zip(people, orders, strict=True))
