@@ -10,7 +10,7 @@ from django.db import DatabaseError
 from django.db.models import Max
 from django.utils.translation import gettext as _
 
-from recommender.importing.errors import Cause, FileError, printable
+from recommender.importing.errors import FileError, printable
 from recommender.importing.lines import Skip, moment
 from recommender.importing.options import Options
 from recommender.importing.reading import opened
@@ -65,8 +65,7 @@ def staged(path: Path, options: Options, progress: Progress) -> Iterator[tuple[S
                 report.rows += page.rows
                 progress(_READING * page.last_line / max(reader.table.lines, page.last_line), _("Reading"))
         _check_scale(stage)
-        if superseded := stage.settle():
-            report.skipped[Cause.SUPERSEDED.value] = superseded
+        stage.tell_repeats_apart()
         yield stage, report
 
 

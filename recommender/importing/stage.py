@@ -4,8 +4,11 @@ It is a nameless SQLite file, which sorts in flat memory and is gone when the pr
 """
 
 import sqlite3
-from collections.abc import Iterator, Sequence
-from itertools import chain, repeat
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, groupby, repeat
+from operator import itemgetter
+from threading import Lock
 from typing import Any, TypeVar
 
 from recommender.database import batched
@@ -28,12 +31,14 @@ def value_lists(rows: Sequence[tuple], mark: str) -> Iterator[tuple[str, list[An
 
 class Stage:
     def __init__(self) -> None:
-        self._db = sqlite3.connect("")
+        self._db = sqlite3.connect("", check_same_thread=False)
+        self._helper, self._turn = ThreadPoolExecutor(1), Lock()
         self._db.execute("PRAGMA journal_mode = OFF")
         for table, row in _TABLES.items():
             self._db.execute(f"CREATE TABLE {table} ([{'], ['.join(row._fields)}])")  # type: ignore[attr-defined]
 
     def close(self) -> None:
+        self._helper.shutdown()
         self._db.close()
 
     def take(self, page: Page) -> None:
@@ -42,10 +47,10 @@ class Stage:
 
     def add(self, table: str, rows: Sequence[tuple]) -> None:
         for listed, parameters in value_lists(rows, "?"):
-            self._db.execute(f"INSERT INTO {table} VALUES {listed}", parameters)
+            with self._turn:
+                self._db.execute(f"INSERT INTO {table} VALUES {listed}", parameters)
 
-    def settle(self) -> int:
-        """Tells repeated rows apart, and keeps only each newest rating. Counts the ratings that go."""
+    def tell_repeats_apart(self) -> None:
         for table in ("events", "returns"):
             # The nth repeat of a row gets the fingerprint plus n, in this file and in any that overlaps it.
             self._db.executescript(f"""
@@ -58,25 +63,18 @@ class Stage:
                 WHERE rowid IN (SELECT id FROM repeats WHERE n);
                 DROP TABLE repeats;
             """)
-        return self._db.execute("""
-            DELETE FROM ratings WHERE rowid IN (
-                SELECT id FROM (
-                    SELECT rowid id, row_number() OVER newest_first n FROM ratings
-                    WHERE (person, product) IN
-                        (SELECT person, product FROM ratings GROUP BY 1, 2 HAVING count(*) > 1)
-                    WINDOW newest_first AS (PARTITION BY person, product ORDER BY time DESC, rowid DESC)
-                ) WHERE n > 1
-            )
-        """).rowcount
 
     def events(self, size: int) -> Iterator[list[Line]]:
-        return self._read(Line, "SELECT * FROM events ORDER BY time, rowid", size)
+        return self._ahead(self._read(Line, "SELECT * FROM events ORDER BY time, rowid", size))
 
     def returns(self, size: int) -> Iterator[list[Line]]:
         return self._read(Line, "SELECT * FROM returns ORDER BY person, time, number", size)
 
     def ratings(self, size: int) -> Iterator[list[RatingLine]]:
-        return self._read(RatingLine, "SELECT * FROM ratings ORDER BY time, rowid", size)
+        """Only a person's newest rating of each product."""
+        rows = self._db.execute("SELECT * FROM ratings ORDER BY person, time, rowid")
+        newest = (_last_of_each_product(own) for _, own in groupby(rows, itemgetter(0)))
+        return self._ahead(batched(_named(RatingLine, chain.from_iterable(newest)), size))
 
     def matched(self, size: int) -> Iterator[list[Customer]]:
         return self._read(Customer, "SELECT DISTINCT * FROM matched", size)
@@ -100,7 +98,29 @@ class Stage:
     def _one(self, query: str, *parameters: object) -> Any:
         return self._db.execute(query, parameters).fetchone()
 
+    def _ahead(self, pages: Iterator[list[T]]) -> Iterator[list[T]]:
+        """Fetches the next page while the shop's database takes in this one."""
+
+        def fetch() -> list[T]:
+            with self._turn:
+                return next(pages, [])
+
+        coming = self._helper.submit(fetch)
+        while page := coming.result():
+            coming = self._helper.submit(fetch)
+            yield page
+
     def _read(self, row: type[T], query: str, size: int) -> Iterator[list[T]]:
-        cursor = self._db.execute(query)
-        while rows := cursor.fetchmany(size):
-            yield list(map(tuple.__new__, repeat(row), rows))  # `_make`, but quicker
+        return batched(_named(row, self._db.execute(query)), size)
+
+
+def _named(kind: type[T], rows: Iterable[tuple]) -> Iterator[T]:
+    return map(tuple.__new__, repeat(kind), rows)  # `_make`, but quicker
+
+
+def _last_of_each_product(ratings: Iterable[tuple]) -> Iterable[tuple]:
+    last: dict[str, tuple] = {}
+    for rating in ratings:
+        last.pop(rating[1], None)
+        last[rating[1]] = rating
+    return last.values()

@@ -157,7 +157,15 @@ def test_returns_count_again_when_their_purchases_come_back(load, command):
 def test_the_newest_rating_wins(load):
     load(RATINGS + "a,tea-1,2024-01-03,2\na,tea-1,2024-01-01,5\nb,tea-1,2024-01-01,1\nb,tea-1,2024-01-01,3\n")
     load(RATINGS + "a,tea-1,2024-01-02,4\n")
-    assert ratings() == ["b tea-1 3", "a tea-1 2"]
+    assert ratings() == ["a tea-1 2", "b tea-1 3"]
+
+
+def test_a_persons_ratings_of_one_day_keep_the_files_order(load):
+    load(
+        RATINGS
+        + "".join(f"a,tea-{number},2024-01-01,{value}\n" for number, value in ("31", "12", "23", "14"))
+    )
+    assert ratings() == ["a tea-3 1", "a tea-2 3", "a tea-1 4"]
 
 
 @pytest.mark.parametrize(("undone", "values"), [((1, 0), ["2", "1"]), ((0, 1), ["3", "1"])])

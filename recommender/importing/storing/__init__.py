@@ -95,7 +95,7 @@ def _skip(line: Line) -> Skip:
 
 
 def _store_ratings(stage: Stage, report: Report) -> Iterator[int]:
-    ratings = Ratings()
+    ratings, superseded = Ratings(), stage.count("ratings")
     for lines in stage.ratings(_STEP):
         new, newer = ratings.sort(lines)
         report.add("rating", len(new) + len(newer))
@@ -103,4 +103,7 @@ def _store_ratings(stage: Stage, report: Report) -> Iterator[int]:
         report.known += len(lines) - len(new) - len(newer)
         if report.batch:
             save_ratings(new, newer, report.batch)
+        superseded -= len(lines)
         yield len(lines)
+    if superseded:
+        report.skipped[Cause.SUPERSEDED.value] = superseded
