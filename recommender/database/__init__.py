@@ -1,20 +1,24 @@
 """The little that we need from a database beyond the ORM."""
 
 from recommender.database.batches import batched
+from recommender.database.bulk import analyze, insert, value_lists
 from recommender.database.connection import atomic, non_atomic, our_connection, savepoint
-from recommender.database.limits import impatient, run_impatiently
-from recommender.database.statements import Epoch, epoch, insert_statement, plain_rows
+from recommender.database.limits import impatient
+from recommender.database.statements import Epoch, epoch, insert_impatiently, plain_rows, read_impatiently
 
 __all__ = [
     "Epoch",
+    "analyze",
     "atomic",
     "batched",
     "epoch",
     "impatient",
-    "insert_statement",
+    "insert",
+    "insert_impatiently",
     "non_atomic",
     "our_connection",
     "plain_rows",
-    "run_impatiently",
+    "read_impatiently",
     "savepoint",
+    "value_lists",
 ]

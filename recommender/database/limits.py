@@ -1,6 +1,6 @@
 """Limits on how long our queries may hold up one of the shop's requests."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from time import monotonic
 from typing import Any
@@ -95,25 +95,14 @@ _LIMITS: dict[str, Callable[[Any], AbstractContextManager]] = {
 }
 
 
-def run_impatiently(sql: str, parameters: Sequence[Any], *, durable: bool = True) -> Sequence[tuple]:
-    """One statement under the limits of `impatient`, which cost no round trip where they can go with it.
-
-    Unless it is `durable`, PostgreSQL does not wait for its disk, and may lose the write if it crashes.
-    """
-    connection = our_connection()
-    limits = None if connection.in_atomic_block else _limits_in_sql(connection, durable)
-    with _patience if limits else _limited(connection), connection.cursor() as cursor:
-        cursor.execute((limits or "") + sql, parameters)
-        while limits and getattr(cursor, "statusmessage", "") == "SET":  # psycopg 3 gives every result
-            cursor.nextset()
-        return cursor.fetchall() if cursor.description else ()
-
-
-def _limits_in_sql(connection: Any, durable: bool) -> str | None:
+def limits_of_one(connection: Any, *, durable: bool = True) -> tuple[AbstractContextManager, str]:
+    """The limits of a lone statement cost no round trip where they can go before it, as SQL."""
+    if connection.in_atomic_block:
+        return _limited(connection), ""
     if connection.vendor == "postgresql" and not connection.features.uses_server_side_binding:
         wait = _patience.lock_wait_ms
         limits = f"SET LOCAL lock_timeout = {wait}; SET LOCAL statement_timeout = {_STATEMENT_MS}; "
-        return limits if durable else limits + "SET LOCAL synchronous_commit = off; "
+        return _patience, limits if durable else limits + "SET LOCAL synchronous_commit = off; "
     if connection.vendor == "mysql" and connection.mysql_is_mariadb:
-        return "SET STATEMENT lock_wait_timeout = 1, innodb_lock_wait_timeout = 1 FOR "
-    return None
+        return _patience, "SET STATEMENT lock_wait_timeout = 1, innodb_lock_wait_timeout = 1 FOR "
+    return _limited(connection), ""

@@ -9,17 +9,34 @@ from django.db.models import Field, FloatField, Func, Model, QuerySet
 from django.db.models.constants import OnConflict
 
 from recommender.database.connection import our_connection
+from recommender.database.limits import limits_of_one
 
 
-def insert_statement(rows: Sequence[Model]) -> tuple[str, list[Any]]:
-    """What `bulk_create(ignore_conflicts=True)` would run, in a fifth of the time that it takes to say so."""
+def read_impatiently(sql: str, parameters: Sequence[Any]) -> Sequence[tuple]:
+    """One query under the limits of `impatient`."""
+    connection = our_connection()
+    limited, preamble = limits_of_one(connection)
+    with limited, connection.cursor() as cursor:
+        cursor.execute(preamble + sql, parameters)
+        while preamble and getattr(cursor.cursor, "statusmessage", "") == "SET":  # only in psycopg 3
+            cursor.cursor.nextset()
+        return cursor.fetchall()
+
+
+def insert_impatiently(rows: Sequence[Model], *, durable: bool) -> None:
+    """What `bulk_create(ignore_conflicts=True)` would run, in a fifth of the time that it takes to say so.
+
+    Unless it is `durable`, PostgreSQL does not wait for its disk, and may lose the write if it crashes.
+    """
     connection = our_connection()
     start, fields, end = _insert_parts(type(rows[0]), connection.vendor)
     marks = ", ".join([f"({', '.join(['%s'] * len(fields))})"] * len(rows))
     values = [
         field.get_db_prep_save(getattr(row, field.attname), connection) for row in rows for field in fields
     ]
-    return f"{start} VALUES {marks} {end}", values
+    limited, preamble = limits_of_one(connection, durable=durable)
+    with limited, connection.cursor() as cursor:
+        cursor.execute(f"{preamble}{start} VALUES {marks} {end}", values)
 
 
 @cache

@@ -7,7 +7,7 @@ import numpy as np
 
 from recommender.engine.data import Dataset, Floats, Ints
 from recommender.engine.lexicon import Lexicon
-from recommender.engine.tables import Table, among
+from recommender.engine.tables import Table, among, distinct
 from recommender.engine.terms import DAY
 
 _STAND_INS = 30
@@ -82,7 +82,7 @@ def _added(data: Dataset, products: Ints) -> Floats:
 
 def _customers(data: Dataset, products: Ints) -> Ints:
     size = len(data.products)
-    pairs = np.unique(data.events.customer.astype(np.int64) * size + data.events.product)
+    pairs = distinct(data.events.customer.astype(np.int64) * size + data.events.product)
     return np.bincount(pairs % max(size, 1), minlength=size)[products]
 
 

@@ -104,6 +104,12 @@ def among(values: Ints, members: Ints) -> Mask:
     return members.take(members.searchsorted(values), mode="clip") == values
 
 
+def distinct(values: Ints) -> Ints:
+    """`np.unique`, by sorting. It hashes instead, which for millions of values takes twenty times as long."""
+    values = np.sort(values)
+    return values[np.diff(values, prepend=values[:1] - 1) != 0]
+
+
 def spans(starts: Ints, lengths: Ints) -> Ints:
     """The ranges of the given starts and lengths, one after another."""
     return np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())

@@ -17,7 +17,7 @@ from recommender.importing.reading import opened
 from recommender.importing.report import Report
 from recommender.importing.stage import Stage
 from recommender.importing.storing import store
-from recommender.importing.storing.writing import in_turns
+from recommender.importing.storing.turns import in_turns
 from recommender.importing.undoing import alone, announce, remove
 from recommender.models import Event, Import
 

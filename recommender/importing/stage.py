@@ -11,22 +11,13 @@ from operator import itemgetter
 from threading import Lock
 from typing import Any, TypeVar
 
-from recommender.database import batched
+from recommender.database import batched, value_lists
 from recommender.importing.errors import Cause
 from recommender.importing.lines import Customer, Line, Page, RatingLine, Skip
 
 T = TypeVar("T", Line, RatingLine, Skip, Customer)
 
-_PARAMETERS = 980  # SQLite before 3.32 takes 999
 _TABLES = {"events": Line, "returns": Line, "ratings": RatingLine, "skips": Skip, "matched": Customer}
-
-
-def value_lists(rows: Sequence[tuple], mark: str) -> Iterator[tuple[str, list[Any]]]:
-    """SQL for after VALUES, and its parameters. SQLite is much quicker with many rows to a statement."""
-    width = len(rows[0]) if rows else 1
-    one = f"({', '.join([mark] * width)})"
-    for some in batched(rows, _PARAMETERS // width):
-        yield ", ".join([one] * len(some)), list(chain.from_iterable(some))
 
 
 class Stage:

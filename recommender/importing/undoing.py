@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from recommender.importing.storing.lookups import among
 from recommender.importing.storing.ratings import take_back
 from recommender.importing.storing.refunds import Ledger
-from recommender.importing.storing.writing import in_turns
+from recommender.importing.storing.turns import in_turns
 from recommender.locks import BusyError, locked
 from recommender.models import Event, Import, Rating, Refund, ReplacedRating, SkippedRow, UploadPiece
 from recommender.signals import history_rewritten

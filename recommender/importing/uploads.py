@@ -15,13 +15,12 @@ from django.db.models import Sum
 from django.db.models.functions import Length
 from django.utils import translation
 
-from recommender.database import atomic, batched, our_connection
+from recommender.database import atomic, batched, insert, our_connection
 from recommender.importing.errors import FileError, printable
 from recommender.importing.lines import Skip
 from recommender.importing.options import Options
 from recommender.importing.report import Report, skipped_table
 from recommender.importing.running import Progress, staged, write
-from recommender.importing.storing.writing import insert
 from recommender.importing.undoing import LOCK, alone, tidy, undo
 from recommender.locks import is_held
 from recommender.models import Import, SkippedRow, UploadPiece

@@ -11,7 +11,8 @@ from recommender.models.base import KeyField
 
 def timely_id() -> UUID:
     """A version 7 UUID: links can carry it before the row is written, and it sorts by time in an index."""
-    return UUID(int=(time_ns() // 1_000_000) << 80 | 7 << 76 | randbits(12) << 64 | 2 << 62 | randbits(62))
+    high, low = divmod(randbits(74), 2**62)
+    return UUID(int=(time_ns() // 1_000_000) << 80 | 7 << 76 | high << 64 | 2 << 62 | low)
 
 
 class Fallback(models.TextChoices):

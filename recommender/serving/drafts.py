@@ -37,7 +37,7 @@ class Draft:
         elif self.ask.purpose.is_own_history:
             self.suggestions = fallbacks.own_products(self.ask, self.shopper)[: self.wish.depth]
 
-    def wanted_keys(self) -> Iterator[str]:
+    def wanted_keys(self) -> list[str]:
         """The products that the first round will ask the stock for."""
         return _keys([*self.suggestions[: self.first], *self.picks])
 
@@ -60,9 +60,9 @@ class Draft:
         return made
 
     def _rounds(self) -> Iterator[tuple[list[Suggestion], bool]]:
-        deeper = self.wish._replace(depth=self.wish.depth + _FULL_DEPTH)
         yield self.suggestions[: self.first], False
         yield self.suggestions[self.first :], False
+        deeper = self.wish._replace(depth=self.wish.depth + _FULL_DEPTH)
         if len(self.suggestions) >= self.wish.depth:
             yield from ((more, False) for more in self.source.suggest([deeper]))
         if self.ask.purpose.is_own_history:
@@ -84,9 +84,9 @@ class Draft:
         unwanted = self.shopper.unwanted(self.ask.purpose, [one.key for one in suggestions])
         suggestions = [one for one in suggestions if one.key not in unwanted]
         self.stock.check(_keys(suggestions))
-        cards = (Card(suggestion, self.stock, is_filler) for suggestion in suggestions)
-        available, category = (card for card in cards if card.product is not None), self.ask.category
-        return [card for card in available if not category or is_in_category(card, category)]
+        available = [one for one in suggestions if self.stock.product(one.key) is not None]
+        cards, category = [Card(one, self.stock, is_filler) for one in available], self.ask.category
+        return [card for card in cards if is_in_category(card, category)] if category else cards
 
     def _choose(self, made: CardList, cards: list[Card], taken: set[str]) -> None:
         for card in cards:
@@ -109,6 +109,6 @@ def _level_scores(cards: list[Card]) -> None:
         card.score = ceiling = ceiling if card.rules else min(ceiling, card.suggestion.score)
 
 
-def _keys(suggestions: list[Suggestion]) -> Iterator[str]:
-    yield from (suggestion.key for suggestion in suggestions)
-    yield from (suggestion.because for suggestion in suggestions)
+def _keys(suggestions: list[Suggestion]) -> list[str]:
+    """With those of the products that their reasons name."""
+    return [one.key for one in suggestions] + [one.because for one in suggestions]

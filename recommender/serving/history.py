@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 from django.db.models import F, FloatField, QuerySet, Value
 from django.db.models.functions import Cast
 
-from recommender.database import Epoch, impatient, our_connection, run_impatiently
+from recommender.database import Epoch, impatient, our_connection, read_impatiently
 from recommender.engine.terms import LONGEST_HISTORY, Kind
 from recommender.models import Event, Rating
 
@@ -44,7 +44,7 @@ class StoredHistory(NamedTuple):
 def read_history(person: str) -> StoredHistory:
     """Only so many events and so many ratings, so that a long one costs little more than a short one."""
     sql, parameters = _statement(our_connection().vendor)
-    return StoredHistory.of(run_impatiently(sql, [person if one is None else one for one in parameters]))
+    return StoredHistory.of(read_impatiently(sql, [person if one is None else one for one in parameters]))
 
 
 def known_among(person: str, keys: list[str]) -> set[str]:

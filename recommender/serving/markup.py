@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from functools import partial
 from html import escape
+from operator import itemgetter
 from typing import Any
 from urllib.parse import urljoin
 
@@ -18,7 +19,7 @@ from recommender.serving.impressions import Served
 from recommender.serving.reasons import translated
 from recommender.shield import shield
 
-_CARD_FIELDS = ("image", "url", "title", "price", "reason")
+_CARD_FIELDS = itemgetter("image", "url", "title", "price", "reason")
 
 
 def render_list(served: Served, template: str, request: HttpRequest | None, base_url: str) -> SafeString:
@@ -69,7 +70,7 @@ def _default_cards(recommendations: list[dict[str, Any]]) -> SafeString:
     """In Python, because a template's loop over ten cards takes about as long as scoring them."""
     cards = []
     for card in recommendations:
-        image, url, title, price, reason = (escape(card[name]) for name in _CARD_FIELDS)
+        image, url, title, price, reason = map(escape, _CARD_FIELDS(card))
         image = image and f'<img class="recommender__image" src="{image}" alt="" loading="lazy">'
         href = url and f' href="{url}"'
         cards.append(

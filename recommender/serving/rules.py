@@ -26,8 +26,8 @@ class Rules:
         by_companion = _enabled_rules()
         besides = ask.context if ask.purpose.needs_products else ()
         rules = [rule for key in ("", *besides) for rule in by_companion.get(key, ())]
-        now, here = timezone.now(), (None, ask.placement.pk)
-        rules = [rule for rule in rules if rule.placement_id in here and rule.is_active(now)]
+        here = None, ask.placement.pk
+        rules = [rule for rule in rules if rule.placement_id in here and rule.is_active(timezone.now())]
         if besides:
             picked = get_catalog().companions(besides)
             rules += [Rule(action=Action.COMPANION, product=key_of(pick)) for pick in picked]

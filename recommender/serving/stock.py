@@ -57,11 +57,11 @@ class Stock:
 
     def __init__(self, request: HttpRequest | None) -> None:
         self.catalog, self.request = get_catalog(), request
-        self._products: dict[str, Any] = {}
+        self._products: dict[str, Any] = {"": None}  # a reason may name no product
         self._items: dict[str, Item] = {}
 
     def check(self, keys: Iterable[str]) -> None:
-        for batch in batched(set(keys).difference(self._products, [""])):
+        for batch in batched(set(keys).difference(self._products)):
             available = self.catalog.available(_with_keys(self.catalog.queryset, batch), self.request)
             found = {key_of(product): product for product in available}
             self._products |= dict.fromkeys(batch) | found

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Model
 
-from recommender.database import atomic, impatient, insert_statement, run_impatiently
+from recommender.database import atomic, impatient, insert_impatiently
 from recommender.engine.terms import Kind
 from recommender.models import Event, Impression, Rating, VisitorLink
 from recommender.tracking.joining import follow_links, join
@@ -31,7 +31,7 @@ def write_impatiently(rows: Sequence[Model]) -> None:
     """For the shop's own requests. Most have only a view or impressions, which take one statement."""
     only_views = all(map(is_view, rows))
     if only_views or all(isinstance(row, Impression) for row in rows):
-        run_impatiently(*insert_statement(rows), durable=only_views)
+        insert_impatiently(rows, durable=only_views)
     else:
         with impatient():
             write(rows)

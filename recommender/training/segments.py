@@ -1,10 +1,12 @@
 """Keeps the customer segments and product groups that the admin shows and exports."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
+from django.db.models import Model
 from django.utils import timezone
 
-from recommender.database import atomic, batched
+from recommender.database import atomic, batched, insert
 from recommender.engine.algorithms.kmeans_xgboost import KMeansXGBoost
 from recommender.engine.segments.summaries import Summary, summarise
 from recommender.engine.terms import Need
@@ -27,9 +29,7 @@ def update_segments(snapshot: Snapshot) -> None:
     for number, summary in enumerate(of_products, 1):
         new.append(_create(Segment.Of.PRODUCTS, number, summary, made))
         for batch in batched(summary.members, _BATCH):
-            GroupMember.objects.bulk_create(
-                GroupMember(segment=new[-1], product=data.products[one].key) for one in batch
-            )
+            _add(GroupMember, new[-1], "product", (data.products[one].key for one in batch))
     with atomic():
         Segment.objects.update(current=False)
         Segment.objects.filter(pk__in=[segment.pk for segment in new]).update(current=True)
@@ -55,6 +55,9 @@ def _add_customers(segment: Segment, summary: Summary, snapshot: Snapshot) -> No
     taken = datetime.fromtimestamp(snapshot.data.now, segment.made.tzinfo)
     for batch in batched((one for one in people if one and not one.startswith(VISITOR_PREFIX)), _BATCH):
         gate = Gate.of(batch)
-        SegmentMember.objects.bulk_create(
-            SegmentMember(segment=segment, person=person) for person in batch if gate.admits(person, taken)
-        )
+        _add(SegmentMember, segment, "person", (person for person in batch if gate.admits(person, taken)))
+
+
+def _add(members: type[Model], segment: Segment, name: str, keys: Iterable[str]) -> None:
+    with atomic():
+        insert(members, [name], [(key,) for key in keys], segment=segment.pk)

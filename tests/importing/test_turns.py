@@ -9,7 +9,7 @@ import pytest
 from django.db import connection
 
 from recommender.importing import import_file, storing, tidy
-from recommender.importing.storing import writing
+from recommender.importing.storing import turns
 from recommender.models import Import
 from tests.importing.stored import HEADER, lines, ratings
 
@@ -21,8 +21,8 @@ VIEWS = HEADER + "".join(f"a,tea-{n},view,2024-01-01\n" for n in range(6))
 @pytest.fixture(autouse=True)
 def _short_turns(monkeypatch):
     monkeypatch.setattr(storing, "_STEP", 2)
-    monkeypatch.setattr(writing, "FIRST_TURN_SECONDS", 0)
-    monkeypatch.setattr(writing, "TURN_SECONDS", 0)
+    monkeypatch.setattr(turns, "FIRST_TURN_SECONDS", 0)
+    monkeypatch.setattr(turns, "TURN_SECONDS", 0)
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="Needs fork.")
@@ -55,7 +55,7 @@ def test_the_shop_can_write_between_turns(products, save, monkeypatch):
         seen.extend(shop.execute("SELECT count(*) FROM recommender_event").fetchone())
         shop.close()
 
-    monkeypatch.setattr(writing, "sleep", check_out)
+    monkeypatch.setattr(turns, "sleep", check_out)
     import_file(save(VIEWS))
     assert seen == [2, 4, 6]
 

@@ -7,6 +7,7 @@ import numpy as np
 from recommender.engine.algorithms.base import Algorithm, Progress, Scorer, silent
 from recommender.engine.data import Dataset, Floats
 from recommender.engine.query import Query, Scores
+from recommender.engine.tables import distinct
 from recommender.engine.terms import DAY, Kind, Need, Purpose, Reason
 
 _PRIOR = 3  # the shop's average counts as this many observations of each product
@@ -56,8 +57,8 @@ class BuyAgain(Algorithm):
         again = (pair[1:] == pair[:-1]) & (gaps > 0)
         repeats, gaps = pair[1:][again], np.log(gaps[again])
 
-        buyers = np.bincount(np.unique(pair) % size, minlength=size)
-        returners = np.bincount(np.unique(repeats) % size, minlength=size)
+        buyers = np.bincount(distinct(pair) % size, minlength=size)
+        returners = np.bincount(distinct(repeats) % size, minlength=size)
         rate = (returners + _PRIOR * (returners.sum() + 1) / (buyers.sum() + 1)) / (buyers + _PRIOR)
         usual = gaps.mean() if len(gaps) else np.log(30)
         total, count = np.bincount(repeats % size, gaps, size), np.bincount(repeats % size, minlength=size)

@@ -9,7 +9,7 @@ from recommender.engine.algorithms.base import Progress, Windowed, setting
 from recommender.engine.algorithms.links import Links
 from recommender.engine.data import Dataset, Floats, Ints
 from recommender.engine.opinions import Opinions, incidence
-from recommender.engine.tables import Table
+from recommender.engine.tables import Table, distinct
 from recommender.engine.terms import DAY, Kind, Need, Reason
 
 _DAMPING = 0.75  # one of a customer's n likes weighs n ** -_DAMPING
@@ -34,7 +34,7 @@ class Collaborative(Windowed):
         opinions, row = Opinions.with_rows(events)
         table = self.table(opinions, size)
         lines = events[(events.kind == Kind.PURCHASE) & (events.order >= 0) & opinions.is_liked[row]]
-        orders, lines = np.unique(lines.order), lines[_firsts(lines.order, lines.product)]
+        orders, lines = distinct(lines.order), lines[_firsts(lines.order, lines.product)]
         if len(lines) == len(orders):
             return Links(table, Reason.FOLLOWS)
         return Links(table, Reason.FOLLOWS, self._cosines(lines.order, lines.product, lines.time, size))

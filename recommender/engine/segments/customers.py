@@ -10,6 +10,7 @@ from recommender.engine.centres import Centres
 from recommender.engine.data import Dataset, Events, Floats, History, Ints, Product, Traits
 from recommender.engine.opinions import Opinions, people_of
 from recommender.engine.segments.traits import TraitEncoder
+from recommender.engine.tables import distinct
 from recommender.engine.terms import DAY, Kind
 
 _HABIT_WEIGHT = 0.15  # for a standard deviation, where the taste in groups has length one
@@ -34,7 +35,7 @@ class Profiler:
 
         price_level = _price_levels(data.products)
         group = product_groups(data, price_level, groups)
-        habits = _habits(data.events, Opinions.of(data.events), price_level)[np.unique(data.events.customer)]
+        habits = _habits(data.events, Opinions.of(data.events), price_level)[distinct(data.events.customer)]
         traits = TraitEncoder.of(data.traits.values())
         return cls(group, int(group.max()) + 1, price_level, traits, habits.mean(0), habits.std(0) + 1e-6)
 
@@ -67,7 +68,7 @@ class Segments:
     def of(cls, data: Dataset, segments: int, groups: int) -> Self:
         """Needs some event that shows interest."""
         profiler = Profiler.of(data, groups)
-        points = profiler.points(data.events, data.traits)[np.unique(data.events.customer)]
+        points = profiler.points(data.events, data.traits)[distinct(data.events.customer)]
         return cls(profiler, Centres.by_kmeans(points, segments))
 
     def __len__(self) -> int:
@@ -92,7 +93,7 @@ def _habits(events: History, opinions: Opinions, price_level: Floats) -> Floats:
     person = people_of(events)
     people = int(person.max(initial=0)) + 1
     kinds = np.bincount(person * len(Kind) + events.kind, minlength=people * len(Kind)).reshape(people, -1)
-    visits = np.unique(person << 32 | (events.time // DAY).astype(np.uint32))
+    visits = distinct(person << 32 | (events.time // DAY).astype(np.uint32))
     days = np.bincount(visits >> 32, minlength=people)
     products = np.maximum(np.bincount(opinions.customer, minlength=people), 1)
     price = np.bincount(opinions.customer, price_level[opinions.product], people) / products

@@ -11,6 +11,7 @@ from recommender.engine.cores import sharing_cores
 from recommender.engine.data import Dataset, Floats, Ints, Product
 from recommender.engine.opinions import Opinions
 from recommender.engine.segments.customers import Segments
+from recommender.engine.tables import distinct
 from recommender.engine.text.keywords import keywords
 
 _MOST_SEGMENTS, _MOST_GROUPS = 8, 12
@@ -30,7 +31,7 @@ class Summary:
 @sharing_cores()
 def summarise(data: Dataset) -> tuple[list[Summary], list[Summary]]:
     """Customer segments and product groups, the largest first. Some event must show interest."""
-    size, customers = len(data.products), np.unique(data.events.customer)
+    size, customers = len(data.products), distinct(data.events.customer)
     segments = Segments.of(data, _count(len(customers), _MOST_SEGMENTS), _count(size, _MOST_GROUPS))
     segment, group = segments.of_customers(data), segments.profiler.group
     likes = Opinions.of(data.events).liked

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
 
+from recommender.database import analyze, insert
 from recommender.engine.terms import Kind
 from recommender.importing.errors import Cause
 from recommender.importing.lines import CANCELLED, RETURN, Line, Skip
@@ -14,7 +15,6 @@ from recommender.importing.storing.ratings import Ratings, save_ratings
 from recommender.importing.storing.refunds import Ledger
 from recommender.importing.storing.returns import apply_returns, new_returns
 from recommender.importing.storing.twins import Twins
-from recommender.importing.storing.writing import analyze, insert
 from recommender.models import Event
 
 _STEP = 5000

@@ -4,9 +4,9 @@ from typing import Any
 
 from django.db.models import Max, QuerySet
 
+from recommender.database import insert
 from recommender.importing.lines import RatingLine, moment
 from recommender.importing.storing.lookups import among, with_products
-from recommender.importing.storing.writing import insert
 from recommender.models import Rating, ReplacedRating
 
 _CONTENT = "value", "review", "time", "batch"

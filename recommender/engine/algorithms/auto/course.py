@@ -48,7 +48,7 @@ class Case:
         return cls(features_of(found, knowledge), gain / _discounted(np.sort(lesson.gain)[::-1]))
 
     def ndcg(self, ranker: Ranker) -> float:
-        return _discounted(self.gain[np.argsort(-ranker.scores(self.features))])
+        return _discounted(self.gain[ranker.best(self.features, len(_DISCOUNT))[0]])
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,8 @@ from recommender.engine.query import NO_SCORES, Query, Scores
 from recommender.engine.terms import Purpose, Reason
 from recommender.engine.trees import Forest
 
+_SHORTLIST = 64
+
 
 @dataclass(frozen=True, eq=False)
 class Ranker:
@@ -32,11 +34,18 @@ class Ranker:
     def in_words(self) -> str:
         return "A ranker learnt from this shop's history" if self.forest else self.blend.in_words
 
-    def scores(self, features: Floats) -> Floats:
-        scores = self.blend.scores(features)
+    def best(self, features: Floats, count: int) -> tuple[Ints, Floats]:
+        """The columns of the best candidates, best first, and their scores."""
         if self.forest and self.network:
-            return (scores + self.forest.predict(features) + 2 * self.network.predict(features)) / 3
-        return scores
+            smooth = self.network.predict(features)
+            # The trees cost most, and never lift a candidate from the network's lower half to the top.
+            columns = (-smooth).argsort()[: max(count, _SHORTLIST)]
+            features = features.take(columns, 1)
+            score = (self.blend.scores(features) + self.forest.predict(features) + 2 * smooth[columns]) / 3
+        else:
+            columns, score = np.arange(features.shape[1]), self.blend.scores(features)
+        order = (-score).argsort()[:count]
+        return columns[order], score[order]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +66,10 @@ class AutoScorer(Scorer):
         if not len(found.product):
             return NO_SCORES
         features = features_of(found, self.knowledge)
-        score = self.rankers.get(query.purpose, self.rankers[Purpose.FOR_YOU]).scores(features)
-        best = (-score).argsort()[: None if query.category else query.count]
+        ranker = self.rankers.get(query.purpose, self.rankers[Purpose.FOR_YOU])
+        best, score = ranker.best(features, len(found.product) if query.category else query.count)
         is_own = features[ROWS["own"]][Own.VISITS, best] > 0
-        scores = Scores(found.product[best], np.exp(score[best]), *self._reasons(found, best, is_own))
+        scores = Scores(found.product[best], np.exp(score), *self._reasons(found, best, is_own))
         return scores[scores.because >= 0] if query.purpose is Purpose.SIMILAR else scores
 
     def refreshed(self, news: Dataset) -> Self:

@@ -1,43 +1,15 @@
-"""Writes many rows quickly, without holding up the shop."""
+"""Writes many rows quickly."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from math import inf
-from time import monotonic, sleep
+from itertools import chain
 from typing import Any
 
-from django.db import reset_queries
-from django.db.models import F, Model
+from django.db.models import Model
 
-from recommender.database import atomic, our_connection
-from recommender.importing.stage import value_lists
-from recommender.models import Import
+from recommender.database.batches import batched
+from recommender.database.connection import our_connection
 
-FIRST_TURN_SECONDS = 2.0
-TURN_SECONDS = 0.75
-
-_PAUSE_SECONDS = 0.11  # a connection that waits for SQLite's lock tries again every 0.1 s
-
-
-def in_turns(batch: Import, steps: Iterator[object]) -> None:
-    """Takes the steps in one transaction. SQLite has one lock for all writers, so there it takes turns."""
-    connection = our_connection()
-    is_shared = connection.vendor == "sqlite" and not connection.in_atomic_block
-    seconds = FIRST_TURN_SECONDS if is_shared else inf
-    while not _turn(batch, steps, seconds):
-        sleep(_PAUSE_SECONDS)
-        seconds = TURN_SECONDS
-
-
-def _turn(batch: Import, steps: Iterator[object], seconds: float) -> bool:
-    with atomic():
-        # SQLite lets a transaction wait for the lock only if it begins with a write.
-        Import.objects.filter(pk=batch.pk).update(status=F("status"))
-        end = monotonic() + seconds
-        for _step in steps:
-            reset_queries()  # under DEBUG, Django keeps each one
-            if monotonic() >= end:
-                return False
-    return True
+_PARAMETERS = 980  # SQLite before 3.32 takes 999
 
 
 def insert(model: type[Model], names: Sequence[str], rows: Sequence[tuple], **constants: Any) -> None:
@@ -58,6 +30,14 @@ def insert(model: type[Model], names: Sequence[str], rows: Sequence[tuple], **co
         elif rows:
             statement = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})"
             cursor.executemany(statement, [row + values for row in rows])
+
+
+def value_lists(rows: Sequence[tuple], mark: str) -> Iterator[tuple[str, list[Any]]]:
+    """SQL for after VALUES, and its parameters. SQLite is much quicker with many rows to a statement."""
+    width = len(rows[0]) if rows else 1
+    one = f"({', '.join([mark] * width)})"
+    for some in batched(rows, _PARAMETERS // width):
+        yield ", ".join([one] * len(some)), list(chain.from_iterable(some))
 
 
 def _copy(cursor: Any, target: str, rows: Iterable[tuple]) -> None:
