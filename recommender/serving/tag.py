@@ -2,10 +2,12 @@
 
 from collections.abc import Hashable
 from functools import lru_cache
+from inspect import currentframe
 from time import monotonic
 from typing import Any
 
 from django.http import HttpRequest
+from django.templatetags.cache import CacheNode
 from django.templatetags.static import static
 from django.urls import get_script_prefix, get_urlconf, reverse
 from django.utils.html import format_html
@@ -52,12 +54,20 @@ def _show(
     if base_url:
         # An e-mail runs no script. It may be written during someone else's request, which has no say in it.
         return render_widgets([widget], Shopper.of(None, customer or None), set(), base_url)[0]
-    if inline or customer:
+    if customer or (inline and not _is_in_cached_fragment()):
         shown = Visit.of(request).shown if request is not None else set()
         (html,) = render_widgets([widget], Shopper.of(request, customer or None, identify=True), shown)
     else:
         html = format_html('<div data-recommender-widget="{}" hidden></div>', widget.signed())
     return assets(request, nonce) + html
+
+
+def _is_in_cached_fragment() -> bool:
+    """`{% cache %}` would show one visitor's list to the next. It leaves no sign but its own frame."""
+    frame = currentframe()
+    while frame and frame.f_code is not CacheNode.render.__code__:
+        frame = frame.f_back
+    return frame is not None
 
 
 def assets(request: HttpRequest | None, nonce: object) -> SafeString:

@@ -2,7 +2,7 @@ import re
 
 import pytest
 from django.db import connection
-from django.template import Context, Template
+from django.template import Context, RequestContext, Template
 from django.test.utils import CaptureQueriesContext
 
 from recommender.models import Click, Impression
@@ -12,6 +12,7 @@ from tests.shop.models import Product
 
 pytestmark = pytest.mark.usefixtures("products")
 
+INLINE = '{% recommendations "recently-viewed" inline=True %}'
 THREE = """{% recommendations "similar" product=product %}{% recommendations "for-you" %}
 {% recommendations "trending" %}"""
 
@@ -73,7 +74,7 @@ def test_a_placeholder_is_the_same_for_everyone(client):
 
 
 def test_an_inline_list_is_never_cached_for_someone_else(client):
-    page = {"page": '{% recommendations "recently-viewed" inline=True %}'}
+    page = {"page": INLINE}
     client.get("/products/tea-1/")
 
     response = client.get("/cached/", page)
@@ -81,6 +82,21 @@ def test_an_inline_list_is_never_cached_for_someone_else(client):
     assert shown(response.text) == ["tea-1"]
     assert "private" in response["Cache-Control"]
     assert shown(type(client)().get("/cached/", page).text) == []
+
+
+@pytest.mark.parametrize("inner", [INLINE, "{% include included %}"])
+def test_an_inline_list_in_a_cached_fragment_becomes_a_placeholder(client, inner):
+    client.get("/products/tea-1/")
+    request = client.get("/").wsgi_request
+    context = RequestContext(request, {"included": Template("{% load recommender %}" + INLINE)})
+
+    def render(body):
+        return Template("{% load cache recommender %}" + body).render(context)
+
+    cached = render(f"{{% cache 60 box {len(inner)} %}}{inner}{{% endcache %}}")
+    assert shown(cached) == []
+    assert "data-recommender-widget" in cached
+    assert shown(render(inner)) == ["tea-1"]
 
 
 def test_titles_stay_text(client):

@@ -15,10 +15,11 @@ from recommender.importing.storing.ratings import Ratings, save_ratings
 from recommender.importing.storing.refunds import Ledger
 from recommender.importing.storing.returns import apply_returns, new_returns
 from recommender.importing.storing.twins import Twins
-from recommender.models import Event
+from recommender.models import Event, Rating
 
 _STEP = 5000
 _RETURNS_STEP = 500
+_LARGE = 150_000  # rows, beside which analysing their table takes little time
 _STORED = Line._fields.index("number")
 
 
@@ -53,7 +54,8 @@ def _store_events(stage: Stage, report: Report) -> Iterator[int]:
             rows = [line[:_STORED] for line in new if line.kind != CANCELLED]
             insert(Event, Line._fields[:_STORED], rows, batch=report.batch)
         yield len(lines)
-    if report.batch and report.total_added > _STEP and stage.count("returns"):
+    # Returns are about to be looked up, and after a large file so is whatever comes next.
+    if report.batch and report.total_added > (_STEP if stage.count("returns") else _LARGE):
         analyze(Event)
 
 
@@ -105,5 +107,7 @@ def _store_ratings(stage: Stage, report: Report) -> Iterator[int]:
             save_ratings(new, newer, report.batch)
         superseded -= len(lines)
         yield len(lines)
+    if report.batch and report.added.get("rating", 0) > _LARGE:
+        analyze(Rating)
     if superseded:
         report.skipped[Cause.SUPERSEDED.value] = superseded
