@@ -11,7 +11,7 @@ import csv
 import os
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -20,7 +20,8 @@ from tempfile import TemporaryDirectory
 import django
 from django.core.management import call_command
 
-PRODUCTS = 5000
+PRODUCTS = [f"P{number}" for number in range(5000)]
+KINDS = "purchase", "view", "rating"
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,14 @@ class Comparison:
     ours: Timing
     peer: Timing
 
+    @property
+    def speed(self) -> float:
+        return self.peer.wall / self.ours.wall
+
     def __str__(self) -> str:
         return (
             f"{self.rows:,} rows: {self.rows / self.ours.wall:,.0f} a second against bulk_create's "
-            f"{self.rows / self.peer.wall:,.0f}, {self.peer.wall / self.ours.wall:.1f}x "
+            f"{self.rows / self.peer.wall:,.0f}, {self.speed:.1f}x "
             f"({self.peer.cpu / self.ours.cpu:.1f}x by CPU time)"
         )
 
@@ -71,7 +76,7 @@ def compare(path: Path) -> Comparison:
     return Comparison(sum(map(len, stored.values())), ours, peer)
 
 
-def write_events(path: Path, kind: str, count: int) -> Path:
+def write_events(path: Path, kind: str, count: int, products: Sequence[str]) -> Path:
     """A year of synthetic orders of three lines, views or ratings, each at a time of its own."""
     chance, start = random.Random(0), datetime.now(UTC) - timedelta(days=366)
     with path.open("w", newline="") as file:
@@ -81,10 +86,12 @@ def write_events(path: Path, kind: str, count: int) -> Path:
         for row in range(count):
             if kind != "purchase" or row % 3 == 0:
                 customer, when = chance.randrange(count // 10), start + timedelta(days=365 * row / count)
-            product = int(PRODUCTS * chance.random() ** 2)
-            sale = [row // 3, chance.choice([1, 1, 1, 2, 3]), f"{product % 200}.95"]
+            product = int(len(products) * chance.random() ** 2)
+            sale = [f"benchmark:{row // 3}", chance.choice([1, 1, 1, 2, 3]), f"{product % 200}.95"]
             cells = {"purchase": sale, "rating": [chance.randint(1, 5)], "view": []}[kind]
-            writer.writerow([customer, f"P{product}", kind, f"{when:%Y-%m-%dT%H:%M:%SZ}", *cells])
+            writer.writerow(
+                [f"benchmark:{customer}", products[product], kind, f"{when:%Y-%m-%dT%H:%M:%SZ}", *cells]
+            )
     return path
 
 
@@ -105,12 +112,13 @@ def main() -> None:
         django.setup()
         call_command("migrate", verbosity=0)
         synthetic = Path(name, "products.csv")
-        synthetic.write_text("product_id,title\n" + "".join(f"P{n},Product {n}\n" for n in range(PRODUCTS)))
+        synthetic.write_text("product_id,title\n" + "".join(f"{sku},Product {sku}\n" for sku in PRODUCTS))
         call_command("demo_load_products", options.products or synthetic, verbosity=0)
         if options.events:
             print(compare(options.events))
-        for kind in () if options.events else ("purchase", "view", "rating"):
-            print(f"synthetic {kind}s,", compare(write_events(Path(name, "events.csv"), kind, options.rows)))
+        for kind in () if options.events else KINDS:
+            file = write_events(Path(name, "events.csv"), kind, options.rows, PRODUCTS)
+            print(f"synthetic {kind}s,", compare(file))
 
 
 if __name__ == "__main__":

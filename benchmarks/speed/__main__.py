@@ -18,7 +18,7 @@ import psycopg
 from benchmarks.speed.shop import SHOPS, Shop
 from benchmarks.speed.timing import Figures
 
-PARTS = ("set-up", "training", "lists", "interfaces", "jobs", "admin", "workers", "load")
+PARTS = ("set-up", "training", "lists", "interfaces", "jobs", "admin", "workers", "load", "imports")
 DEFAULT_SHOPS = ("demo", "giftware", "large")
 
 
@@ -26,6 +26,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--giftware", type=Path, help="a folder with products.csv.gz and events.csv.gz")
     parser.add_argument("--postgres", metavar="URL", help="a server on which databases may be made")
+    parser.add_argument("--redis", metavar="URL", default="", help="the cache, where the API counts requests")
     parser.add_argument("--no-sqlite", action="store_true")
     parser.add_argument("--work", type=Path, default=Path(gettempdir(), "recommender-speed"))
     parser.add_argument("--shops", nargs="+", choices=SHOPS, default=DEFAULT_SHOPS)
@@ -39,7 +40,7 @@ def main() -> None:
         home = options.work / f"{name}-{database}"
         home.mkdir(parents=True, exist_ok=True)
         url = _database(options.postgres, name) if database == "postgresql" else ""
-        shop = Shop(name, home, url, options.giftware)
+        shop = Shop(name, home, url, options.redis, options.giftware)
         columns[f"{name}, {database}"] = _measure(shop, options.parts)
     _print(columns)
 
@@ -72,13 +73,9 @@ def _measure(shop: Shop, parts: list[str]) -> Figures:
 
 def _print(columns: dict[str, Figures]) -> None:
     def cell(value: float | None) -> str:
-        return (
-            ""
-            if value is None
-            else f"{value:,.0f}"
-            if value >= 100 or value == int(value)
-            else f"{value:.2f}"
-        )
+        if value is None:
+            return ""
+        return f"{value:,.0f}" if value >= 100 or value == int(value) else f"{value:.2f}"
 
     print(f"| | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
     for row in dict.fromkeys(name for figures in columns.values() for name in figures):

@@ -4,6 +4,7 @@ It has ten events a customer and fifty a product, over a year. Popularity and ac
 tails, and customers keep to a few categories. It is for timing: it says nothing about list quality.
 """
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,15 +15,12 @@ SHELF = 100  # products in a category
 YEAR = 365 * 86400
 
 
-def write_files(folder: Path, events: int) -> tuple[Path, Path]:
-    paths = folder / f"products-{events}.csv", folder / f"events-{events}.csv"
-    if not paths[1].exists():
-        random = np.random.default_rng(0)
-        products = _products(random, events // 50)
-        products.to_csv(paths[0], index=False)
-        _events(random, events, products).to_csv(draft := folder / "draft.csv", index=False)
-        draft.replace(paths[1])
-    return paths
+def write_files(size: int, products_file: Path, events_file: Path) -> None:
+    random = np.random.default_rng(0)
+    products = _products(random, size // 50)
+    products.to_csv(products_file, index=False)
+    _events(random, size, products).to_csv(draft := events_file.with_suffix(".draft"), index=False)
+    draft.replace(events_file)
 
 
 def _products(random: np.random.Generator, size: int) -> pd.DataFrame:
@@ -74,3 +72,7 @@ def _events(random: np.random.Generator, size: int, products: pd.DataFrame) -> p
     frame.loc[~bought, ["order_id", "quantity", "price"]] = None
     frame.loc[kind != "rating", "rating"] = None
     return frame.iloc[np.argsort(time, kind="stable")]
+
+
+if __name__ == "__main__":
+    write_files(int(sys.argv[1]), *map(Path, sys.argv[2:]))

@@ -1,4 +1,4 @@
-"""The export and the periodic refresh."""
+"""The import, the export and the periodic refresh."""
 
 import random
 import subprocess
@@ -8,10 +8,21 @@ from time import perf_counter
 
 from django.conf import settings
 
+from benchmarks.importing import KINDS, compare, write_events
 from benchmarks.speed.lists import customers
 from benchmarks.speed.timing import Figures
 from recommender.engine.terms import Kind
 from recommender.models import Event, Listing
+
+
+def imports() -> Figures:
+    """Into the shop's own tables, among all that they hold already."""
+    products = list(Listing.objects.order_by("key").values_list("reference", flat=True)[:5000])
+    path = Path(settings.DEMO_HOME, "import.csv")
+    return {
+        f"import of {kind}s against bulk_create": compare(write_events(path, kind, 100_000, products)).speed
+        for kind in KINDS
+    }
 
 
 def export() -> Figures:

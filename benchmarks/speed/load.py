@@ -4,12 +4,15 @@ import re
 import socket
 import subprocess
 import sys
+from io import StringIO
 from pathlib import Path
 
 from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.management import call_command
 
 from benchmarks.speed.contenders import CONTENDERS
-from benchmarks.speed.lists import customers
+from benchmarks.speed.lists import API, customers
 from benchmarks.speed.timing import Figures
 
 _SECONDS = 8
@@ -28,24 +31,17 @@ end
 def with_wrk() -> Figures:
     script = Path(settings.DEMO_HOME, "wrk.lua")
     script.write_text(_SCRIPT % ", ".join(f'"{customer}"' for customer in customers(20_000)))
-    figures = {}
+    figures, targets = {}, {name: [f"/contenders/{name}/"] for name in CONTENDERS}
+    targets["our API"] = [f"{API}lists/for-you/", "-H", f"Authorization: Bearer {_server_key()}"]
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        bind = [
-            "--bind",
-            f"fd://{listener.fileno()}",
-            "--workers",
-            "2",
-            "--preload",
-            "--log-level",
-            "warning",
-        ]
-        command = [sys.executable, "-m", "gunicorn", *bind, "shop_demo.wsgi"]
+        options = f"--bind=fd://{listener.fileno()}", "--workers=2", "--preload", "--log-level=warning"
+        command = [sys.executable, "-m", "gunicorn", *options, "shop_demo.wsgi"]
         server = subprocess.Popen(command, pass_fds=[listener.fileno()])
         try:
-            for name in CONTENDERS:
-                url = f"http://127.0.0.1:{listener.getsockname()[1]}/contenders/{name}/"
-                _wrk(url, script, 4)
-                rate, slowest = _wrk(url, script, _SECONDS)
+            for name, (path, *headers) in targets.items():
+                words = [*headers, "-s", script, f"http://127.0.0.1:{listener.getsockname()[1]}{path}"]
+                _wrk(words, 4)
+                rate, slowest = _wrk(words, _SECONDS)
                 figures |= {f"wrk: {name}, requests a second": rate, f"wrk: {name}, p99 ms": slowest}
         finally:
             server.terminate()
@@ -53,8 +49,16 @@ def with_wrk() -> Figures:
     return figures
 
 
-def _wrk(url: str, script: Path, seconds: int) -> tuple[float, float]:
-    command = ["wrk", "-t1", "-c4", f"-d{seconds}s", "--timeout", "10s", "--latency", "-s", script, url]
+def _server_key() -> str:
+    User.objects.get_or_create(username="storefront")
+    call_command(
+        "recommender_api_key", "storefront", "--grant", "act_for_customers", stdout=(key := StringIO())
+    )
+    return key.getvalue().strip()
+
+
+def _wrk(words: list[object], seconds: int) -> tuple[float, float]:
+    command = ["wrk", "-t1", "-c4", f"-d{seconds}s", "--timeout", "10s", "--latency", *words]
     report = subprocess.check_output(command, text=True)
     if "Non-2xx" in report:
         raise RuntimeError(report)

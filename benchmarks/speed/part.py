@@ -13,6 +13,7 @@ PARTS = {
     "lists": [contenders.fit_peer, lists.beside_the_references, lists.long_history],
     "interfaces": [lists.interfaces, lists.middleware],
     "jobs": [jobs.export, jobs.refreshes],
+    "imports": [jobs.imports],
     "admin": [owner.add_traffic, owner.pages],
     "workers": [workers.start_up, workers.first_list],
     "load": [contenders.fit_peer, load.with_wrk],

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
 
-from benchmarks.speed.generated import write_files
 from benchmarks.speed.timing import Figures
 
 GENERATED = {"medium": 1_000_000, "large": 10_000_000}  # events
@@ -19,6 +18,7 @@ class Shop:
     name: str
     home: Path
     database_url: str
+    redis_url: str
     giftware: Path | None
 
     @property
@@ -27,13 +27,20 @@ class Shop:
             "DJANGO_SETTINGS_MODULE": "benchmarks.speed.settings",
             "SHOP_DEMO_HOME": str(self.home),
             "DATABASE_URL": self.database_url,
+            "REDIS_URL": self.redis_url,
         }
 
     def fill(self) -> Figures:
         if self.name == "demo":
             return {"`demo` until it could serve, s": self._manage("demo", "--no-serve")[0]}
         if self.name in GENERATED:
-            products, events = write_files(self.home.parent, GENERATED[self.name])
+            products, events = (
+                self.home.parent / f"{self.name}-{name}.csv" for name in ("products", "events")
+            )
+            if not events.exists():
+                # In a process of its own, or its memory would count in the peak of all that we start later.
+                words = map(str, (GENERATED[self.name], products, events))
+                subprocess.run([sys.executable, "-m", "benchmarks.speed.generated", *words], check=True)
         else:
             products, events = self.giftware / "products.csv.gz", self.giftware / "events.csv.gz"
         self._manage("migrate")

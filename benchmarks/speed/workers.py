@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from time import perf_counter, sleep
 
 Figures = dict[str, float]  # not imported, as that would load numpy before the clock starts
@@ -74,7 +75,6 @@ def _serve(*customers: str) -> Figures:
     for customer in customers:
         timed(customer)
     memory = _private_megabytes()
-    # Another process publishes a version that this one has nothing of, as after a training.
     change = subprocess.Popen([sys.executable, "-m", _MODULE, "republish"], stdout=subprocess.DEVNULL)
     swap, until = 0.0, float("inf")
     while perf_counter() < until:
@@ -83,17 +83,20 @@ def _serve(*customers: str) -> Figures:
         if change.poll() is not None:
             until = min(until, perf_counter() + 6)
     assert change.returncode == 0
-    return {"first": first, "swap": swap, "memory": memory}
+    _run("republish")
+    sleep(4)
+    return {"first": first, "swap": max(swap, timed(customers[0])), "memory": memory}  # busy, then idle
 
 
 def _republish() -> Figures:
-    """The live model again, with its arrays of weights changed just enough to be new files."""
+    """The live model again, as if from another machine, its weights changed just enough to be new files."""
     import django
 
     django.setup()
     from dataclasses import fields, is_dataclass, replace
 
     import numpy as np
+    from django.test import override_settings
 
     from recommender import store
     from recommender.models import ModelVersion
@@ -107,7 +110,9 @@ def _republish() -> Figures:
         return value
 
     version = ModelVersion.objects.published().filter(recipe="auto").first()
-    store.save(version, nudged(store.load(version)))
+    model = nudged(store.load(version))
+    with TemporaryDirectory() as folder, override_settings(RECOMMENDER_CACHE_DIR=folder):
+        store.save(version, model)
     version.save()
     return {}
 
