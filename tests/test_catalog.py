@@ -1,5 +1,6 @@
 """What shops hand over."""
 
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from types import SimpleNamespace
 
@@ -12,7 +13,7 @@ from recommender.models import Listing
 from recommender.serving import recommend
 from recommender.tracking import track
 from recommender.training.listings import copy_catalog
-from tests.helpers import load_widgets, range_of, shown
+from tests.helpers import load_widgets, range_of, shown, skus
 from tests.shop.catalog import ShopCatalog
 from tests.shop.models import OrderLine, Product
 
@@ -62,6 +63,7 @@ def test_an_image_field_gives_its_address():
         list,
         iter,
         lambda products: products[:30],
+        lambda products: ThreadPoolExecutor(1).submit(str, products.query).result() and products,
         lambda products: Product.objects.filter(pk__in=products.values("pk")),
         lambda products: products.filter(in_stock=True) | products.filter(price=0),
     ],
@@ -74,6 +76,21 @@ def test_querysets_in_any_form(client, products, monkeypatch, queryset, wrap):
 
     assert Listing.objects.count() == len(products)
     assert len(shown(load_widgets(client, "/products/tea-1/")[0])) == 4
+
+
+def test_available_may_itself_ask_for_a_list(products, monkeypatch):
+    expected = skus(recommend("trending", count=4))
+
+    def available(self, products, request):
+        with monkeypatch.context() as inner:
+            inner.setattr(ShopCatalog, "available", lambda self, products, request: products)
+            assert recommend("recently-viewed", customer="ann")
+        return products
+
+    track(None, "view", products["tea-0"], customer="ann")
+    monkeypatch.setattr(ShopCatalog, "available", available)
+
+    assert skus(recommend("trending", count=4)) == expected
 
 
 def test_a_manager_is_asked_afresh_for_each_list(products, monkeypatch):

@@ -43,7 +43,7 @@ def impatient() -> AbstractContextManager:
 
 def _limited(connection: Any) -> AbstractContextManager:
     connection.ensure_connection()
-    return _LIMITS.get(connection.vendor, savepoint)(connection)
+    return (_LIMITS.get(connection.vendor) or savepoint)(connection)
 
 
 @contextmanager

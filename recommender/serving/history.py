@@ -71,5 +71,5 @@ def _statement(vendor: str) -> tuple[str, list[Any]]:
 
 
 def _newest_first(rows: QuerySet, *columns: Any) -> tuple[str, Any]:
-    query = rows.order_by("-time").values_list(Epoch("time"), "pk", "product", *columns).query
+    query = rows.order_by("-time", "-pk").values_list(Epoch("time"), "pk", "product", *columns).query
     return query.get_compiler(connection=our_connection()).as_sql()

@@ -1,16 +1,14 @@
 """Asks the shop's database what may be shown now."""
 
 from collections.abc import Iterable
-from contextvars import ContextVar
-from functools import lru_cache
 from typing import Any
 
-from django.db.models import Expression, Manager, QuerySet
 from django.http import HttpRequest
 
 from recommender.catalog import Item, get_catalog
 from recommender.database import batched
 from recommender.products import key_of
+from recommender.serving.narrowing import narrowed
 
 
 class _Shortfall:
@@ -30,28 +28,6 @@ def spares_for(count: int) -> int:
     return 1 + round(3 * count * _shortfall.share)
 
 
-_keys: ContextVar[list[str]] = ContextVar("recommender_stock")
-
-
-class _Keys(Expression):
-    """Those that are being checked. It lets us filter the shop's queryset once, and not for each list."""
-
-    def as_sql(self, compiler: Any, connection: Any) -> Any:
-        keys = [self.output_field.get_db_prep_value(key, connection) for key in _keys.get()]
-        return f"({', '.join(['%s'] * len(keys))})", keys
-
-
-@lru_cache(maxsize=1)
-def _filtered(products: QuerySet) -> QuerySet:
-    return products.filter(pk__in=_Keys(products.model._meta.pk))
-
-
-def _with_keys(products: QuerySet | Manager, keys: list[str]) -> QuerySet:
-    _keys.set(keys)
-    # A manager is asked each time, as its answer may depend on the tenant or the language.
-    return _filtered(products.all() if isinstance(products, Manager) else products).all()
-
-
 class Stock:
     """Remembers its answers, so it lives no longer than one request or one batch of an export."""
 
@@ -62,8 +38,8 @@ class Stock:
 
     def check(self, keys: Iterable[str]) -> None:
         for batch in batched(set(keys).difference(self._products)):
-            available = self.catalog.available(_with_keys(self.catalog.queryset, batch), self.request)
-            found = {key_of(product): product for product in available}
+            with narrowed(self.catalog.queryset, batch) as products:
+                found = {key_of(one): one for one in self.catalog.available(products, self.request)}
             self._products |= dict.fromkeys(batch) | found
             _shortfall.note(len(batch), len(found.keys() & batch))
 

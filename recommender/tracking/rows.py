@@ -42,7 +42,7 @@ def make_row(
         raise InvalidEventError(f"The kind of event is {kind!r}, not one of {', '.join(KINDS)}.")
     catalog = get_catalog()
     if not is_product(product, catalog) or product.pk is None:
-        raise InvalidEventError(f"{product!r} is not a product of the catalogue.")
+        raise InvalidEventError(f"{product!r} is not a product of the catalogue. Pass the saved instance.")
     if not person and not (kind == "purchase" and order is not None):
         raise InvalidEventError(f"A {kind} needs a request, a customer or a visitor.")
     key, own_key = parent_key(product), key_of(product)

@@ -160,6 +160,13 @@ def test_the_newest_rating_wins(load):
     assert ratings() == ["a tea-1 2", "b tea-1 3"]
 
 
+def test_progress_reaches_its_end_though_ratings_are_superseded(products, tmp_path):
+    (path := tmp_path / "ratings.csv").write_text(RATINGS + "a,tea-1,2024-01-01,3\n" * 4)
+    shares = []
+    import_file(path, progress=lambda share, step: shares.append(share))
+    assert shares[-1] == 1
+
+
 def test_a_persons_ratings_of_one_day_keep_the_files_order(load):
     load(
         RATINGS

@@ -103,6 +103,16 @@ def test_discover_leaves_out_what_is_known_however_long_ago(trained, products):
     assert set(skus(recommend("discover", customer="ann", count=100))) == set(products) - {"tea-0", "tea-1"}
 
 
+def test_of_too_many_events_at_one_moment_the_last_stored_count(products):
+    old, new, now = products["tea-0"].pk, products["tea-1"].pk, timezone.now()
+    Event.objects.bulk_create(
+        Event(person="ann", product=product, kind=Kind.VIEW, time=now)
+        for product in [old] * 300 + [new] * LONGEST_HISTORY
+    )
+
+    assert skus(recommend("recently-viewed", customer="ann")) == ["tea-1"]
+
+
 def test_a_one_star_rating_promotes_neither_the_product_nor_its_like(trained, products):
     track(None, "view", products["bike-1"], customer="ann")
     track(None, "rating", products["tea-0"], customer="ann", rating=1)

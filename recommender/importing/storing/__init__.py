@@ -111,3 +111,4 @@ def _store_ratings(stage: Stage, report: Report) -> Iterator[int]:
         analyze(Rating)
     if superseded:
         report.skipped[Cause.SUPERSEDED.value] = superseded
+        yield superseded

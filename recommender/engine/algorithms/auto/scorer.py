@@ -36,14 +36,13 @@ class Ranker:
 
     def best(self, features: Floats, count: int) -> tuple[Ints, Floats]:
         """The columns of the best candidates, best first, and their scores."""
+        columns, score = np.arange(features.shape[1]), self.blend.scores(features)
         if self.forest and self.network:
             smooth = self.network.predict(features)
-            # The trees cost most, and never lift a candidate from the network's lower half to the top.
+            # The trees cost most, and hardly ever lift a candidate from the network's lower half to the top.
             columns = (-smooth).argsort()[: max(count, _SHORTLIST)]
-            features = features.take(columns, 1)
-            score = (self.blend.scores(features) + self.forest.predict(features) + 2 * smooth[columns]) / 3
-        else:
-            columns, score = np.arange(features.shape[1]), self.blend.scores(features)
+            stepped = score[columns] + self.forest.predict(features.take(columns, 1))
+            score = (stepped + 2 * smooth[columns]) / 3
         order = (-score).argsort()[:count]
         return columns[order], score[order]
 
