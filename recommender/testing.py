@@ -12,6 +12,7 @@ from django.urls import reverse
 from recommender import caching, live
 from recommender.models import Placement, Rule
 from recommender.products import forget_pages, parent_key
+from recommender.serving import loading
 from recommender.serving.widgets import Widget
 from recommender.tracking import backlog
 
@@ -19,6 +20,7 @@ from recommender.tracking import backlog
 def reset() -> None:
     """Makes this process forget what it has read from the database. Call it between tests."""
     live.forget()
+    loading.forget()
     caching.reset()
     forget_pages()
     backlog.clear()

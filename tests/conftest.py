@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.cache import cache
 from django.core.management import call_command
 from django.core.management.color import no_style
-from django.db import connection
+from django.db import connection, connections
 
 from recommender import live
 from recommender.models import Chunk, Event, Listing, ModelVersion, Run
@@ -107,6 +107,7 @@ def chromium(monkeypatch):
         )
         yield browser
         browser.close()
+        connections.close_all()  # inside that loop, the test had connections of its own
 
 
 @pytest.fixture

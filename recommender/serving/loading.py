@@ -84,6 +84,12 @@ def live_model(recipe: str, waiting_since: float | None) -> Loaded | None:
     return None
 
 
+def forget() -> None:
+    with _starting:
+        _attempts.clear()
+        _serving.clear()
+
+
 def _serve(loaded: Loaded) -> Loaded:
     """Lets go of the models that it replaces."""
     version = loaded.version

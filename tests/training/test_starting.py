@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from django.db import transaction
 
@@ -25,8 +27,10 @@ def test_without_celery_a_run_waits_its_turn_in_another_process(transactional_db
 def test_a_trainer_that_cannot_start_fails_its_run(transactional_db, settings, monkeypatch):
     monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "no.such.settings")
     settings.SETTINGS_MODULE = None
+    threads = threading.active_count()
 
     assert "exit code 1" in ended(schedule.start_training()).error
+    eventually(lambda: threading.active_count() <= threads)  # the one that watched it still reads the run
 
 
 def test_a_run_that_is_rolled_back_starts_nothing(transactional_db, monkeypatch):
