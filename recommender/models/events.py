@@ -1,9 +1,17 @@
+from typing import Any
+
 from django.db import models
+from django.db.models.lookups import Exact
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from recommender.engine.terms import Kind, Route
 from recommender.models.base import KeyField, choices
+
+
+def is_kind(kind: Any) -> Exact:
+    """For a filter on a person's events. The sum hides the kind from its index, which holds everyone's."""
+    return Exact(models.F("kind") + 0, kind)
 
 
 class Event(models.Model):

@@ -13,6 +13,7 @@ from recommender import links
 from recommender.database import impatient
 from recommender.engine.terms import Kind, Route
 from recommender.models import Click, Event, Impression
+from recommender.models.events import is_kind
 from recommender.visitors import Visit
 
 MAX_READING_SECONDS = 1800
@@ -58,7 +59,7 @@ def _route(referrer: str, own_host: str) -> Route:
 def note_reading(person: str, product: str, seconds: float) -> None:
     """Gives the latest view its reading time so far, so that a repeated report changes nothing."""
     recent = timezone.now() - timedelta(days=1)
-    views = Event.objects.filter(person=person, product=product, kind=Kind.VIEW.value, time__gte=recent)
+    views = Event.objects.filter(is_kind(Kind.VIEW.value), person=person, product=product, time__gte=recent)
     seconds = min(seconds, MAX_READING_SECONDS)
     if latest := views.order_by("-time", "-pk").values_list("pk", flat=True).first():
         Event.objects.filter(pk=latest, seconds__lt=seconds).update(seconds=seconds)

@@ -13,6 +13,7 @@ from recommender.database import epoch
 from recommender.engine.terms import Kind
 from recommender.models import Event
 from recommender.models.base import fingerprint
+from recommender.models.events import is_kind
 
 _SAME_VIEW = timedelta(seconds=30)
 
@@ -45,5 +46,5 @@ def marked(row: Any) -> Model:
 def is_stored(view: Event) -> bool:
     """For a view that had to wait, so that the script could not see it and reported the page as well."""
     around = view.time - _SAME_VIEW, view.time + _SAME_VIEW
-    views = Event.objects.filter(person=view.person, product=view.product, kind=Kind.VIEW.value)
+    views = Event.objects.filter(is_kind(Kind.VIEW.value), person=view.person, product=view.product)
     return views.filter(time__range=around).exists()

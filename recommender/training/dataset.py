@@ -20,6 +20,7 @@ from recommender.engine.data import Dataset, Events, Product, Review
 from recommender.engine.terms import Kind
 from recommender.models import Event, Listing, Rating
 from recommender.models.base import fingerprint
+from recommender.models.events import is_kind
 from recommender.optouts import objects_to_profiling
 from recommender.ratings import on_engine_scale
 
@@ -59,7 +60,7 @@ class Snapshot:
         }
         for batch in batched(filter(None, buyers)):
             reader.read_events(
-                Event.objects.filter(person__in=batch, kind=Kind.PURCHASE, pk__lte=self.after_event)
+                Event.objects.filter(is_kind(Kind.PURCHASE.value), person__in=batch, pk__lte=self.after_event)
             )
             reader.read_ratings(Rating.objects.filter(person__in=batch, pk__lte=self.after_rating))
         earlier, people = reader.result(self.data.now)
@@ -107,8 +108,9 @@ def _news_after(after: int) -> QuerySet:
     events = Event.objects.all()
     if not after:
         return events
-    same = {name: OuterRef(name) for name in ("person", "product", "kind")}
-    counted = Event.objects.filter(pk__lte=after, time__gte=timezone.now() - _COUNTED_LATELY, **same)
+    same = {name: OuterRef(name) for name in ("person", "product")}
+    lately = timezone.now() - _COUNTED_LATELY
+    counted = events.filter(is_kind(OuterRef("kind")), pk__lte=after, time__gte=lately, **same)
     return events.filter(Q(kind=Kind.PURCHASE.value) | ~Exists(counted))
 
 

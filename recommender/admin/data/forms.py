@@ -11,6 +11,7 @@ from recommender.admin.data.browsing import Page, Place, browse
 from recommender.admin.fields import CustomerField, PickingForm, ProductField, date_input
 from recommender.engine.terms import Kind
 from recommender.models import Event, Rating
+from recommender.models.events import is_kind
 from recommender.reports.days import EARLIEST, ONE_DAY, midnight
 
 KINDS = {
@@ -56,10 +57,10 @@ class EventSearch(SearchForm):
     field_order = ["customer", "product", "kind", "order", "until"]
 
     def streams(self) -> list[QuerySet]:
-        events = Event.objects.filter(self.equal(kind="kind"))
+        chosen = self.cleaned_data["kind"]
         if few := self.equal(person="customer", order="order"):
-            return [events.filter(few)]
-        return [events.filter(kind=kind) for kind in KINDS]
+            return [Event.objects.filter(few) if chosen == "" else Event.objects.filter(few, is_kind(chosen))]
+        return [Event.objects.filter(kind=kind) for kind in KINDS if chosen in ("", kind)]
 
 
 class RatingSearch(SearchForm):
