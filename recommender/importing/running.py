@@ -10,8 +10,9 @@ from django.db import DatabaseError
 from django.db.models import Max
 from django.utils.translation import gettext as _
 
+from recommender.engine.terms import Kind
 from recommender.importing.errors import FileError, printable
-from recommender.importing.lines import Skip, moment
+from recommender.importing.lines import CANCELLED, Skip, moment
 from recommender.importing.options import Options
 from recommender.importing.reading import opened
 from recommender.importing.report import Report
@@ -76,7 +77,7 @@ def write(batch: Import, stage: Stage, report: Report, progress: Progress, keep_
         yield from storing(stage, report, progress, keep_skips)
         batch.move(Import.Status.DONE, report=asdict(report), error="")
 
-    report.batch, span = batch.pk, stage.span("events")
+    report.batch, span = batch.pk, stage.span(Kind.CART.value, Kind.PURCHASE.value, CANCELLED)
     last = Event.objects.aggregate(last=Max("pk"))["last"] or 0
     batch.note(after_event=last, since=moment(span[0]) if span else None)
     try:

@@ -76,9 +76,10 @@ class Stage:
     def count(self, table: str) -> int:
         return self._one(f"SELECT count(*) FROM {table}")[0]
 
-    def span(self, table: str) -> tuple[str, str] | None:
-        """The stamps of the first and the last."""
-        first, last = self._one(f"SELECT min(time), max(time) FROM {table}")
+    def span(self, *kinds: int) -> tuple[str, str] | None:
+        """The stamps of the first and the last event, of these kinds or of any."""
+        where = f"WHERE kind IN ({', '.join('?' * len(kinds))})" if kinds else ""
+        first, last = self._one(f"SELECT min(time), max(time) FROM events {where}", *kinds)
         return (first, last) if first else None
 
     def off_scale(self) -> tuple[int, str, int]:

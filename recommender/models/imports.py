@@ -27,7 +27,7 @@ class Import(models.Model):
     options = models.JSONField(default=dict)  # `importing.Options`
     report = models.JSONField(default=dict)  # `importing.Report`
     after_event = models.BigIntegerField(default=0)  # its events have higher ids
-    since = models.DateTimeField(null=True)  # the time of its oldest event
+    since = models.DateTimeField(null=True)  # the time of its oldest event that the reports count
 
     class Meta:
         ordering = ["-pk"]

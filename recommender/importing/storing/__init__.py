@@ -36,7 +36,7 @@ def store(stage: Stage, report: Report) -> Iterator[int]:
 
 
 def _store_events(stage: Stage, report: Report) -> Iterator[int]:
-    if not (span := stage.span("events")):
+    if not (span := stage.span()):
         return
     # An export with statuses shows each order as it stands now, which may be after an edit.
     may_change = bool({"status", "payment_status", "net_quantity"} & report.columns.keys())
