@@ -12,7 +12,7 @@ from recommender.engine.shelf import Shelf
 from recommender.engine.terms import Purpose, Reason
 
 _MOST = 20  # strangers that are placed for one query: the context, then the latest
-_DESCRIBED = 5  # of the newest events, those whose product is worth a look-up: an older one was deleted
+_DESCRIBED = 5  # of the newest events, those whose product may be new, and so is worth a look-up
 
 Describe = Callable[[list[str]], Mapping[str, Product]]
 

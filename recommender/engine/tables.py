@@ -105,7 +105,7 @@ def among(values: Ints, members: Ints) -> Mask:
 
 
 def distinct(values: Ints) -> Ints:
-    """`np.unique`, by sorting. It hashes instead, which for millions of values takes twenty times as long."""
+    """`np.unique`, by sorting. It hashes instead, which for millions of values takes far longer."""
     values = np.sort(values)
     return values[np.diff(values, prepend=values[:1] - 1) != 0]
 

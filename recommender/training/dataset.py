@@ -148,9 +148,8 @@ def _pages(rows: QuerySet, after: int, last: int) -> Iterator[QuerySet]:
 
 
 def _columns(rows: QuerySet, *columns: Any) -> list[tuple]:
-    return list(zip(*plain_rows(rows.order_by("pk").values_list(*columns)), strict=True)) or [()] * len(
-        columns
-    )
+    found = plain_rows(rows.order_by("pk").values_list(*columns))
+    return list(zip(*found, strict=True)) if found else [()] * len(columns)
 
 
 class _Reader:
