@@ -11,7 +11,7 @@ from django.db.models import Max
 from django.utils.translation import gettext as _
 
 from recommender.engine.terms import Kind
-from recommender.importing.errors import FileError, printable
+from recommender.importing.errors import Cause, FileError, printable
 from recommender.importing.lines import CANCELLED, Skip, moment
 from recommender.importing.options import Options
 from recommender.importing.reading import opened
@@ -66,7 +66,8 @@ def staged(path: Path, options: Options, progress: Progress) -> Iterator[tuple[S
                 report.rows += page.rows
                 progress(_READING * page.last_line / max(reader.table.lines, page.last_line), _("Reading"))
         _check_scale(stage)
-        stage.tell_repeats_apart()
+        if superseded := stage.settle():
+            report.skipped[Cause.SUPERSEDED.value] = superseded
         yield stage, report
 
 

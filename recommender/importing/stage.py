@@ -4,10 +4,9 @@ It is a nameless SQLite file, which sorts in flat memory and is gone when the pr
 """
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, groupby, repeat
-from operator import itemgetter
+from itertools import repeat
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -41,7 +40,8 @@ class Stage:
             with self._turn:
                 self._db.execute(f"INSERT INTO {table} VALUES {listed}", parameters)
 
-    def tell_repeats_apart(self) -> None:
+    def settle(self) -> int:
+        """Tells repeated rows apart, and keeps only each newest rating. Counts the ratings that go."""
         for table in ("events", "returns"):
             # The nth repeat of a row gets the fingerprint plus n, in this file and in any that overlaps it.
             self._db.executescript(f"""
@@ -54,6 +54,16 @@ class Stage:
                 WHERE rowid IN (SELECT id FROM repeats WHERE n);
                 DROP TABLE repeats;
             """)
+        return self._db.execute("""
+            DELETE FROM ratings WHERE rowid IN (
+                SELECT id FROM (
+                    SELECT rowid id, row_number() OVER newest_first n FROM ratings
+                    WHERE (person, product) IN
+                        (SELECT person, product FROM ratings GROUP BY 1, 2 HAVING count(*) > 1)
+                    WINDOW newest_first AS (PARTITION BY person, product ORDER BY time DESC, rowid DESC)
+                ) WHERE n > 1
+            )
+        """).rowcount
 
     def events(self, size: int) -> Iterator[list[Line]]:
         return self._ahead(self._read(Line, "SELECT * FROM events ORDER BY time, rowid", size))
@@ -62,10 +72,7 @@ class Stage:
         return self._read(Line, "SELECT * FROM returns ORDER BY person, time, number", size)
 
     def ratings(self, size: int) -> Iterator[list[RatingLine]]:
-        """Only a person's newest rating of each product."""
-        rows = self._db.execute("SELECT * FROM ratings ORDER BY person, time, rowid")
-        newest = (_last_of_each_product(own) for _, own in groupby(rows, itemgetter(0)))
-        return self._ahead(batched(_named(RatingLine, chain.from_iterable(newest)), size))
+        return self._ahead(self._read(RatingLine, "SELECT * FROM ratings ORDER BY time, rowid", size))
 
     def matched(self, size: int) -> Iterator[list[Customer]]:
         return self._read(Customer, "SELECT DISTINCT * FROM matched", size)
@@ -103,16 +110,4 @@ class Stage:
             yield page
 
     def _read(self, row: type[T], query: str, size: int) -> Iterator[list[T]]:
-        return batched(_named(row, self._db.execute(query)), size)
-
-
-def _named(kind: type[T], rows: Iterable[tuple]) -> Iterator[T]:
-    return map(tuple.__new__, repeat(kind), rows)  # `_make`, but quicker
-
-
-def _last_of_each_product(ratings: Iterable[tuple]) -> Iterable[tuple]:
-    last: dict[str, tuple] = {}
-    for rating in ratings:
-        last.pop(rating[1], None)
-        last[rating[1]] = rating
-    return last.values()
+        return batched(map(tuple.__new__, repeat(row), self._db.execute(query)), size)  # `_make`, but quicker

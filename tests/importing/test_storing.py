@@ -157,7 +157,7 @@ def test_returns_count_again_when_their_purchases_come_back(load, command):
 def test_the_newest_rating_wins(load):
     load(RATINGS + "a,tea-1,2024-01-03,2\na,tea-1,2024-01-01,5\nb,tea-1,2024-01-01,1\nb,tea-1,2024-01-01,3\n")
     load(RATINGS + "a,tea-1,2024-01-02,4\n")
-    assert ratings() == ["a tea-1 2", "b tea-1 3"]
+    assert ratings() == ["b tea-1 3", "a tea-1 2"]
 
 
 def test_progress_reaches_its_end_though_ratings_are_superseded(products, tmp_path):

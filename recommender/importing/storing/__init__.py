@@ -97,7 +97,7 @@ def _skip(line: Line) -> Skip:
 
 
 def _store_ratings(stage: Stage, report: Report) -> Iterator[int]:
-    ratings, superseded = Ratings(), stage.count("ratings")
+    ratings = Ratings()
     for lines in stage.ratings(_STEP):
         new, newer = ratings.sort(lines)
         report.add("rating", len(new) + len(newer))
@@ -105,10 +105,6 @@ def _store_ratings(stage: Stage, report: Report) -> Iterator[int]:
         report.known += len(lines) - len(new) - len(newer)
         if report.batch:
             save_ratings(new, newer, report.batch)
-        superseded -= len(lines)
         yield len(lines)
     if report.batch and report.added.get("rating", 0) > _LARGE:
         analyze(Rating)
-    if superseded:
-        report.skipped[Cause.SUPERSEDED.value] = superseded
-        yield superseded
