@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from recommender.engine.terms import NEUTRAL_RATING, Kind, Need
+
+T = TypeVar("T")
 
 Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
@@ -28,6 +30,12 @@ _COLUMNS: dict[str, tuple[type, float]] = {
     "customer": (np.int32, 0),
     "order": (np.int32, -1),
 }
+
+
+def concatenated(kind: Any, parts: Sequence[T]) -> T:
+    """A dataclass of arrays that holds one part after the other."""
+    columns = ([getattr(part, name) for part in parts] for name in kind.__dataclass_fields__)
+    return kind(*map(np.concatenate, columns))
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +63,7 @@ class History:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        """One part after the other."""
-        return cls(
-            *(np.concatenate([getattr(part, name) for part in parts]) for name in cls.__dataclass_fields__)
-        )
+        return concatenated(cls, parts)
 
     def __len__(self) -> int:
         return len(self.product)

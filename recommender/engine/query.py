@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from recommender.engine.data import Floats, History, Ints, Mask, Traits
+from recommender.engine.data import Floats, History, Ints, Mask, Traits, concatenated
 from recommender.engine.terms import Purpose, Reason
 
 NO_HISTORY = History.of()
@@ -42,10 +42,7 @@ class Scores:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        """One part after the other."""
-        return cls(
-            *(np.concatenate([getattr(part, name) for part in parts]) for name in cls.__dataclass_fields__)
-        )
+        return concatenated(cls, parts)
 
     def __len__(self) -> int:
         return len(self.product)

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from recommender.engine.data import Floats, Ints
+from recommender.engine.data import Floats, Ints, concatenated
 from recommender.engine.tables import spans
 
 _NEGATIVES = 32
@@ -38,9 +38,7 @@ class Examples:
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """With gains scaled to one for the average lesson."""
-        whole = cls(
-            *(np.concatenate([getattr(part, name) for part in parts]) for name in cls.__dataclass_fields__)
-        )
+        whole = concatenated(cls, parts)
         return replace(whole, gain=whole.gain * (len(whole.lengths) / whole.gain.sum()))
 
     def batches(self, size: int, random: np.random.Generator) -> Iterator[Self]:
