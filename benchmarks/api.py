@@ -21,7 +21,7 @@ def main() -> None:
     from django.core.management import call_command
     from django.test import Client, override_settings
 
-    from recommender import caching
+    from recommender.core import caching
     from tests.shop.stock import make_history, make_products
 
     make_history(make_products())

@@ -53,7 +53,7 @@ def compare(path: Path) -> Comparison:
 
     The peer's fingerprints are those of the import, so that its index is as cheap to write as ours.
     """
-    from recommender.database import atomic
+    from recommender.core.db import atomic
     from recommender.importing import import_file, undo
     from recommender.models import Event, Import, Rating
 

@@ -20,8 +20,8 @@ from recommender.engine.evaluation.metrics import accuracy, rating_accuracy
 from recommender.engine.evaluation.ratings import RatingTest
 from recommender.engine.evaluation.splits import Split
 from recommender.engine.evaluation.staleness import staleness
+from recommender.engine.interactions import histories
 from recommender.engine.model import Model
-from recommender.engine.opinions import histories
 from recommender.engine.query import Query
 from recommender.engine.terms import Purpose
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from recommender.engine.data import Dataset, Events, Product, Review
-from recommender.engine.opinions import Opinions
+from recommender.engine.interactions import Opinions
 from recommender.engine.terms import Kind
 
 

@@ -8,6 +8,7 @@ class RecommenderConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        from recommender import checks, deploy_checks, receivers  # noqa: F401
+        from recommender import receivers
+        from recommender.checks import deploy, setup  # noqa: F401
 
         receivers.connect(self)

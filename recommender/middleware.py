@@ -4,7 +4,7 @@ from typing import Any
 from asgiref.sync import iscoroutinefunction, markcoroutinefunction, sync_to_async
 from django.http import HttpRequest, HttpResponseBase
 
-from recommender.shield import shield
+from recommender.core.errors import shield
 from recommender.tracking import outbox
 from recommender.tracking.requests import finish, is_of_interest
 

@@ -10,16 +10,16 @@ from django.db import connections, router
 from django.db.models.signals import post_delete, post_migrate, post_save, pre_delete
 from django.http import HttpRequest
 
-from recommender import live
+from recommender.core import config_cache
+from recommender.core.errors import shield
 from recommender.engine.terms import SIMILAR_DIVERSITY, Purpose
 from recommender.experiments.assignment import join_enrolments
+from recommender.identity.visitors import Visit
 from recommender.models import Placement, Preferences
 from recommender.models.base import Steering
 from recommender.models.placements import BUILT_IN_PLACEMENTS
 from recommender.models.totals import day_of
-from recommender.shield import shield
 from recommender.signals import history_rewritten, visitor_joined
-from recommender.visitors import Visit
 
 
 def connect(app: AppConfig) -> None:
@@ -30,8 +30,8 @@ def connect(app: AppConfig) -> None:
     history_rewritten.connect(recount_totals)
     for model in app.get_models():
         if issubclass(model, Steering):
-            post_save.connect(live.touch, sender=model)
-            post_delete.connect(live.touch, sender=model)
+            post_save.connect(config_cache.touch, sender=model)
+            post_delete.connect(config_cache.touch, sender=model)
     for model in apps.get_models():
         if model._meta.concrete_model is get_user_model()._meta.concrete_model:  # proxies send their own
             pre_delete.connect(forget_deleted_user, sender=model)

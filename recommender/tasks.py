@@ -4,10 +4,10 @@ from functools import partial
 
 from celery import Task, shared_task
 
+from recommender.core.errors import shield
 from recommender.models import ModelVersion, Run
 from recommender.schedule import start_training, ticks
 from recommender.schedule.broker import send
-from recommender.shield import shield
 from recommender.training.turns import is_going_on, is_training, next_run, queued_versions
 
 

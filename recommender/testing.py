@@ -9,9 +9,9 @@ from django.db.models import Model
 from django.test import Client
 from django.urls import reverse
 
-from recommender import caching, live
+from recommender.core import caching, config_cache
+from recommender.core.products import forget_pages, parent_key
 from recommender.models import Placement, Rule
-from recommender.products import forget_pages, parent_key
 from recommender.serving import loading
 from recommender.serving.widgets import Widget
 from recommender.tracking import backlog
@@ -19,7 +19,7 @@ from recommender.tracking import backlog
 
 def reset() -> None:
     """Makes this process forget what it has read from the database. Call it between tests."""
-    live.forget()
+    config_cache.forget()
     loading.forget()
     caching.reset()
     forget_pages()

@@ -16,15 +16,15 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from recommender import throttles
-from recommender.database import impatient, non_atomic
+from recommender.core import throttling
+from recommender.core.db import impatient, non_atomic
+from recommender.core.errors import shield
+from recommender.core.products import page_product
 from recommender.engine.terms import Kind
-from recommender.products import page_product
+from recommender.identity.visitors import Visit
 from recommender.serving.shoppers import Shopper
 from recommender.serving.widgets import Widget, render_widgets
-from recommender.shield import shield
 from recommender.tracking import outbox, pages, repeats
-from recommender.visitors import Visit
 
 MAX_BODY = 100_000
 MAX_WIDGETS = 20
@@ -72,7 +72,7 @@ def _script_view(view: Callable[[HttpRequest, _Body], HttpResponse]) -> Callable
 
     @wraps(view)
     def checked(request: HttpRequest) -> HttpResponse:
-        if wait := throttles.script_seconds_to_wait(request):
+        if wait := throttling.script_seconds_to_wait(request):
             return JsonResponse(
                 {"error": "Too many requests."}, status=429, headers={"Retry-After": str(wait)}
             )

@@ -9,7 +9,7 @@ from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connection, connections
 
-from recommender import live
+from recommender.core import config_cache
 from recommender.models import Chunk, Event, Listing, ModelVersion, Run
 from recommender.testing import reset
 from tests.shop.stock import make_history, make_products
@@ -85,7 +85,7 @@ def trained(history, train, _training_rows):
         for statement in connection.ops.sequence_reset_sql(no_style(), list(_training_rows)):
             cursor.execute(statement)
     ModelVersion.objects.update(last_event=Event.objects.latest("pk").pk)
-    live.touch()
+    config_cache.touch()
 
 
 @pytest.fixture

@@ -17,8 +17,8 @@ from recommender.engine.algorithms.auto import Auto
 from recommender.engine.data import Dataset, History, Product
 from recommender.engine.evaluation.metrics import accuracy, summary
 from recommender.engine.evaluation.splits import Split
+from recommender.engine.interactions import histories
 from recommender.engine.model import Model, Question
-from recommender.engine.opinions import histories
 from recommender.engine.terms import DEFAULT_DIVERSITY, Kind, Purpose
 
 Case = tuple[Product, list[str]]

@@ -9,10 +9,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from recommender.catalog import get_catalog
+from recommender.core.algorithm_config import UnknownAlgorithmError, algorithm_class, algorithm_paths
+from recommender.core.errors import shield
 from recommender.engine.terms import Kind, Need, Purpose
 from recommender.models import Comparison, Event, Listing, ModelVersion, Placement, Rating
-from recommender.recipes import UnknownAlgorithmError, algorithm_class, algorithm_paths
-from recommender.shield import shield
 
 if TYPE_CHECKING:
     from recommender.engine.algorithms.base import Algorithm

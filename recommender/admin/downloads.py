@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
-from recommender.spreadsheets import write_csv
+from recommender.core.spreadsheets import write_csv
 
 
 def csv_response(filename: str, rows: Iterable[Iterable[object]]) -> HttpResponse:

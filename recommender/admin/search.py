@@ -11,15 +11,15 @@ from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, JsonResponse
 from django.utils.translation import gettext as _
 
-from recommender.accounts import accounts_of
 from recommender.admin.permissions import may
 from recommender.catalog import get_catalog
-from recommender.database import batched
+from recommender.core.db import batched
+from recommender.core.products import by_key, by_reference, parent_key, reference_of
 from recommender.engine.terms import Kind
+from recommender.identity.accounts import accounts_of
+from recommender.identity.visitors import VISITOR_PREFIX, customer_key
 from recommender.models import Event, Listing, Rating
-from recommender.products import by_key, by_reference, parent_key, reference_of
 from recommender.training.listings import copy_new_products
-from recommender.visitors import VISITOR_PREFIX, customer_key
 
 _SHOWN = 12
 _RANKED = 300

@@ -12,7 +12,7 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 
 from recommender.admin.base import Editor, Page, Section, Tab, Viewer, section
-from recommender.database import non_atomic
+from recommender.core.db import non_atomic
 from recommender.models import (
     Comparison,
     Event,

@@ -14,8 +14,8 @@ from django.utils.translation import gettext_lazy as _
 from recommender import schedule
 from recommender.admin.algorithms import PURPOSE_NAMES, serving_version, title_of
 from recommender.admin.base import Section
+from recommender.core.algorithm_config import algorithm_paths
 from recommender.models import ModelVersion, Placement, Preferences, Run
-from recommender.recipes import algorithm_paths
 from recommender.training.plans import recipes_of
 from recommender.training.turns import fail_dead_runs
 from recommender.training.versions import make_live

@@ -13,9 +13,9 @@ from rest_framework.request import Request
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from recommender import throttles
 from recommender.api.callers import Caller, CallerAuthentication
 from recommender.api.errors import TooLargeError, refusal
+from recommender.core import throttling
 
 MAX_BODY = 250_000
 
@@ -66,10 +66,10 @@ class Endpoint(APIView):
     def check_throttles(self, request: Request) -> None:
         """Guests are counted by address too, since a new token costs them nothing."""
         if self.caller.is_server:
-            wait = throttles.seconds_to_wait(self.cost(), server=str(self.caller.user.pk))
+            wait = throttling.seconds_to_wait(self.cost(), server=str(self.caller.user.pk))
         else:
-            network = throttles.network_of(request._request)
-            wait = throttles.seconds_to_wait(self.cost(), person=self.caller.person, address=network)
+            network = throttling.network_of(request._request)
+            wait = throttling.seconds_to_wait(self.cost(), person=self.caller.person, address=network)
         if wait:
             raise Throttled(wait)
 

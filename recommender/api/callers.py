@@ -16,9 +16,9 @@ from rest_framework.request import Request
 
 from recommender.api import tokens
 from recommender.conf import conf
-from recommender.database import impatient
+from recommender.core.db import impatient
+from recommender.identity.visitors import customer_key
 from recommender.models import OptOut
-from recommender.visitors import customer_key
 
 ACT_FOR_CUSTOMERS = "recommender.act_for_customers"
 

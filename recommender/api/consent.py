@@ -8,12 +8,12 @@ from django.contrib.auth.models import AnonymousUser
 from django.http import HttpRequest
 from django.utils.functional import SimpleLazyObject
 
-from recommender import live
-from recommender.accounts import account_of
 from recommender.api.callers import Caller
 from recommender.catalog import get_catalog
-from recommender.optouts import objects_to_profiling
-from recommender.visitors import VISITOR_PREFIX, Visit
+from recommender.core import config_cache
+from recommender.identity.accounts import account_of
+from recommender.identity.opt_outs import objects_to_profiling
+from recommender.identity.visitors import VISITOR_PREFIX, Visit
 
 # What the HTTP clients of mobile apps call themselves. Lists of bots take some of them for scrapers.
 _APP = re.compile(r"\b(?:okhttp|ktor|dalvik|cfnetwork|alamofire|dart)\b", re.IGNORECASE)
@@ -32,7 +32,7 @@ def request_of(person: str, caller: Caller, request: HttpRequest) -> HttpRequest
 def obstacle(person: str, caller: Caller, request: HttpRequest) -> str:
     """Why this person must not be tracked, or "". It takes the result of `request_of`."""
     visit = Visit(request)
-    if not live.preferences().tracking_on:
+    if not config_cache.preferences().tracking_on:
         return "tracking_off"
     if visit.sends_gpc:
         return "gpc"

@@ -9,7 +9,7 @@ from django.http import JsonResponse, UnreadablePostError
 from rest_framework import exceptions
 from rest_framework.settings import api_settings
 
-from recommender.shield import logger
+from recommender.core.errors import logger
 
 
 class UnusableError(exceptions.ValidationError):

@@ -13,7 +13,7 @@ from recommender.api.errors import UnusableError
 from recommender.api.forms import MAX_BATCH, BatchForm, EventForm, RatingForm, Text, check
 from recommender.api.storing import store
 from recommender.api.submissions import Submission
-from recommender.products import by_reference
+from recommender.core.products import by_reference
 
 Fields = Mapping[str, Any]
 

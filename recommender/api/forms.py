@@ -8,11 +8,11 @@ from django.core.validators import RegexValidator
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
+from recommender.identity.visitors import VISITOR_PREFIX
 from recommender.models import Rating
 from recommender.models.base import KEY_LENGTH
 from recommender.tracking.pages import MAX_READING_SECONDS
 from recommender.tracking.rows import MAX_PRICE
-from recommender.visitors import VISITOR_PREFIX
 
 MAX_BATCH = 100
 MAX_QUANTITY = 10_000

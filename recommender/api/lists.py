@@ -12,8 +12,8 @@ from recommender.api.base import Endpoint
 from recommender.api.errors import UnusableError
 from recommender.api.forms import Customer, Text, Visitor, check
 from recommender.catalog import get_catalog
+from recommender.core.products import by_reference, parent_key, reference_of
 from recommender.models import Placement
-from recommender.products import by_reference, parent_key, reference_of
 from recommender.serving.asks import Ask, placements
 from recommender.serving.impressions import Served, serve
 from recommender.serving.shoppers import Shopper

@@ -8,12 +8,12 @@ from recommender.api import consent, tokens
 from recommender.api.base import Endpoint
 from recommender.api.errors import UnusableError
 from recommender.api.forms import Customer, JoinForm, ObjectionForm, TokenForm, check
-from recommender.database import impatient
+from recommender.core.db import impatient
+from recommender.identity.opt_outs import objects_to_profiling
+from recommender.identity.visitors import VISITOR_PREFIX, new_visitor
 from recommender.models import VisitorLink
-from recommender.optouts import objects_to_profiling
 from recommender.privacy import set_objection
 from recommender.tracking.joining import join
-from recommender.visitors import VISITOR_PREFIX, new_visitor
 
 
 class VisitorView(Endpoint):

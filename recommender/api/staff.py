@@ -13,7 +13,7 @@ from recommender import schedule
 from recommender.api.base import Endpoint
 from recommender.api.errors import UnusableError
 from recommender.api.forms import Form
-from recommender.database import impatient
+from recommender.core.db import impatient
 from recommender.models import Run
 from recommender.reports import totals
 from recommender.reports.days import EARLIEST, MOST_DAYS, ONE_DAY, USUAL_DAYS, Period, today

@@ -8,15 +8,15 @@ from rest_framework.exceptions import AuthenticationFailed
 
 from recommender.api.callers import Caller
 from recommender.api.submissions import Submission
-from recommender.database import atomic, impatient
+from recommender.core.db import atomic, impatient
+from recommender.identity.opt_outs import Gate, objects_to_profiling
+from recommender.identity.visitors import VISITOR_PREFIX
 from recommender.models import Event, StaleDay, VisitorLink
 from recommender.models.base import fingerprint
 from recommender.models.totals import day_of
-from recommender.optouts import Gate, objects_to_profiling
 from recommender.reports import totals
 from recommender.tracking import pages
 from recommender.tracking.writing import write
-from recommender.visitors import VISITOR_PREFIX
 
 
 def store(submissions: Sequence[Submission], caller: Caller) -> None:

@@ -8,10 +8,10 @@ from uuid import UUID
 from django.conf import settings
 from django.utils import timezone
 
-from recommender import links
 from recommender.api.errors import UnusableError
 from recommender.api.forms import LIST_KINDS
 from recommender.engine.terms import Route
+from recommender.identity import click_tokens
 from recommender.models import Event, Rating
 from recommender.privacy.retention import MAX_LATENESS
 from recommender.tracking.rows import InvalidEventError, make_row
@@ -39,7 +39,7 @@ class Submission:
             self.row.person = person
 
     def _slot(self) -> tuple[UUID, int]:
-        if not (slot := links.read(self._needed("token"))):
+        if not (slot := click_tokens.read(self._needed("token"))):
             raise UnusableError({"token": "Is not the token of a recommendation."})
         return slot
 

@@ -11,7 +11,7 @@ from django.utils.module_loading import import_string
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
-from recommender.database import non_atomic
+from recommender.core.db import non_atomic
 
 
 def _route(route: str, view_name: str, name: str) -> URLPattern:

@@ -8,12 +8,12 @@ import numpy as np
 
 from recommender.engine.algorithms.base import Algorithm, MissingDataError, Progress, Windowed, part, silent
 from recommender.engine.algorithms.trending import Trending
-from recommender.engine.cores import sharing_cores
 from recommender.engine.data import Dataset, Floats
 from recommender.engine.evaluation.metrics import accuracy, standard_error, summary
 from recommender.engine.evaluation.splits import FEWEST_CASES, Case, Split
 from recommender.engine.model import Model, Question
 from recommender.engine.terms import DAY, Need, Purpose
+from recommender.engine.threads import sharing_cores
 
 _HELD_OUT = 0.1  # of the events
 _CASES = 500  # for each purpose

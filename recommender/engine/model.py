@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 
 from recommender.engine.algorithms.base import Algorithm, Progress, Scorer, silent
-from recommender.engine.cores import sharing_cores
 from recommender.engine.data import Dataset, History, Traits
+from recommender.engine.items.cold_start import Describe, Reading
+from recommender.engine.items.index import Shelf
 from recommender.engine.query import NO_HISTORY, Query, Scores
-from recommender.engine.shelf import Shelf
-from recommender.engine.strangers import Describe, Reading
 from recommender.engine.terms import Purpose, Reason, Suggestion
+from recommender.engine.threads import sharing_cores
 
 _CHOICE = 4  # products that diversity chooses from, for each one shown
 _REASONS = {reason.value: reason for reason in Reason}

@@ -6,14 +6,14 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from recommender import live
-from recommender.database import impatient
+from recommender.core import config_cache
+from recommender.core.db import impatient
+from recommender.core.errors import shield
 from recommender.experiments.running import Trial
 from recommender.experiments.staff import is_staff
+from recommender.identity.visitors import VISITOR_PREFIX, Visit
 from recommender.models import Arm, Enrolment
-from recommender.shield import shield
 from recommender.tracking.joining import follow_links
-from recommender.visitors import VISITOR_PREFIX, Visit
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ def seats_in(trial: Trial, people: Sequence[str]) -> dict[str, Seat]:
 
 def _takes_part(person: str, visit: Visit | None) -> bool:
     """Bots and those who do not consent have no key."""
-    return bool(person) and live.preferences().tracking_on and not is_staff(person, visit)
+    return bool(person) and config_cache.preferences().tracking_on and not is_staff(person, visit)
 
 
 def _enrolments(people: Collection[str], trials: Iterable[Trial]) -> list[Enrolment]:

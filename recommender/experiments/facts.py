@@ -13,7 +13,7 @@ from django.db.models.functions import Cast, Floor
 from numpy.typing import NDArray
 
 from recommender.catalog import get_catalog
-from recommender.database import Epoch, epoch, our_connection, plain_rows
+from recommender.core.db import Epoch, epoch, our_connection, plain_rows
 from recommender.engine.terms import Kind
 from recommender.experiments.figures import DAYS_BEFORE
 from recommender.models import Click, Event, Experiment, Interleaving

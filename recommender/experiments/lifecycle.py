@@ -7,11 +7,11 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from recommender import live
-from recommender.database import atomic
+from recommender.core import config_cache
+from recommender.core.algorithm_config import UnknownAlgorithmError
+from recommender.core.db import atomic
 from recommender.engine.terms import Purpose
 from recommender.models import Arm, Experiment, Metric, Placement
-from recommender.recipes import UnknownAlgorithmError
 
 
 def default_arms(experiment: Experiment) -> list[Arm]:
@@ -34,7 +34,7 @@ def create(name: str, placements: Iterable[str], arms: Sequence[Arm] = (), **fie
 def start(experiment: Experiment) -> None:
     """Freezes the arms and runs the test from its start date, or now. May raise `ValidationError`."""
     with atomic():
-        live.touch()  # it locks one row, so two tests cannot both find a placement free
+        config_cache.touch()  # it locks one row, so two tests cannot both find a placement free
         experiment.refresh_from_db()
         if experiment.launched:
             raise ValidationError(_("This test has been started already."))
@@ -95,7 +95,7 @@ def _placement_problems(placements: Sequence[Placement]) -> Iterator[str]:
     if not placements:
         yield _("Choose at least one placement.")
     yield from (_("“%s” is switched off.") % one for one in placements if not one.enabled)
-    if not (live.preferences().widgets_on and live.preferences().tracking_on):
+    if not (config_cache.preferences().widgets_on and config_cache.preferences().tracking_on):
         yield _("A test needs both widgets and tracking to be switched on.")
 
 

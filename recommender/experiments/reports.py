@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
 
-from recommender.database import atomic, batched
+from recommender.core.db import atomic, batched
+from recommender.core.errors import shield
 from recommender.experiments.figures import DAYS_BEFORE, Report
 from recommender.experiments.staff import staff_keys
 from recommender.models import Experiment, StoredReport
-from recommender.shield import shield
 
 SETTLING = timedelta(days=30)  # for so long after the end, late orders and refunds still count
 

@@ -4,10 +4,10 @@ from bisect import bisect
 from dataclasses import dataclass
 from itertools import accumulate
 
-from recommender import live
+from recommender.core import config_cache
+from recommender.core.algorithm_config import Recipe
 from recommender.models import Arm, Experiment, ModelVersion
 from recommender.models.base import fingerprint
-from recommender.recipes import Recipe
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ def trial_of(placement: str) -> Trial | None:
     return next((one for one in trials if one.experiment.state == Experiment.State.RUNNING), None)
 
 
-@live.cached
+@config_cache.cached
 def _trials() -> dict[str, list[Trial]]:
     trials: dict[str, list[Trial]] = {}
     for experiment in _unfinished():

@@ -2,8 +2,8 @@
 
 from django.contrib.auth import get_user_model
 
-from recommender import live
-from recommender.visitors import Visit, customer_key
+from recommender.core import config_cache
+from recommender.identity.visitors import Visit, customer_key
 
 
 def is_staff(person: str, visit: Visit | None) -> bool:
@@ -19,4 +19,4 @@ def staff_keys() -> frozenset[str]:
     return frozenset(map(customer_key, users._default_manager.filter(is_staff=True)))
 
 
-_known_staff = live.cached(staff_keys)
+_known_staff = config_cache.cached(staff_keys)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.conf import settings
 from django.utils import timezone
 
-from recommender.database import our_connection
+from recommender.core.db import our_connection
 
 RETURN, CANCELLED = -1, -2  # kinds of line that never become an event
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from django.utils.translation import gettext as _
 
 from recommender.catalog import get_catalog
+from recommender.core.products import by_key
 from recommender.engine.terms import Kind
 from recommender.importing.errors import FileError
 from recommender.importing.lines import CANCELLED, RETURN, Line, Page, RatingLine, moment
 from recommender.importing.options import Options
 from recommender.importing.reading import opened
 from recommender.importing.report import Report
-from recommender.products import by_key
 
 _CHECKED, _SHOWN = 2000, 8
 

@@ -10,7 +10,7 @@ from itertools import repeat
 from threading import Lock
 from typing import Any, TypeVar
 
-from recommender.database import batched, value_lists
+from recommender.core.db import batched, value_lists
 from recommender.importing.errors import Cause
 from recommender.importing.lines import Customer, Line, Page, RatingLine, Skip
 

@@ -8,11 +8,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from recommender.core.locks import BusyError, locked
 from recommender.importing.storing.lookups import among
 from recommender.importing.storing.ratings import take_back
 from recommender.importing.storing.refunds import Ledger
 from recommender.importing.storing.turns import in_turns
-from recommender.locks import BusyError, locked
 from recommender.models import Event, Import, Rating, Refund, ReplacedRating, SkippedRow, UploadPiece
 from recommender.signals import history_rewritten
 

@@ -15,16 +15,16 @@ from django.db.models import Sum
 from django.db.models.functions import Length
 from django.utils import translation
 
-from recommender.database import atomic, batched, insert, our_connection
+from recommender.core.db import atomic, batched, insert, our_connection
+from recommender.core.errors import logger
+from recommender.core.locks import is_held
 from recommender.importing.errors import FileError, printable
 from recommender.importing.lines import Skip
 from recommender.importing.options import Options
 from recommender.importing.report import Report, skipped_table
 from recommender.importing.running import Progress, staged, write
 from recommender.importing.undoing import LOCK, alone, tidy, undo
-from recommender.locks import is_held
 from recommender.models import Import, SkippedRow, UploadPiece
-from recommender.shield import logger
 
 MAX_SKIPPED_ROWS = 20_000
 

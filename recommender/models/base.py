@@ -23,7 +23,7 @@ class KeyField(models.CharField):
 
 
 class Steering(models.Model):
-    """A model that workers keep in memory: see `recommender.live`."""
+    """A model that workers keep in memory: see `recommender.core.config_cache`."""
 
     class Meta:
         abstract = True

@@ -9,9 +9,9 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from recommender.core.algorithm_config import TRENDING, Recipe
 from recommender.models.base import KeyField, Steering
 from recommender.models.placements import Placement
-from recommender.recipes import TRENDING, Recipe
 
 _FROZEN = _("A test cannot be changed once it has started. Stop it and make another.")
 

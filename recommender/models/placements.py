@@ -5,10 +5,10 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
+from recommender.core.algorithm_config import Recipe
 from recommender.engine.terms import DEFAULT_DIVERSITY, Purpose
 from recommender.models.base import Steering
 from recommender.models.training import ModelVersion
-from recommender.recipes import Recipe
 
 _SHARE = [MinValueValidator(0), MaxValueValidator(1)]
 

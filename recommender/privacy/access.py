@@ -6,7 +6,7 @@ from typing import Any
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import Model, QuerySet
 
-from recommender.database import batched
+from recommender.core.db import batched
 from recommender.models import Listing, OptOut
 from recommender.privacy.holdings import Person, rows_of, with_visitors
 

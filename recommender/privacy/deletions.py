@@ -4,11 +4,11 @@ from typing import Any
 
 from django.db import Error, transaction
 
-from recommender.database import impatient, our_connection
+from recommender.core.db import impatient, our_connection
+from recommender.core.errors import logger
 from recommender.privacy import pending
 from recommender.privacy.erasure import erase
 from recommender.privacy.holdings import Person
-from recommender.shield import logger
 
 
 def forget_user(user: Any, using: str) -> None:

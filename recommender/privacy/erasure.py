@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Count, Max, Min
 from django.utils import timezone
 
-from recommender.database import atomic, batched
+from recommender.core.db import atomic, batched
 from recommender.models import Event, OptOut, Rating, Refund, ReplacedRating, VisitorLink, Withdrawal
 from recommender.privacy.holdings import Person, rows_of
 from recommender.tracking.purchases import SAME_ORDER_WITHIN

@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from recommender import live
 from recommender.conf import conf
-from recommender.database import atomic
+from recommender.core import config_cache
+from recommender.core.db import atomic
 from recommender.experiments.running import recipes_under_test
 from recommender.models import ModelVersion, Placement, Run, Withdrawal
 
@@ -25,7 +25,7 @@ def expire_models() -> int:
             versions = ModelVersion.objects.filter(pk__in=numbers)
             versions.filter(status=Status.PUBLISHED).update(status=Status.RETIRED)
             versions.update(manifest="", message="Deleted, as it had learnt from someone who has withdrawn.")
-            live.touch()
+            config_cache.touch()
     return len(numbers)
 
 

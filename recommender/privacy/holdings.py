@@ -6,9 +6,9 @@ from django.apps import apps
 from django.contrib.auth import get_user_model
 from django.db.models import Model, Q, QuerySet
 
-from recommender.accounts import account_of
+from recommender.identity.accounts import account_of
+from recommender.identity.visitors import customer_key
 from recommender.models import Event, Rating, VisitorLink
-from recommender.visitors import customer_key
 
 
 class Person(NamedTuple):

@@ -11,12 +11,12 @@ from typing import Any
 from django.core.cache import BaseCache
 from django.core.cache.backends.filebased import FileBasedCache
 
-from recommender.caching import quickly
-from recommender.database import our_connection
+from recommender.core.caching import quickly
+from recommender.core.db import our_connection
+from recommender.core.errors import shield
 from recommender.models.base import fingerprint
 from recommender.privacy.erasure import erase
 from recommender.privacy.holdings import Person
-from recommender.shield import shield
 
 
 def add(person: Person) -> None:

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from django.db.models import Exists, OuterRef, Subquery, Sum
 
-from recommender.database import batched
+from recommender.core.db import batched
 from recommender.engine.terms import Kind
 from recommender.models import Click, Credit, Event, Preferences, SalesTotal
 from recommender.models.totals import day_of

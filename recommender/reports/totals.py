@@ -11,7 +11,7 @@ from django.db import OperationalError
 from django.db.models import Exists, F, Max, Min, OuterRef
 from django.utils import timezone
 
-from recommender.database import atomic, impatient
+from recommender.core.db import atomic, impatient
 from recommender.models import Bookmark, Click, Credit, Impression, StaleDay
 from recommender.models.totals import day_of
 from recommender.reports import credits, traffic

@@ -5,7 +5,7 @@ from threading import Thread
 from typing import Any
 
 from recommender.conf import conf
-from recommender.shield import logger
+from recommender.core.errors import logger
 
 _PATIENCE = 0.2  # seconds
 

@@ -12,8 +12,8 @@ from threading import Thread
 from django.conf import settings
 from django.db import connections
 
-from recommender.database import our_connection
-from recommender.locks import is_held
+from recommender.core.db import our_connection
+from recommender.core.locks import is_held
 from recommender.models import Run
 from recommender.training.turns import describe_error, finish, lock_of
 

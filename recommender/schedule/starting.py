@@ -5,9 +5,9 @@ from functools import partial
 
 from django.db import transaction
 
-from recommender.database import our_connection
+from recommender.core.algorithm_config import Recipe
+from recommender.core.db import our_connection
 from recommender.models import Run
-from recommender.recipes import Recipe
 from recommender.schedule import broker, processes
 from recommender.training.plans import plan, plan_comparison
 

@@ -7,13 +7,13 @@ from django.utils import timezone
 
 from recommender import privacy
 from recommender.conf import conf
+from recommender.core.algorithm_config import Recipe
+from recommender.core.errors import shield
+from recommender.core.locks import BusyError, locked
 from recommender.experiments.reports import refresh_reports
-from recommender.locks import BusyError, locked
 from recommender.models import Bookmark, ModelVersion, Run
-from recommender.recipes import Recipe
 from recommender.reports.totals import roll_up
 from recommender.schedule.timetable import TICK, next_training
-from recommender.shield import shield
 from recommender.training.plans import needed_recipes, plan
 from recommender.training.turns import fail_dead_runs
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from recommender.locks import is_held
+from recommender.core.locks import is_held
 from recommender.models import Bookmark, Preferences, Run
 from recommender.training.turns import fail_dead_runs, is_training
 

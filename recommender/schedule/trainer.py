@@ -21,7 +21,7 @@ def _set_up(brief: dict[str, Any]) -> None:
 
 
 def _execute(pk: int) -> None:
-    from recommender.locks import BusyError, locked
+    from recommender.core.locks import BusyError, locked
     from recommender.models import Run
     from recommender.training.turns import lock_of
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from recommender.core.errors import shield
 from recommender.experiments.assignment import Seat, seats_of
 from recommender.experiments.running import trial_of
 from recommender.serving.asks import Ask
 from recommender.serving.shoppers import Shopper
-from recommender.shield import shield
 
 
 def seats_for(asks: Iterable[Ask], shopper: Shopper) -> dict[Ask, Seat]:

@@ -7,12 +7,12 @@ from typing import Any, Self
 
 from django.db.models import Manager, Model
 
-from recommender import live
 from recommender.catalog import Catalog, get_catalog
+from recommender.core import config_cache
+from recommender.core.algorithm_config import Recipe
+from recommender.core.products import by_key, key_of, parent_key
 from recommender.engine.terms import Purpose
 from recommender.models import Placement
-from recommender.products import by_key, key_of, parent_key
-from recommender.recipes import Recipe
 
 MAX_CONTEXT = 500
 
@@ -46,7 +46,7 @@ class Ask:
 
     @property
     def is_on(self) -> bool:
-        return self.placement.enabled and live.preferences().widgets_on
+        return self.placement.enabled and config_cache.preferences().widgets_on
 
     @property
     def recipe_keys(self) -> list[str]:
@@ -56,7 +56,7 @@ class Ask:
         return [key for key in (self.placement.recipe.key, self.placement.stand_in) if key]
 
 
-@live.cached
+@config_cache.cached
 def placements() -> dict[str, Placement]:
     return {placement.slug: placement for placement in Placement.objects.all()}
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from recommender.core.algorithm_config import TRENDING
 from recommender.engine.terms import Reason, Suggestion
 from recommender.models import Fallback
-from recommender.recipes import TRENDING
 from recommender.serving import fallbacks
 from recommender.serving.asks import Ask
 from recommender.serving.cards import Card, CardList

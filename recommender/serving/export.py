@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
-from recommender.database import batched
+from recommender.core.db import batched
+from recommender.core.products import by_reference, parent_key, reference_of
 from recommender.experiments.assignment import Seat, seats_in
 from recommender.experiments.running import trial_of
+from recommender.identity.visitors import VISITOR_PREFIX
 from recommender.models import Event, Rating
-from recommender.products import by_reference, parent_key, reference_of
 from recommender.serving.arms import unrecorded_ask
 from recommender.serving.asks import Ask
 from recommender.serving.forks import map_in_processes
 from recommender.serving.lists import make_each
 from recommender.serving.shoppers import Shopper
-from recommender.visitors import VISITOR_PREFIX
 
 COLUMNS = ("for", "rank", "product_id", "score", "reason")
 

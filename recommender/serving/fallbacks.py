@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from recommender import caching
 from recommender.catalog import get_catalog
-from recommender.database import impatient
+from recommender.core import caching
+from recommender.core.db import impatient
+from recommender.core.errors import shield
+from recommender.core.products import parent_key
 from recommender.engine.terms import Kind, Purpose, Reason, Suggestion
 from recommender.models import Event, Listing
-from recommender.products import parent_key
 from recommender.serving.asks import Ask
 from recommender.serving.shoppers import Shopper
 from recommender.serving.stock import Stock
-from recommender.shield import shield
 
 _RECENT_EVENTS = 500
 _POPULAR_KEY = "recommender:popular"

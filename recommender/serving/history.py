@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 from django.db.models import F, FloatField, QuerySet, Value
 from django.db.models.functions import Cast
 
-from recommender.database import Epoch, impatient, our_connection, read_impatiently
+from recommender.core.db import Epoch, impatient, our_connection, read_impatiently
 from recommender.engine.terms import LONGEST_HISTORY, Kind
 from recommender.models import Event, Rating
 

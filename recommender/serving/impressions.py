@@ -6,8 +6,9 @@ from functools import partial
 
 from django.db.models import Model
 
-from recommender import links, live
+from recommender.core import config_cache
 from recommender.experiments.assignment import Seat, new_enrolments, note_fallback
+from recommender.identity import click_tokens
 from recommender.models import Fallback, Impression, Interleaving
 from recommender.serving.arms import asks_in_arm, seats_for
 from recommender.serving.asks import Ask
@@ -24,7 +25,7 @@ class Served:
     impression: Impression | None  # None where the person is not tracked, or the list is empty
 
     def token(self, position: int) -> str:
-        return links.token(self.impression.pk, position) if self.impression else ""
+        return click_tokens.token(self.impression.pk, position) if self.impression else ""
 
 
 def serve(asks: Sequence[Ask], shopper: Shopper, shown: Iterable[str] = ()) -> list[Served]:
@@ -72,7 +73,7 @@ def _keys(made: CardList) -> list[str]:
 
 
 def _with_impression(made: CardList, shopper: Shopper) -> Served:
-    if not (made.cards and shopper.person and live.preferences().tracking_on):
+    if not (made.cards and shopper.person and config_cache.preferences().tracking_on):
         return Served(made, None)
     impression = Impression(
         person=shopper.person,

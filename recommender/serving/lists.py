@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from django.db import connections
 
-from recommender.database import savepoint
+from recommender.core.db import savepoint
 from recommender.serving.asks import Ask
 from recommender.serving.cards import CardList
 from recommender.serving.drafts import Draft

@@ -9,12 +9,13 @@ from time import monotonic
 
 from django.db import DatabaseError, connections
 
-from recommender import live, store
-from recommender.database import impatient
+from recommender import store
+from recommender.core import config_cache
+from recommender.core.algorithm_config import algorithm_class
+from recommender.core.db import impatient
+from recommender.core.errors import logger
 from recommender.engine.model import Model
 from recommender.models import ModelVersion
-from recommender.recipes import algorithm_class
-from recommender.shield import logger
 from recommender.store import cache
 
 _SWAP_WAIT = 0.15  # seconds that lists wait for a new model, where an older one can serve
@@ -100,7 +101,7 @@ def _serve(loaded: Loaded) -> Loaded:
     return loaded
 
 
-@live.cached
+@config_cache.cached
 def _published() -> dict[str, list[ModelVersion]]:
     versions: dict[str, list[ModelVersion]] = {}
     for version in ModelVersion.objects.published().defer("notes"):

@@ -13,11 +13,11 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
-from recommender import links
 from recommender.catalog import get_catalog
+from recommender.core.errors import shield
+from recommender.identity import click_tokens
 from recommender.serving.impressions import Served
 from recommender.serving.reasons import translated
-from recommender.shield import shield
 
 _CARD_FIELDS = itemgetter("image", "url", "title", "price", "reason")
 
@@ -50,7 +50,7 @@ def _recommendations(served: Served, base_url: str) -> Iterator[dict[str, Any]]:
             item = card.item
         if item is None:
             continue
-        url, image = links.with_token(item.url, token) if item.url and token else item.url, item.image
+        url, image = click_tokens.with_token(item.url, token) if item.url and token else item.url, item.image
         if base_url:
             url, image = url and urljoin(base_url, url), image and urljoin(base_url, image)
         yield {

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from django.http import HttpRequest
 
+from recommender.core.errors import shield
 from recommender.serving.arms import as_enrolled
 from recommender.serving.asks import Ask, context_keys
 from recommender.serving.lists import make_lists
 from recommender.serving.shoppers import Shopper
-from recommender.shield import shield
 
 
 class Recommendation(NamedTuple):

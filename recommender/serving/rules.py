@@ -4,10 +4,10 @@ from collections import Counter
 
 from django.utils import timezone
 
-from recommender import live
 from recommender.catalog import get_catalog
+from recommender.core import config_cache
+from recommender.core.products import key_of
 from recommender.models import Listing, Rule
-from recommender.products import key_of
 from recommender.serving.asks import Ask
 from recommender.serving.cards import Card
 
@@ -109,7 +109,7 @@ def is_in_category(card: Card, category: str) -> bool:
     return category.casefold() in map(str.casefold, card.item.categories)
 
 
-@live.cached
+@config_cache.cached
 def _enabled_rules() -> dict[str, list[Rule]]:
     """A shop may have thousands of companions, so they are filed by product. All others are under ""."""
     rules: dict[str, list[Rule]] = {}
@@ -118,7 +118,7 @@ def _enabled_rules() -> dict[str, list[Rule]]:
     return rules
 
 
-@live.cached
+@config_cache.cached
 def _group_picks() -> dict[int, list[str]]:
     pins = [rule for rule in _enabled_rules().get("", ()) if rule.action == Action.PIN and not rule.product]
     return {rule.pk: Listing.keys_in(rule.brand, rule.category, _GROUP_PICKS) for rule in pins}

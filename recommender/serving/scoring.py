@@ -11,12 +11,12 @@ from django.utils import timezone
 from threadpoolctl import threadpool_limits
 
 from recommender.catalog import get_catalog
-from recommender.database import epoch
+from recommender.core.db import epoch
+from recommender.core.products import by_key
+from recommender.core.ratings import on_engine_scale
 from recommender.engine.data import History, Product
 from recommender.engine.model import Question
 from recommender.engine.terms import DAY, Kind, Suggestion
-from recommender.products import by_key
-from recommender.ratings import on_engine_scale
 from recommender.serving.history import StoredHistory
 from recommender.serving.loading import Loaded
 from recommender.serving.shoppers import Wish

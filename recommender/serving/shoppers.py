@@ -7,14 +7,14 @@ from typing import Any, NamedTuple, Self
 
 from django.http import HttpRequest
 
+from recommender.core.errors import shield
+from recommender.core.products import page_product
+from recommender.core.ratings import on_engine_scale
 from recommender.engine.terms import LONGEST_HISTORY, NEUTRAL_RATING, Kind, Purpose
-from recommender.optouts import objects_to_profiling
-from recommender.products import page_product
-from recommender.ratings import on_engine_scale
+from recommender.identity.opt_outs import objects_to_profiling
+from recommender.identity.visitors import Visit, customer_key
 from recommender.serving.asks import Ask
 from recommender.serving.history import StoredHistory, known_among, read_history
-from recommender.shield import shield
-from recommender.visitors import Visit, customer_key
 
 
 @dataclass(eq=False)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import TYPE_CHECKING, Self
 
+from recommender.core.algorithm_config import TRENDING
+from recommender.core.errors import shield
 from recommender.engine.terms import Suggestion
 from recommender.models import Fallback
-from recommender.recipes import TRENDING
 from recommender.serving import overload
 from recommender.serving.shoppers import Shopper, Wish
-from recommender.shield import shield
 
 if TYPE_CHECKING:
     from recommender.serving.loading import Loaded

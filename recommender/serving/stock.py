@@ -6,8 +6,8 @@ from typing import Any
 from django.http import HttpRequest
 
 from recommender.catalog import Item, get_catalog
-from recommender.database import batched
-from recommender.products import key_of
+from recommender.core.db import batched
+from recommender.core.products import key_of
 from recommender.serving.narrowing import narrowed
 
 

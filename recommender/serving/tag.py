@@ -14,11 +14,11 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
+from recommender.core.errors import shield
+from recommender.identity.visitors import Visit
 from recommender.serving.asks import context_keys, count_of
 from recommender.serving.shoppers import Shopper
 from recommender.serving.widgets import NOTHING, Widget, render_widgets
-from recommender.shield import shield
-from recommender.visitors import Visit
 
 EMAIL_TEMPLATE = "recommender/email.html"
 

@@ -8,11 +8,11 @@ from django.core import signing
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
+from recommender.core.errors import shield
 from recommender.serving.asks import Ask
 from recommender.serving.impressions import serve
 from recommender.serving.markup import render_list
 from recommender.serving.shoppers import Shopper
-from recommender.shield import shield
 
 NOTHING = SafeString("")
 

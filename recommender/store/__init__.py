@@ -9,11 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from recommender.core.algorithm_config import algorithm_class
+from recommender.engine.arrays.serialization import pack, unpack
+from recommender.engine.items.index import Shelf
 from recommender.engine.model import Model
-from recommender.engine.packing import pack, unpack
-from recommender.engine.shelf import Shelf
 from recommender.models import ModelVersion
-from recommender.recipes import algorithm_class
 from recommender.store import cache
 from recommender.store.cache import UnusableModelError
 from recommender.store.storage import get_storage

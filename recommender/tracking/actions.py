@@ -7,12 +7,12 @@ from django.db.models import Model
 from django.http import HttpRequest
 from django.utils import timezone
 
-from recommender import live
-from recommender.optouts import objects_to_profiling
-from recommender.shield import shield
+from recommender.core import config_cache
+from recommender.core.errors import shield
+from recommender.identity.opt_outs import objects_to_profiling
+from recommender.identity.visitors import Visit, customer_key
 from recommender.tracking import outbox
 from recommender.tracking.rows import make_row
-from recommender.visitors import Visit, customer_key
 
 
 def track(
@@ -39,7 +39,7 @@ def track(
         time, visit = timezone.now(), Visit.of(request) if request is not None else None
 
         def rows() -> list[Model]:
-            if not (visit.is_tracked if visit else live.preferences().tracking_on):
+            if not (visit.is_tracked if visit else config_cache.preferences().tracking_on):
                 return []
             person = customer_key(customer) or visitor or (visit.actor() if visit else "")
             if objects_to_profiling(person):

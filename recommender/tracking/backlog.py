@@ -8,10 +8,10 @@ from typing import Any
 from django.db import InterfaceError, OperationalError, ProgrammingError
 from django.db.models import Model
 
-from recommender.database import impatient, our_connection
+from recommender.core.db import impatient, our_connection
+from recommender.core.errors import shield
+from recommender.identity.opt_outs import Gate
 from recommender.models import Click, Event, Impression
-from recommender.optouts import Gate
-from recommender.shield import shield
 from recommender.tracking.joining import follow_links
 from recommender.tracking.repeats import is_stored, is_view, marked
 from recommender.tracking.writing import write_impatiently

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from recommender.database import atomic, batched
+from recommender.core.db import atomic, batched
+from recommender.identity.visitors import VISITOR_PREFIX
 from recommender.models import Click, Event, Impression, Rating, VisitorLink
 from recommender.signals import visitor_joined
-from recommender.visitors import VISITOR_PREFIX
 
 
 def join(visitor: str, customer: str) -> None:

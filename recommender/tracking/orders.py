@@ -10,24 +10,24 @@ from django.conf import settings
 from django.db.models import Model
 from django.utils import timezone
 
-from recommender import live
 from recommender.catalog import Purchase, get_catalog
-from recommender.database import batched
+from recommender.core import config_cache
+from recommender.core.db import batched
+from recommender.core.errors import logger
+from recommender.core.products import by_key, key_of
+from recommender.identity.opt_outs import Gate
+from recommender.identity.visitors import customer_key
 from recommender.models import Bookmark, Event
-from recommender.optouts import Gate
-from recommender.products import by_key, key_of
-from recommender.shield import logger
 from recommender.tracking.purchases import save_purchases
 from recommender.tracking.rows import InvalidEventError, make_row
 from recommender.tracking.writing import write
-from recommender.visitors import customer_key
 
 BOOKMARK = "orders"
 
 
 def pull_orders(overlap: timedelta = timedelta(days=30)) -> int:
     """Reads what changed since the last time, less an overlap for late payments. Counts the new lines."""
-    if not live.preferences().tracking_on:
+    if not config_cache.preferences().tracking_on:
         return 0
     started, last = timezone.now(), Bookmark.read(BOOKMARK)
     since = last - overlap if last else datetime(1970, 1, 2, tzinfo=UTC if settings.USE_TZ else None)

@@ -8,8 +8,8 @@ from typing import Any, Self
 from django.db import connections
 from django.db.models import Model
 
-from recommender.database import our_connection
-from recommender.shield import shield
+from recommender.core.db import our_connection
+from recommender.core.errors import shield
 from recommender.tracking import backlog, repeats
 
 Note = Callable[[], Iterable[Model]]

@@ -9,12 +9,12 @@ from uuid import UUID
 from django.db.models import Model
 from django.utils import timezone
 
-from recommender import links
-from recommender.database import impatient
+from recommender.core.db import impatient
 from recommender.engine.terms import Kind, Route
+from recommender.identity import click_tokens
+from recommender.identity.visitors import Visit
 from recommender.models import Click, Event, Impression
 from recommender.models.events import is_kind
-from recommender.visitors import Visit
 
 MAX_READING_SECONDS = 1800
 
@@ -24,7 +24,7 @@ _SEARCH_ENGINE = re.compile(r"(?:^|\.)(?:google|bing|duckduckgo|yahoo|ecosia|yan
 
 def page_rows(visit: Visit, product: str, referrer: str, token: str) -> Iterator[Model]:
     """The view of a product, if the page has one, and the click that led to the page, if any did."""
-    slot = links.read(token)
+    slot = click_tokens.read(token)
     if not (product or slot) or not (person := visit.identify()):
         return
     if product:

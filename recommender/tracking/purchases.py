@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import count
 
-from recommender.database import batched
+from recommender.core.db import batched
 from recommender.engine.terms import Kind
+from recommender.identity.opt_outs import Gate
+from recommender.identity.visitors import VISITOR_PREFIX
 from recommender.models import Event, StaleDay
 from recommender.models.base import fingerprint
-from recommender.optouts import Gate
 from recommender.tracking.joining import follow_links
-from recommender.visitors import VISITOR_PREFIX
 
 # An old shop's order may have the number of one of ours, but hardly its product and date as well.
 SAME_ORDER_WITHIN = timedelta(days=2)

@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Model
 from django.utils import timezone
 
-from recommender.database import epoch
+from recommender.core.db import epoch
 from recommender.engine.terms import Kind
 from recommender.models import Event
 from recommender.models.base import fingerprint

@@ -6,13 +6,13 @@ from functools import partial
 from django.db.models import Model
 from django.http import HttpRequest, HttpResponseBase
 
-from recommender import links
+from recommender.core.errors import shield
+from recommender.core.products import is_product_page, page_product
+from recommender.identity import click_tokens
+from recommender.identity.visitors import Visit
 from recommender.models import VisitorLink
-from recommender.products import is_product_page, page_product
-from recommender.shield import shield
 from recommender.tracking.outbox import Note, deliver
 from recommender.tracking.pages import page_rows
-from recommender.visitors import Visit
 
 
 def is_of_interest(request: HttpRequest) -> bool:
@@ -20,7 +20,7 @@ def is_of_interest(request: HttpRequest) -> bool:
     return (
         Visit.begun(request) is not None
         or is_product_page(request.resolver_match)
-        or f"{links.PARAMETER}=" in request.META.get("QUERY_STRING", "")
+        or f"{click_tokens.PARAMETER}=" in request.META.get("QUERY_STRING", "")
     )
 
 
@@ -42,7 +42,7 @@ def _page(visit: Visit, response: HttpResponseBase) -> Iterable[Model]:
     product = page_product(request.resolver_match) if is_shown else ""
     # A form in a widget, such as "add to cart", may carry the token too.
     token = (
-        request.GET.get(links.PARAMETER, "")
+        request.GET.get(click_tokens.PARAMETER, "")
         if request.method != "HEAD" and response.status_code < 400
         else ""
     )

@@ -9,10 +9,10 @@ from django.db.models import Model
 from django.utils import timezone
 
 from recommender.catalog import amount_of, get_catalog
+from recommender.core.products import is_product, key_of, parent_key
 from recommender.engine.terms import Kind
 from recommender.models import Event, Rating
 from recommender.models.base import KEY_LENGTH
-from recommender.products import is_product, key_of, parent_key
 
 KINDS = {kind.name.lower(): kind for kind in Kind}
 MAX_QUANTITY = 10**8

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Model
 
-from recommender.database import atomic, impatient, insert_impatiently
+from recommender.core.db import atomic, impatient, insert_impatiently
 from recommender.engine.terms import Kind
 from recommender.models import Event, Impression, Rating, VisitorLink
 from recommender.tracking.joining import follow_links, join

@@ -2,10 +2,10 @@
 
 from django.utils import timezone
 
+from recommender.core.algorithm_config import Recipe, algorithm_paths
 from recommender.engine.algorithms.base import Progress
 from recommender.engine.evaluation.comparison import compare_algorithms
 from recommender.models import Comparison, Run
-from recommender.recipes import Recipe, algorithm_paths
 from recommender.training.dataset import Snapshot
 
 _KEPT = 20

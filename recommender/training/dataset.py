@@ -14,15 +14,15 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from recommender.catalog import get_catalog
-from recommender.database import Epoch, batched, epoch, plain_rows
+from recommender.core.db import Epoch, batched, epoch, plain_rows
+from recommender.core.ratings import on_engine_scale
 from recommender.engine.algorithms.base import Algorithm
 from recommender.engine.data import Dataset, Events, Product, Review
 from recommender.engine.terms import Kind
+from recommender.identity.opt_outs import objects_to_profiling
 from recommender.models import Event, Listing, Rating
 from recommender.models.base import fingerprint
 from recommender.models.events import is_kind
-from recommender.optouts import objects_to_profiling
-from recommender.ratings import on_engine_scale
 
 _PAGE = 100_000
 _COUNTED_LATELY = timedelta(days=7)

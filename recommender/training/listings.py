@@ -7,10 +7,10 @@ from typing import Any
 from django.utils import timezone
 
 from recommender.catalog import get_catalog
-from recommender.database import atomic, batched
+from recommender.core.db import atomic, batched
+from recommender.core.errors import shield
+from recommender.core.products import by_key, key_of, parent_key, reference_of
 from recommender.models import Listing
-from recommender.products import by_key, key_of, parent_key, reference_of
-from recommender.shield import shield
 
 _DESCRIBED = ("parent", "reference", "title", "text", "brand", "category_lines", "price", "listed")
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from recommender.database import atomic
+from recommender.core.algorithm_config import TRENDING, Recipe
+from recommender.core.db import atomic
 from recommender.experiments.running import recipes_under_test
 from recommender.models import ModelVersion, Placement, Run
-from recommender.recipes import TRENDING, Recipe
 
 
 def needed_recipes() -> list[Recipe]:

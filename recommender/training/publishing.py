@@ -6,15 +6,16 @@ from time import perf_counter
 
 from django.utils import timezone
 
-from recommender import live, store
+from recommender import store
+from recommender.core import config_cache
+from recommender.core.algorithm_config import Recipe
+from recommender.core.errors import logger
+from recommender.core.locks import BusyError, locked
 from recommender.engine.algorithms.base import MissingDataError, Progress
 from recommender.engine.data import Dataset
 from recommender.engine.fitting import fit_and_validate, keep_back
 from recommender.engine.model import Model
-from recommender.locks import BusyError, locked
 from recommender.models import ModelVersion
-from recommender.recipes import Recipe
-from recommender.shield import logger
 from recommender.training.dataset import Snapshot
 from recommender.training.turns import describe_error, lock_of
 
@@ -46,7 +47,7 @@ def train_version(version: ModelVersion, snapshot: Callable[[], Snapshot], progr
             if row.filter(status=Status.TRAINING).update(
                 **{name: getattr(version, name) for name in _OUTCOME}
             ):
-                live.touch()
+                config_cache.touch()
 
 
 def _try_to_train(version: ModelVersion, snapshot: Callable[[], Snapshot], progress: Progress) -> None:

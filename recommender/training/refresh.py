@@ -5,11 +5,12 @@ from datetime import timedelta
 import numpy as np
 from django.utils import timezone
 
-from recommender import live, store
-from recommender.locks import locked
+from recommender import store
+from recommender.core import config_cache
+from recommender.core.algorithm_config import algorithm_class
+from recommender.core.errors import shield
+from recommender.core.locks import locked
 from recommender.models import Listing, ModelVersion
-from recommender.recipes import algorithm_class
-from recommender.shield import shield
 from recommender.tracking.orders import pull_orders
 from recommender.training.dataset import Snapshot, last_ids, take_snapshot
 from recommender.training.listings import copy_new_products
@@ -58,4 +59,4 @@ def _refresh(version: ModelVersion, read: dict[tuple[int, int, bytes], Snapshot]
         refreshed=timezone.now(),
         fault="",  # a worker that still cannot load it will say so again
     )
-    live.touch()
+    config_cache.touch()

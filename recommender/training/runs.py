@@ -5,10 +5,10 @@ from contextlib import contextmanager, suppress
 from time import monotonic, sleep
 
 from recommender import store
+from recommender.core.errors import logger, shield
+from recommender.core.locks import BusyError, locked
 from recommender.engine.algorithms.base import MissingDataError, Progress, named, part, silent
-from recommender.locks import BusyError, locked
 from recommender.models import ModelVersion, Run
-from recommender.shield import logger, shield
 from recommender.tracking.orders import pull_orders
 from recommender.training.comparison import compare
 from recommender.training.dataset import Snapshot, take_snapshot

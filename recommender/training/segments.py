@@ -6,14 +6,14 @@ from datetime import datetime
 from django.db.models import Model
 from django.utils import timezone
 
-from recommender.database import atomic, batched, insert
+from recommender.core.db import atomic, batched, insert
 from recommender.engine.algorithms.kmeans_xgboost import KMeansXGBoost
 from recommender.engine.segments.summaries import Summary, summarise
 from recommender.engine.terms import Need
+from recommender.identity.opt_outs import Gate
+from recommender.identity.visitors import VISITOR_PREFIX
 from recommender.models import GroupMember, Segment, SegmentMember
-from recommender.optouts import Gate
 from recommender.training.dataset import Snapshot
-from recommender.visitors import VISITOR_PREFIX
 
 _BATCH = 5000
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from recommender.locks import BusyError, is_held
+from recommender.core.locks import BusyError, is_held
 from recommender.models import ModelVersion, Run
 
 Status = ModelVersion.Status

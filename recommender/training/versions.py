@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from recommender import live
-from recommender.database import atomic
+from recommender.core import config_cache
+from recommender.core.db import atomic
 from recommender.models import ModelVersion
 from recommender.training.plans import needed_recipes
 
@@ -24,7 +24,7 @@ def make_live(version: ModelVersion) -> None:
             raise ValueError(f"The files of {version} are no longer kept.")
         newer = ModelVersion.objects.published().filter(recipe=version.recipe, pk__gt=version.pk)
         newer.update(status=Status.ROLLED_BACK)
-        live.touch()
+        config_cache.touch()
 
 
 def retire_old_versions() -> None:
@@ -41,4 +41,4 @@ def retire_old_versions() -> None:
         if is_unused or kept[version.recipe, is_published] > (KEPT_VERSIONS if is_published else 1):
             unchanged = ModelVersion.objects.filter(pk=version.pk, status=version.status)
             unchanged.update(manifest="", status=Status.RETIRED if is_published else version.status)
-            live.touch()
+            config_cache.touch()

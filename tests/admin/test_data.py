@@ -9,8 +9,8 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from recommender.engine.terms import Kind
+from recommender.identity.opt_outs import objects_to_profiling
 from recommender.models import Event, Listing, Placement, Rating, Rule
-from recommender.optouts import objects_to_profiling
 from tests.admin.pages import PAGES, logged, url, words
 from tests.shop.models import Product
 

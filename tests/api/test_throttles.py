@@ -3,7 +3,7 @@ import socket
 import pytest
 from django.core.cache import cache
 
-from recommender import caching, throttles
+from recommender.core import caching, throttling
 from tests.helpers import events
 
 VIEW = {"kind": "view", "product": "tea-1"}
@@ -58,15 +58,15 @@ def test_the_address_is_the_last_that_a_client_cannot_choose(rf, settings, proxi
     settings.RECOMMENDER_PROXIES = proxies
     request = rf.get("/", REMOTE_ADDR=peer, HTTP_X_FORWARDED_FOR=forwarded)
 
-    assert throttles.network_of(request) == throttles.network_of(rf.get("/", REMOTE_ADDR=client))
-    assert throttles.network_of(request) != throttles.network_of(rf.get("/", REMOTE_ADDR="81.2.69.9"))
+    assert throttling.network_of(request) == throttling.network_of(rf.get("/", REMOTE_ADDR=client))
+    assert throttling.network_of(request) != throttling.network_of(rf.get("/", REMOTE_ADDR="81.2.69.9"))
 
 
 @pytest.mark.parametrize(("address", "waits"), [("81.2.69.1", [0, 45]), ("10.0.0.1", [0, 0])])
 def test_the_script_is_limited_unless_all_shoppers_may_share_the_address(rf, settings, address, waits):
     settings.RECOMMENDER_RATES = {"script": 1}
 
-    assert [throttles.script_seconds_to_wait(rf.post("/", REMOTE_ADDR=address)) for _ in waits] == waits
+    assert [throttling.script_seconds_to_wait(rf.post("/", REMOTE_ADDR=address)) for _ in waits] == waits
 
 
 def test_a_shared_cache_does_the_counting(settings, tmp_path, monkeypatch):
@@ -75,7 +75,7 @@ def test_a_shared_cache_does_the_counting(settings, tmp_path, monkeypatch):
     settings.CACHES = {"default": {"BACKEND": backend, "LOCATION": tmp_path}}
     settings.RECOMMENDER_RATES = {"person": 2}
 
-    assert [throttles.seconds_to_wait(person="c1") for _ in range(3)] == [0, 0, 45]
+    assert [throttling.seconds_to_wait(person="c1") for _ in range(3)] == [0, 0, 45]
     assert list(tmp_path.iterdir())
 
 

@@ -4,8 +4,8 @@ import xgboost
 from scipy import sparse
 
 from recommender.engine.algorithms.auto.links import Links, Source
-from recommender.engine.tables import Table
-from recommender.engine.trees import Forest
+from recommender.engine.arrays.top_k import Table
+from recommender.engine.arrays.trees import Forest
 
 
 @pytest.mark.parametrize(("depth", "rows"), [(1, 1), (3, 64), (5, 129), (8, 300)])

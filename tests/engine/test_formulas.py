@@ -18,7 +18,7 @@ from recommender.engine.algorithms.naive_bayes import NaiveBayes
 from recommender.engine.algorithms.nearest_neighbours import NearestNeighbours
 from recommender.engine.algorithms.user_clusters import HierarchicalUsers, KMeansUsers, OrderedClustering
 from recommender.engine.data import History, Product
-from recommender.engine.opinions import Opinions
+from recommender.engine.interactions import Opinions
 from recommender.engine.terms import Kind, Reason, Route
 from recommender.engine.testing import shop_of
 from tests.engine.asking import answer, rating, scored

@@ -14,7 +14,7 @@ from recommender.engine.algorithms.kmeans_xgboost import KMeansXGBoost
 from recommender.engine.algorithms.kmeans_xgboost.examples import hide_latest
 from recommender.engine.data import Dataset, Events, History, Product
 from recommender.engine.fitting import fit_and_validate
-from recommender.engine.opinions import Opinions
+from recommender.engine.interactions import Opinions
 from recommender.engine.query import Query
 from recommender.engine.segments.traits import TraitEncoder
 from recommender.engine.terms import DAY, Kind, Purpose, Route

@@ -6,9 +6,9 @@ from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Permission, User
 from django.utils import timezone
 
+from recommender.core.algorithm_config import Recipe
 from recommender.experiments import lifecycle
 from recommender.models import Arm, Enrolment, Experiment, Impression, Placement
-from recommender.recipes import Recipe
 from tests.experiments.crowds import backdated, day, enrol, sell
 
 TESTS = "/admin/recommender/experiment/"

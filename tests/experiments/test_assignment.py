@@ -10,12 +10,12 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from recommender import live
-from recommender.database import our_connection
+from recommender.core import config_cache
+from recommender.core.algorithm_config import Recipe
+from recommender.core.db import our_connection
 from recommender.experiments import lifecycle
 from recommender.experiments.running import recipes_under_test, trial_of
 from recommender.models import Arm, Enrolment, Experiment, Impression, Interleaving, ModelVersion, Placement
-from recommender.recipes import Recipe
 from recommender.serving import recommend
 from tests.helpers import load_widgets, shown, skus
 
@@ -135,11 +135,11 @@ def test_a_test_waits_for_its_models_and_notes_a_fallback_later(launch, train):
 def test_a_stop_in_another_worker_arrives_within_seconds(launch, monkeypatch):
     launch()
     client, _ = guest_in(CONTROL)
-    memory = live._memory
-    monkeypatch.setattr(live, "_memory", live._Memory())
+    memory = config_cache._memory
+    monkeypatch.setattr(live, "_memory", config_cache._Memory())
     lifecycle.stop(Experiment.objects.get())
     monkeypatch.setattr(live, "_memory", memory)
-    later = live.monotonic() + 2.1
+    later = config_cache.monotonic() + 2.1
     monkeypatch.setattr(live, "monotonic", lambda: later)
     assert load_widgets(client, page=PAGE)[0]
 

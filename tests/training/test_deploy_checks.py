@@ -2,7 +2,7 @@ import pytest
 from django.core.management import call_command
 from django.test import override_settings
 
-from recommender.deploy_checks import check_deployment
+from recommender.checks.deploy import check_deployment
 from recommender.models import Bookmark, ModelVersion
 
 REDIS = {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": "redis://127.0.0.1"}

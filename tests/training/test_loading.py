@@ -2,7 +2,8 @@ from threading import Event
 
 import pytest
 
-from recommender import live, store
+from recommender import store
+from recommender.core import config_cache
 from recommender.models import ModelVersion
 from recommender.serving import loading, recommend
 from tests.helpers import skus
@@ -30,13 +31,13 @@ def test_the_old_model_serves_while_the_new_one_loads(history, products, train, 
 def test_a_fault_that_passes_is_taken_off_the_record(history, train, forgiving, monkeypatch):
     train("--algorithm", "trending")
     ModelVersion.objects.update(format=99)
-    live.touch()
+    config_cache.touch()
     assert len(recommend("trending")) == 10
     assert "format 99" in ModelVersion.objects.get().fault
 
     ModelVersion.objects.update(format=store.FORMAT)
     monkeypatch.setattr(loading, "_RETRY_AFTER", 0)
-    live.touch()
+    config_cache.touch()
     recommend("trending")
 
     assert ModelVersion.objects.get().fault == ""

@@ -6,10 +6,10 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from recommender import schedule
+from recommender.core.algorithm_config import TRENDING
+from recommender.core.locks import TRAINING, BusyError, is_held, locked
 from recommender.engine.terms import Kind
-from recommender.locks import TRAINING, BusyError, is_held, locked
 from recommender.models import Event, Lock, ModelVersion, Placement, Run
-from recommender.recipes import TRENDING
 from recommender.serving import recommend
 from recommender.training import publishing
 from recommender.training.plans import plan

@@ -4,9 +4,9 @@ import pytest
 from django.db import transaction
 
 from recommender import schedule
-from recommender.locks import locked
+from recommender.core.algorithm_config import TRENDING
+from recommender.core.locks import locked
 from recommender.models import ModelVersion, Run
-from recommender.recipes import TRENDING
 from tests.waiting import eventually
 
 

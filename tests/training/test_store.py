@@ -3,7 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from recommender import live, store
+from recommender import store
+from recommender.core import config_cache
 from recommender.engine.terms import Kind
 from recommender.models import Chunk, Event, ModelVersion, Run
 from recommender.serving import recommend
@@ -121,7 +122,7 @@ def test_a_refresh_that_arrives_damaged_leaves_the_model_serving(trained, produc
     refresh()
     Chunk.objects.exclude(pk__in=sound).update(data=b"rubbish")
     other_machine()
-    live.touch()
+    config_cache.touch()
 
     assert skus(recommend("trending")) == before
     assert "damaged" in versions()[0].fault

@@ -18,8 +18,8 @@ from recommender.admin.permissions import may, require
 from recommender.admin.search import customer_names, product_titles, recent_customers
 from recommender.catalog import get_catalog
 from recommender.engine.terms import Kind
+from recommender.identity.opt_outs import objects_to_profiling
 from recommender.models import Event, Rating
-from recommender.optouts import objects_to_profiling
 
 _TONES = {Kind.CART.value: "rec-info", Kind.PURCHASE.value: "rec-good"}
 

@@ -15,7 +15,7 @@ from recommender.admin.downloads import csv_response
 from recommender.admin.experiments import display
 from recommender.admin.experiments.forms import ArmForm, ExperimentForm
 from recommender.admin.permissions import may, require
-from recommender.database import atomic
+from recommender.core.db import atomic
 from recommender.experiments import lifecycle
 from recommender.experiments.figures import Report
 from recommender.experiments.reports import refresh, report_of

@@ -12,11 +12,11 @@ from recommender.admin.algorithms import algorithms_for, title_of
 from recommender.admin.fields import CustomerField, PickingForm, ProductField
 from recommender.admin.permissions import may
 from recommender.catalog import get_catalog
-from recommender.database import epoch
+from recommender.core.algorithm_config import Recipe
+from recommender.core.db import epoch
+from recommender.core.products import by_key, parent_key
 from recommender.engine.terms import Kind, Purpose
 from recommender.models import ModelVersion, Placement
-from recommender.products import by_key, parent_key
-from recommender.recipes import Recipe
 from recommender.serving.asks import Ask
 from recommender.serving.cards import CardList
 from recommender.serving.history import StoredHistory

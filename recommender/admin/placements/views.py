@@ -19,10 +19,10 @@ from recommender.admin.permissions import may
 from recommender.admin.placements.forms import NewPlacementForm, PlacementForm
 from recommender.admin.placements.preview import preview_context
 from recommender.admin.search import search_view
+from recommender.core.algorithm_config import TRENDING
+from recommender.core.config_cache import preferences
 from recommender.engine.terms import Purpose
-from recommender.live import preferences
 from recommender.models import ModelVersion, Placement, Preferences
-from recommender.recipes import TRENDING
 from recommender.training.turns import fail_dead_runs
 
 

@@ -8,8 +8,8 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from recommender.admin.fields import PickingForm, ProductField, suggesting, time_input
+from recommender.core.products import by_key, parent_key
 from recommender.models import Rule
-from recommender.products import by_key, parent_key
 
 Action = Rule.Action
 

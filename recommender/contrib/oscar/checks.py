@@ -3,7 +3,7 @@ from typing import Any
 from django.apps import apps
 from django.core import checks
 
-from recommender.checks import TAG
+from recommender.checks.setup import TAG
 
 
 @checks.register(TAG)

@@ -9,10 +9,10 @@ from oscar.apps.catalogue.reviews.signals import review_added
 from oscar.apps.checkout.signals import post_checkout
 
 from recommender.contrib.oscar.catalog import opinion_of, sale_of
+from recommender.core.errors import shield
+from recommender.identity.visitors import Visit
 from recommender.models import OptOut
-from recommender.shield import shield
 from recommender.tracking import outbox, track
-from recommender.visitors import Visit
 
 
 @receiver(basket_addition)

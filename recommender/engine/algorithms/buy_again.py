@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from recommender.engine.algorithms.base import Algorithm, Progress, Scorer, silent
+from recommender.engine.arrays.top_k import distinct
 from recommender.engine.data import Dataset, Floats
 from recommender.engine.query import Query, Scores
-from recommender.engine.tables import distinct
 from recommender.engine.terms import DAY, Kind, Need, Purpose, Reason
 
 _PRIOR = 3  # the shop's average counts as this many observations of each product

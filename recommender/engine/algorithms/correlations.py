@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from recommender.engine.algorithms.peers import Peers
+from recommender.engine.arrays.top_k import Sparse, product_blocks
 from recommender.engine.data import Floats
-from recommender.engine.opinions import Opinions
-from recommender.engine.tables import Sparse, product_blocks
+from recommender.engine.interactions import Opinions
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,9 @@ from recommender.engine.algorithms.content import content_links
 from recommender.engine.algorithms.item_cf import Collaborative
 from recommender.engine.algorithms.links import Links, summed, weighted_mean
 from recommender.engine.data import Dataset, Ints
-from recommender.engine.opinions import Opinions, interests
+from recommender.engine.interactions import Opinions, interests
+from recommender.engine.items.index import has_repeats, unwanted
 from recommender.engine.query import Query, Scores
-from recommender.engine.shelf import has_repeats, unwanted
 from recommender.engine.terms import Need, Reason
 
 _SPARE = 20  # for the products that the caller then rules out

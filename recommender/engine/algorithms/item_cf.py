@@ -7,9 +7,9 @@ import numpy as np
 
 from recommender.engine.algorithms.base import Progress, Windowed, setting
 from recommender.engine.algorithms.links import Links
+from recommender.engine.arrays.top_k import Table, distinct
 from recommender.engine.data import Dataset, Floats, Ints
-from recommender.engine.opinions import Opinions, incidence
-from recommender.engine.tables import Table, distinct
+from recommender.engine.interactions import Opinions, incidence
 from recommender.engine.terms import DAY, Kind, Need, Reason
 
 _DAMPING = 0.75  # one of a customer's n likes weighs n ** -_DAMPING

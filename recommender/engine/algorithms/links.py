@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recommender.engine.algorithms.base import Rater, Ratings
+from recommender.engine.arrays.top_k import Table, among
 from recommender.engine.data import Floats, Ints
-from recommender.engine.opinions import Opinions, interests
+from recommender.engine.interactions import Opinions, interests
 from recommender.engine.query import Query, Scores
-from recommender.engine.tables import Table, among
 from recommender.engine.terms import Purpose, Reason
 
 

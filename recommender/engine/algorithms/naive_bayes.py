@@ -13,10 +13,10 @@ import numpy as np
 
 from recommender.engine.algorithms.base import Progress, Scorer, Windowed, setting
 from recommender.engine.algorithms.links import with_own_reasons
+from recommender.engine.arrays.top_k import Table, product_blocks
 from recommender.engine.data import Dataset, Floats
-from recommender.engine.opinions import Opinions, interests
+from recommender.engine.interactions import Opinions, interests
 from recommender.engine.query import Query, Scores
-from recommender.engine.tables import Table, product_blocks
 from recommender.engine.terms import Need, Reason
 
 _HISTORY = 50  # the strongest interests that are asked about

@@ -8,11 +8,11 @@ import numpy as np
 from recommender.engine.algorithms.base import Progress, Scorer, Windowed, setting
 from recommender.engine.algorithms.links import summed, with_own_reasons
 from recommender.engine.algorithms.peers import is_peer, strongest
+from recommender.engine.arrays.csr import Rows
+from recommender.engine.arrays.top_k import Sparse
 from recommender.engine.data import Dataset, Events, Floats, Ints
-from recommender.engine.opinions import Opinions, interests
+from recommender.engine.interactions import Opinions, interests
 from recommender.engine.query import Query, Scores
-from recommender.engine.rows import Rows
-from recommender.engine.tables import Sparse
 from recommender.engine.terms import Need, Reason
 
 _MOST_NEIGHBOURS = 2000  # beyond that, those who share the most

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 
 from recommender.engine.algorithms.links import with_own_reasons
+from recommender.engine.arrays.csr import Rows
 from recommender.engine.data import Floats, Ints, Mask
-from recommender.engine.opinions import Opinions
+from recommender.engine.interactions import Opinions
 from recommender.engine.query import Scores
-from recommender.engine.rows import Rows
 from recommender.engine.terms import Reason
 
 MOST_PEERS = 50_000  # bounds a model's size, and the time for a list

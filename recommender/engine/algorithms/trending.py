@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from recommender.engine.algorithms.base import Algorithm, Progress, Scorer, setting, silent
-from recommender.engine.categories import Categories
 from recommender.engine.data import Dataset, Floats, Ints
+from recommender.engine.items.categories import Categories
 from recommender.engine.query import Query, Scores
 from recommender.engine.terms import DAY, Kind, Purpose, Reason
 

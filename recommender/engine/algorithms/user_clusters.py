@@ -10,11 +10,11 @@ import numpy as np
 from recommender.engine.algorithms.base import Progress, Rater, Ratings, Windowed, setting
 from recommender.engine.algorithms.correlations import Correlations
 from recommender.engine.algorithms.peers import POSITIVE, is_peer, strongest
-from recommender.engine.centres import Centres
+from recommender.engine.arrays.centroids import Centres
+from recommender.engine.arrays.top_k import Sparse, Table
 from recommender.engine.data import Dataset, Floats, Ints, Mask
-from recommender.engine.opinions import Opinions, subject
+from recommender.engine.interactions import Opinions, subject
 from recommender.engine.query import Query, Scores
-from recommender.engine.tables import Sparse, Table
 from recommender.engine.terms import Need, Reason
 
 _LEVELS = 100  # a cluster is named by a similarity with two decimals

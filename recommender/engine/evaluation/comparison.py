@@ -14,7 +14,6 @@ from recommender.engine.algorithms.base import (
     part,
     silent,
 )
-from recommender.engine.cores import sharing_cores
 from recommender.engine.data import Dataset
 from recommender.engine.evaluation.lists import Judge
 from recommender.engine.evaluation.ratings import RatingTest
@@ -22,6 +21,7 @@ from recommender.engine.evaluation.splits import FEWEST_CASES, Split
 from recommender.engine.evaluation.staleness import staleness
 from recommender.engine.fitting import fit_and_validate
 from recommender.engine.terms import DAY, Need, Purpose
+from recommender.engine.threads import sharing_cores
 
 logger = logging.getLogger("recommender")
 

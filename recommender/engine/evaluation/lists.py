@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from recommender.engine.algorithms.trending import Trending
+from recommender.engine.arrays.top_k import Sparse
 from recommender.engine.data import Dataset, Ints
 from recommender.engine.evaluation.metrics import accuracy, diversity, estimate, novelty
 from recommender.engine.evaluation.splits import Case
+from recommender.engine.interactions import subject
 from recommender.engine.model import Model
-from recommender.engine.opinions import subject
 from recommender.engine.query import NO_PRODUCTS, Query
-from recommender.engine.tables import Sparse
 from recommender.engine.terms import Purpose
 from recommender.engine.text.vectors import product_vectors
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from recommender.engine.arrays.top_k import Sparse
 from recommender.engine.data import Floats, Mask
-from recommender.engine.tables import Sparse
 from recommender.engine.terms import NEUTRAL_RATING
 
 _Z95 = 1.96

@@ -8,7 +8,7 @@ import numpy as np
 from recommender.engine.algorithms.base import Rater, Ratings
 from recommender.engine.data import Dataset, Events, Floats, Ints
 from recommender.engine.evaluation.metrics import rating_accuracy
-from recommender.engine.opinions import TOP_RATING, Opinions, histories
+from recommender.engine.interactions import TOP_RATING, Opinions, histories
 from recommender.engine.query import Query
 from recommender.engine.terms import NEUTRAL_RATING, Purpose
 

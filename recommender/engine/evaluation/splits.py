@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from recommender.engine.data import Dataset, Events, Ints
-from recommender.engine.opinions import histories
+from recommender.engine.interactions import histories
 from recommender.engine.query import Query
 from recommender.engine.terms import Kind, Purpose
 

@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from recommender.engine.centres import Centres
+from recommender.engine.arrays.centroids import Centres
+from recommender.engine.arrays.top_k import distinct
 from recommender.engine.data import Dataset, Events, Floats, History, Ints, Product, Traits
-from recommender.engine.opinions import Opinions, people_of
+from recommender.engine.interactions import Opinions, people_of
 from recommender.engine.segments.traits import TraitEncoder
-from recommender.engine.tables import distinct
 from recommender.engine.terms import DAY, Kind
 
 _HABIT_WEIGHT = 0.15  # for a standard deviation, where the taste in groups has length one

@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from recommender.engine.centres import Centres
+from recommender.engine.arrays.centroids import Centres
+from recommender.engine.arrays.top_k import Sparse
 from recommender.engine.data import Dataset, Floats, Ints
-from recommender.engine.opinions import Opinions
-from recommender.engine.tables import Sparse
+from recommender.engine.interactions import Opinions
 from recommender.engine.text.vectors import product_vectors
 
 _DIMENSIONS = 24

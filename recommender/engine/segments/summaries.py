@@ -7,12 +7,12 @@ from functools import cache
 
 import numpy as np
 
-from recommender.engine.cores import sharing_cores
+from recommender.engine.arrays.top_k import distinct
 from recommender.engine.data import Dataset, Floats, Ints, Product
-from recommender.engine.opinions import Opinions
+from recommender.engine.interactions import Opinions
 from recommender.engine.segments.customers import Segments
-from recommender.engine.tables import distinct
 from recommender.engine.text.keywords import keywords
+from recommender.engine.threads import sharing_cores
 
 _MOST_SEGMENTS, _MOST_GROUPS = 8, 12
 _MEMBERS = 10  # a small shop gets no more clusters than it can fill with about this many

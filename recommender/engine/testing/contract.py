@@ -8,9 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 from recommender.engine.algorithms.base import Algorithm, MissingDataError, Rater, Scorer
+from recommender.engine.arrays.serialization import pack, unpack
 from recommender.engine.data import Dataset, Events, History, Product
 from recommender.engine.model import Model
-from recommender.engine.packing import pack, unpack
 from recommender.engine.query import Query, Scores
 from recommender.engine.terms import DAY, HOUR, Kind, Purpose, Reason
 from recommender.engine.testing.shops import NOW, TASTES, sample_shop, taste_of

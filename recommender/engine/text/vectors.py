@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from recommender.engine.arrays.top_k import Sparse, Table
 from recommender.engine.data import Dataset, Product
-from recommender.engine.tables import Sparse, Table
 from recommender.engine.text.keywords import keywords
 from recommender.engine.text.languages import language_of
 from recommender.engine.text.words import pieces

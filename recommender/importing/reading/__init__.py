@@ -7,7 +7,7 @@ from pathlib import Path
 
 from django.utils.translation import gettext as _
 
-from recommender.database import batched
+from recommender.core.db import batched
 from recommender.importing.errors import Cause, FileError, RowError
 from recommender.importing.lines import Customer, Page, Skip, kept
 from recommender.importing.options import Options

@@ -12,15 +12,15 @@ from django.db.models import F
 from django.db.models.functions import Lower
 from django.utils.translation import gettext as _
 
-from recommender.database import batched
+from recommender.core.db import batched
+from recommender.identity.opt_outs import Gate
+from recommender.identity.visitors import VISITOR_PREFIX, customer_key
 from recommender.importing.errors import FileError, RowError
 from recommender.importing.lines import Customer
 from recommender.importing.reading.columns import Columns
 from recommender.importing.reading.words import id_of
 from recommender.models import VisitorLink
 from recommender.models.base import KEY_LENGTH
-from recommender.optouts import Gate
-from recommender.visitors import VISITOR_PREFIX, customer_key
 
 Cells = tuple[str, str]
 """A customer's id and e-mail address, as the file has them."""

@@ -5,9 +5,9 @@ from functools import cached_property
 from django.db.models import Model
 
 from recommender.catalog import get_catalog
-from recommender.database import batched
+from recommender.core.db import batched
+from recommender.core.products import by_reference, key_of, parent_key
 from recommender.importing.reading.words import bare, clean
-from recommender.products import by_reference, key_of, parent_key
 
 Keys = tuple[str, str]
 """A parent's key, and its variant's or ""."""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
 
-from recommender.database import analyze, insert
+from recommender.core.db import analyze, insert
 from recommender.engine.terms import Kind
 from recommender.importing.errors import Cause
 from recommender.importing.lines import CANCELLED, RETURN, Line, Skip

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 
-from recommender.database import batched, our_connection, plain_rows
+from recommender.core.db import batched, our_connection, plain_rows
 
 
 def among(numbers: Iterable[int]) -> RawSQL:

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import Max, QuerySet
 
-from recommender.database import insert
+from recommender.core.db import insert
 from recommender.importing.lines import RatingLine, moment
 from recommender.importing.storing.lookups import among, with_products
 from recommender.models import Rating, ReplacedRating

@@ -7,7 +7,7 @@ from time import monotonic, sleep
 from django.db import reset_queries
 from django.db.models import F
 
-from recommender.database import atomic, our_connection
+from recommender.core.db import atomic, our_connection
 from recommender.models import Import
 
 FIRST_TURN_SECONDS = 2.0

@@ -3,11 +3,11 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from recommender.database import atomic
+from recommender.core.algorithm_config import UnknownAlgorithmError, algorithm_class
+from recommender.core.db import atomic
 from recommender.management.comparisons import comparison_lines
 from recommender.management.progress import progress_bar
 from recommender.models import Comparison
-from recommender.recipes import UnknownAlgorithmError, algorithm_class
 from recommender.training.plans import plan_comparison
 from recommender.training.runs import execute
 

@@ -6,16 +6,16 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from recommender.core.algorithm_config import Recipe, UnknownAlgorithmError, algorithm_class
+from recommender.core.products import by_reference
+from recommender.core.spreadsheets import write_csv
 from recommender.experiments.assignment import Seat, enrol
 from recommender.experiments.running import trial_of
 from recommender.importing import keys
 from recommender.importing.errors import FileError
 from recommender.models import ModelVersion
-from recommender.products import by_reference
-from recommender.recipes import Recipe, UnknownAlgorithmError, algorithm_class
 from recommender.serving import export
 from recommender.serving.asks import Ask, InvalidAskError
-from recommender.spreadsheets import write_csv
 
 
 class Command(BaseCommand):

@@ -10,15 +10,15 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import DatabaseError
 
+from recommender.core.locks import BusyError
+from recommender.core.spreadsheets import write_csv
 from recommender.importing import FileError, Options, Report, import_file, tidy, undo
 from recommender.importing.lines import Skip
 from recommender.importing.reading.dates import DAY_FIRST, MONTH_FIRST
 from recommender.importing.report import skipped_table
-from recommender.locks import BusyError
 from recommender.management.imports import history_lines, refusal_lines, report_lines, skip_lines
 from recommender.management.progress import progress_bar
 from recommender.models import Import
-from recommender.spreadsheets import write_csv
 
 _REMEDIES = {
     "columns": 'Name a column with --column ROLE=HEADER, as in --column "product_id=Article no".',

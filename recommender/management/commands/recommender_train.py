@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from recommender.core.algorithm_config import UnknownAlgorithmError, algorithm_class
 from recommender.management.progress import progress_bar
 from recommender.models import ModelVersion, Run
-from recommender.recipes import UnknownAlgorithmError, algorithm_class
 from recommender.schedule.ticks import tidy_imports
 from recommender.training.plans import plan, recipes_of
 from recommender.training.runs import execute

@@ -17,9 +17,9 @@ from django.test import override_settings
 django.setup()
 
 from recommender import schedule, store  # noqa: E402
+from recommender.core.algorithm_config import TRENDING  # noqa: E402
 from recommender.engine.terms import Kind  # noqa: E402
 from recommender.models import Event, ModelVersion  # noqa: E402
-from recommender.recipes import TRENDING  # noqa: E402
 from recommender.training.plans import plan  # noqa: E402
 from recommender.training.refresh import refresh  # noqa: E402
 from recommender.training.runs import execute  # noqa: E402

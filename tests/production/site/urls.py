@@ -3,8 +3,8 @@ from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 
 from recommender import schedule
+from recommender.core.algorithm_config import Recipe
 from recommender.models import Run
-from recommender.recipes import Recipe
 from tests.shop import urls
 
 

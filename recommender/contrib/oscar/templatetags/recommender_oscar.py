@@ -8,8 +8,8 @@ from django.utils.safestring import SafeString
 from oscar.core.loading import get_class
 from oscar.templatetags.product_tags import render_product
 
-from recommender import links
-from recommender.shield import shield
+from recommender.core.errors import shield
+from recommender.identity import click_tokens
 
 register = Library()
 
@@ -24,7 +24,7 @@ def oscar_card(context: Context, card: dict[str, Any]) -> SafeString:
     for url in (
         (product.get_absolute_url(), reverse("basket:add", args=[product.pk])) if card["token"] else ()
     ):
-        html = html.replace(f'="{escape(url)}"', f'="{escape(links.with_token(url, card["token"]))}"')
+        html = html.replace(f'="{escape(url)}"', f'="{escape(click_tokens.with_token(url, card["token"]))}"')
     return SafeString(html)
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from recommender.engine.algorithms.auto.scorer import AutoScorer
 from recommender.engine.algorithms.base import Algorithm, MissingDataError, Progress, silent
-from recommender.engine.cores import sharing_cores
 from recommender.engine.data import Dataset
+from recommender.engine.threads import sharing_cores
 
 
 @dataclass(frozen=True, kw_only=True)

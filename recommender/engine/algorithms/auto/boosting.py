@@ -4,8 +4,8 @@ import numpy as np
 import xgboost
 
 from recommender.engine.algorithms.auto.examples import Examples
+from recommender.engine.arrays.trees import Forest
 from recommender.engine.data import Floats
-from recommender.engine.trees import Forest
 
 _DEPTH = 5
 _TREES = 100

@@ -10,8 +10,8 @@ from recommender.engine.algorithms.auto.interests import LASTING, VIEWS, Interes
 from recommender.engine.algorithms.auto.knowledge import Knowledge
 from recommender.engine.algorithms.auto.links import Source
 from recommender.engine.data import Floats, Ints
+from recommender.engine.items.index import unwanted
 from recommender.engine.query import Query
-from recommender.engine.shelf import unwanted
 
 _CANDIDATES = 128
 _SEEDS = 40

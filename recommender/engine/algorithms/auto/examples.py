@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
+from recommender.engine.arrays.top_k import spans
 from recommender.engine.data import Floats, Ints, concatenated
-from recommender.engine.tables import spans
 
 _NEGATIVES = 32
 

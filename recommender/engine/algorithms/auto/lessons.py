@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from recommender.engine.algorithms.auto.pace import VISIT, baskets
+from recommender.engine.arrays.top_k import among
 from recommender.engine.data import Events, Floats, History, Ints
 from recommender.engine.query import NO_HISTORY, Query
-from recommender.engine.tables import among
 from recommender.engine.terms import LONGEST_HISTORY, Kind, Purpose
 
 _EACH = 4  # lessons from one customer

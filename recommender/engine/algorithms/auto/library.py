@@ -10,7 +10,7 @@ from recommender.engine.algorithms.auto.descriptions import Descriptions
 from recommender.engine.algorithms.auto.knowledge import Knowledge
 from recommender.engine.algorithms.auto.pace import ages, ticks
 from recommender.engine.data import Dataset
-from recommender.engine.shelf import has_repeats
+from recommender.engine.items.index import has_repeats
 from recommender.engine.text.vectors import product_vectors, text_neighbours
 
 

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from recommender.engine.arrays.top_k import Table
 from recommender.engine.data import Floats, Ints
-from recommender.engine.tables import Table
 
 _LEVELS = 255
 _BLOCK = 2048

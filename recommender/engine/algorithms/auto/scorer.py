@@ -14,10 +14,10 @@ from recommender.engine.algorithms.auto.links import Source
 from recommender.engine.algorithms.auto.network import Network
 from recommender.engine.algorithms.base import Scorer
 from recommender.engine.algorithms.trending import Trends
+from recommender.engine.arrays.trees import Forest
 from recommender.engine.data import Dataset, Floats, Ints, Mask
 from recommender.engine.query import NO_SCORES, Query, Scores
 from recommender.engine.terms import Purpose, Reason
-from recommender.engine.trees import Forest
 
 _SHORTLIST = 64
 

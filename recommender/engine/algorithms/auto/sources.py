@@ -9,8 +9,8 @@ from scipy import sparse
 from recommender.engine.algorithms.auto.links import Links, Source
 from recommender.engine.algorithms.auto.pace import baskets
 from recommender.engine.algorithms.auto.spaces import Space
+from recommender.engine.arrays.top_k import Sparse, Table
 from recommender.engine.data import Events, Floats, Ints
-from recommender.engine.tables import Sparse, Table
 
 _FACTORS = 48
 _LONGEST = 300  # products that count for one customer or order, the newest first

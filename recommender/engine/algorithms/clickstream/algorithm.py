@@ -10,7 +10,7 @@ from recommender.engine.algorithms.clickstream.leaders import Leaders, brands_of
 from recommender.engine.algorithms.clickstream.signals import Signals
 from recommender.engine.algorithms.peers import Peers, is_peer, strongest
 from recommender.engine.data import Dataset, Floats, Ints
-from recommender.engine.opinions import TOP_RATING, Opinions, incidence, subject
+from recommender.engine.interactions import TOP_RATING, Opinions, incidence, subject
 from recommender.engine.query import Query, Scores
 from recommender.engine.terms import Need, Reason
 

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from recommender.engine.arrays.csr import Rows
+from recommender.engine.arrays.top_k import Sparse
 from recommender.engine.data import Floats, Ints, Mask, Product
-from recommender.engine.rows import Rows
-from recommender.engine.tables import Sparse
 
 MOST_LEADERS = 200  # after that, a customer who is like none of them joins the nearest
 

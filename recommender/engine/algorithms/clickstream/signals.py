@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from recommender.engine.data import Floats, History, Ints, Mask
-from recommender.engine.opinions import TOP_RATING, Opinions
+from recommender.engine.interactions import TOP_RATING, Opinions
 from recommender.engine.terms import Kind, Route
 
 # Each input is cut into steps, so that whichever classifier wins is stored as a table of its answers.

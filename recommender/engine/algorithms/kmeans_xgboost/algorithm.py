@@ -9,11 +9,11 @@ from recommender.engine.algorithms.base import MissingDataError, Progress, Rater
 from recommender.engine.algorithms.kmeans_xgboost.examples import UNBOUGHT, examples, hide_latest
 from recommender.engine.algorithms.kmeans_xgboost.features import Person, Utility
 from recommender.engine.algorithms.links import with_own_reasons
+from recommender.engine.arrays.trees import Forest
 from recommender.engine.data import Dataset, Floats, Ints
 from recommender.engine.query import NO_SCORES, Query, Scores
 from recommender.engine.segments.customers import Segments
 from recommender.engine.terms import NEUTRAL_RATING, Need, Reason
-from recommender.engine.trees import Forest
 
 _CANDIDATES = 60  # from each source, or more for a longer list
 _FOLDS = 3

@@ -6,7 +6,7 @@ import numpy as np
 
 from recommender.engine.algorithms.kmeans_xgboost.features import Utility
 from recommender.engine.data import Dataset, Floats, Ints
-from recommender.engine.opinions import Opinions, histories
+from recommender.engine.interactions import Opinions, histories
 from recommender.engine.query import Query
 from recommender.engine.terms import Purpose
 

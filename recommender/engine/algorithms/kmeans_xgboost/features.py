@@ -9,7 +9,7 @@ from recommender.engine.algorithms.item_cf import ItemCF
 from recommender.engine.algorithms.links import Links, weighted_mean
 from recommender.engine.algorithms.peers import strongest
 from recommender.engine.data import Dataset, Floats, Ints
-from recommender.engine.opinions import Opinions, interests, subject
+from recommender.engine.interactions import Opinions, interests, subject
 from recommender.engine.query import Query
 from recommender.engine.segments.customers import Segments
 from recommender.engine.terms import DAY, Purpose, Reason

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from recommender.engine.arrays.top_k import Table, among, distinct
 from recommender.engine.data import Dataset, Floats, Ints
-from recommender.engine.lexicon import Lexicon
-from recommender.engine.tables import Table, among, distinct
+from recommender.engine.items.text_index import Lexicon
 from recommender.engine.terms import DAY
 
 _STAND_INS = 30

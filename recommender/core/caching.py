@@ -15,7 +15,7 @@ from django.core.cache.backends.db import DatabaseCache
 from django.core.cache.backends.dummy import DummyCache
 from django.core.cache.backends.locmem import LocMemCache
 
-from recommender.shield import logger
+from recommender.core.errors import logger
 
 T = TypeVar("T")
 

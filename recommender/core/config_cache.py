@@ -13,7 +13,7 @@ from uuid import uuid4
 
 from django.db import DatabaseError
 
-from recommender.database import impatient, our_connection
+from recommender.core.db import impatient, our_connection
 from recommender.models import Preferences
 
 T = TypeVar("T")

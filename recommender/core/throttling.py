@@ -8,8 +8,8 @@ from django.core.cache import BaseCache
 from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 
-from recommender import caching
 from recommender.conf import conf
+from recommender.core import caching
 
 RATES = {"person": 600, "address": 3000, "server": 120_000, "script": 3000}
 

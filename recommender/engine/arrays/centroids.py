@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from recommender.engine.arrays.top_k import Sparse
 from recommender.engine.data import Floats, Ints
-from recommender.engine.tables import Sparse
 
 _WARD_SAMPLE = 2000
 

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from recommender.engine.arrays.top_k import Sparse
 from recommender.engine.data import Events, Floats, History, Ints, Mask
 from recommender.engine.query import Query
-from recommender.engine.tables import Sparse
 from recommender.engine.terms import NEUTRAL_RATING, Kind
 
 TOP_RATING = 5.0

@@ -6,8 +6,8 @@ from typing import Any
 
 from django.db.models import Model
 
-from recommender.database.batches import batched
-from recommender.database.connection import our_connection
+from recommender.core.db.batches import batched
+from recommender.core.db.connection import our_connection
 
 _PARAMETERS = 980  # SQLite before 3.32 takes 999
 

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from recommender.engine.arrays.top_k import Sparse, spans
 from recommender.engine.data import Floats, Ints
-from recommender.engine.tables import Sparse, spans
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from recommender.engine.arrays.vocabulary import Vocabulary
 from recommender.engine.data import Ints, Mask, Product
-from recommender.engine.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from django.db.models.signals import post_save
 from django.urls import ResolverMatch
 
 from recommender.catalog import Catalog, get_catalog
-from recommender.database import batched
+from recommender.core.db import batched
 
 _PAGE_MEMORY = 300  # seconds for which a URL is trusted to show the same product
 

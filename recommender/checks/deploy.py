@@ -12,9 +12,9 @@ from django.core.files.storage import FileSystemStorage, storages
 from django.db import DatabaseError
 
 from recommender.catalog import Catalog, get_catalog
-from recommender.checks import TAG, Messages, warning
+from recommender.checks.setup import TAG, Messages, warning
 from recommender.conf import conf
-from recommender.database import our_connection
+from recommender.core.db import our_connection
 from recommender.models import ModelVersion, Run
 
 _CRON = "Run `manage.py recommender_tick` every minute from cron."

@@ -11,10 +11,10 @@ from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.cache import patch_cache_control
 
-from recommender import live
 from recommender.catalog import get_catalog
 from recommender.conf import conf
-from recommender.optouts import objects_to_profiling
+from recommender.core import config_cache
+from recommender.identity.opt_outs import objects_to_profiling
 
 VISITOR_PREFIX = "visitor:"
 
@@ -85,7 +85,7 @@ class Visit:
 
     @cached_property
     def is_tracked(self) -> bool:
-        is_allowed = self.consents and live.preferences().tracking_on
+        is_allowed = self.consents and config_cache.preferences().tracking_on
         return is_allowed and not objects_to_profiling(self.customer or self.visitor)
 
     @property

@@ -9,8 +9,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from recommender.engine.arrays.top_k import spans
 from recommender.engine.data import Floats, Ints, Product
-from recommender.engine.tables import spans
 from recommender.engine.text.words import words
 
 _TEXT_LENGTH = 300

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
-from recommender import live
-from recommender.database import batched
+from recommender.core import config_cache
+from recommender.core.db import batched
 from recommender.models import OptOut
 
 
@@ -15,7 +15,7 @@ def objects_to_profiling(person: str) -> bool:
     return bool(objectors) and OptOut.digest_of(person) in objectors
 
 
-@live.cached
+@config_cache.cached
 def _objectors() -> frozenset[str]:
     return frozenset(OptOut.objects.filter(objects_to_profiling=True).values_list("digest", flat=True))
 

@@ -8,8 +8,8 @@ from typing import Any
 from django.db.models import Field, FloatField, Func, Model, QuerySet
 from django.db.models.constants import OnConflict
 
-from recommender.database.connection import our_connection
-from recommender.database.limits import limits_of_one
+from recommender.core.db.connection import our_connection
+from recommender.core.db.limits import limits_of_one
 
 
 def read_impatiently(sql: str, parameters: Sequence[Any]) -> Sequence[tuple]:

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from recommender.engine.data import Floats, Ints, Product
+from recommender.engine.items.index import Shelf
 from recommender.engine.query import NO_PRODUCTS, NO_SCORES, Query, Scores
-from recommender.engine.shelf import Shelf
 from recommender.engine.terms import Purpose, Reason
 
 _MOST = 20  # strangers that are placed for one query: the context, then the latest

@@ -7,7 +7,7 @@ from typing import Any
 from django.contrib.auth import get_user_model
 from django.core.exceptions import ValidationError
 
-from recommender.visitors import VISITOR_PREFIX, customer_key
+from recommender.identity.visitors import VISITOR_PREFIX, customer_key
 
 
 def accounts_of(people: Iterable[str]) -> dict[str, Any]:

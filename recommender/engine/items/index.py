@@ -6,14 +6,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from recommender.engine.arrivals import Arrivals
-from recommender.engine.categories import Categories
+from recommender.engine.arrays.top_k import among
+from recommender.engine.arrays.vocabulary import Vocabulary
 from recommender.engine.data import Dataset, Ints, Mask
-from recommender.engine.lexicon import Lexicon, near_copies, title_bits
+from recommender.engine.items.categories import Categories
+from recommender.engine.items.new_items import Arrivals
+from recommender.engine.items.text_index import Lexicon, near_copies, title_bits
 from recommender.engine.query import Query, Scores
-from recommender.engine.tables import among
 from recommender.engine.terms import Purpose, Reason
-from recommender.engine.vocabulary import Vocabulary
 
 _RARE_REPEATS = 0.01
 _COMPARED = 200

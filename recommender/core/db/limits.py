@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db import OperationalError, transaction
 
-from recommender.database.connection import our_connection, savepoint
+from recommender.core.db.connection import our_connection, savepoint
 
 _LOCK_WAIT_MS = 250
 _STATEMENT_MS = 2000

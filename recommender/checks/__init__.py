@@ -1,0 +1,1 @@
+"""System checks. `setup` runs at every start, and `deploy` under `check --deploy`."""

@@ -1,0 +1,1 @@
+"""What every feature builds on: products, configuration, errors, locks, limits and the database."""

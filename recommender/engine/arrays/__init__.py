@@ -1,0 +1,1 @@
+"""Data structures made of numpy arrays, which can be stored and memory-mapped."""

@@ -1,0 +1,1 @@
+"""What every model knows about the products, whichever algorithm made it."""

@@ -1,0 +1,1 @@
+"""Who a person is: visitors, accounts, opt-outs and click tokens."""
