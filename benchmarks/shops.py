@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from recommender.engine.data import Dataset, Events, Product, Review
-from recommender.engine.interactions import Opinions
+from recommender.engine.interactions import Interactions
 from recommender.engine.terms import Kind
 
 
@@ -35,7 +35,7 @@ def read_shop(folder: Path) -> Dataset:
 
 def random_split(data: Dataset, share: float, seed: int = 0) -> tuple[Dataset, Events]:
     """The papers' split: this share of the customer and product pairs is held out, whatever their dates."""
-    opinions, row = Opinions.with_rows(data.events)
+    opinions, row = Interactions.with_rows(data.events)
     held_out = (np.random.default_rng(seed).random(len(opinions)) < share)[row]
     return replace(data, events=data.events[~held_out], reviews=()), data.events[held_out]
 

@@ -4,7 +4,7 @@ from typing import Any
 from asgiref.sync import iscoroutinefunction, markcoroutinefunction, sync_to_async
 from django.http import HttpRequest, HttpResponseBase
 
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.tracking import outbox
 from recommender.tracking.requests import finish, is_of_interest
 
@@ -41,6 +41,6 @@ class TrackingMiddleware:
 
 
 def _has_work(request: HttpRequest, notes: outbox.Outbox) -> bool:
-    with shield("look at a request"):
+    with log_errors("look at a request"):
         return bool(notes) or is_of_interest(request)
     return False

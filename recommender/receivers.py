@@ -11,7 +11,7 @@ from django.db.models.signals import post_delete, post_migrate, post_save, pre_d
 from django.http import HttpRequest
 
 from recommender.core import config_cache
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.engine.terms import SIMILAR_DIVERSITY, Purpose
 from recommender.experiments.assignment import join_enrolments
 from recommender.identity.visitors import Visit
@@ -52,18 +52,18 @@ def create_defaults(using: str, **signal: Any) -> None:
 
 def note_login(request: HttpRequest | None, **signal: Any) -> None:
     if request is not None:
-        with shield("note a login"):
+        with log_errors("note a login"):
             Visit.of(request).sign_in()  # the middleware looks at every request that has a visit
 
 
 def note_logout(request: HttpRequest | None, user: Any, **signal: Any) -> None:
     if request is not None:
-        with shield("note a logout"):
+        with log_errors("note a logout"):
             Visit.of(request).signed_out = user or ""
 
 
 def forget_deleted_user(instance: Any, using: str, **signal: Any) -> None:
-    with shield("forget a deleted user"):
+    with log_errors("forget a deleted user"):
         from recommender.privacy.deletions import forget_user
 
         forget_user(instance, using)
@@ -72,5 +72,5 @@ def forget_deleted_user(instance: Any, using: str, **signal: Any) -> None:
 def recount_totals(since: datetime, **signal: Any) -> None:
     from recommender.reports.totals import recount
 
-    with shield("count the daily totals again"):
+    with log_errors("count the daily totals again"):
         recount(day_of(since))

@@ -4,7 +4,7 @@ from functools import partial
 
 from celery import Task, shared_task
 
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.models import ModelVersion, Run
 from recommender.schedule import start_training, ticks
 from recommender.schedule.broker import send
@@ -45,7 +45,7 @@ def train_version(task: Task, pk: int) -> None:
 
 
 def _hand_out(task: Task, version: ModelVersion) -> None:
-    with shield(f"send {version} to a worker"):
+    with log_errors(f"send {version} to a worker"):
         send(task.app, train_version.name, version.pk)
 
 

@@ -17,8 +17,8 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from recommender.core import throttling
-from recommender.core.db import impatient, non_atomic
-from recommender.core.errors import shield
+from recommender.core.db import db_timeout, non_atomic
+from recommender.core.errors import log_errors
 from recommender.core.products import page_product
 from recommender.engine.terms import Kind
 from recommender.identity.visitors import Visit
@@ -98,7 +98,7 @@ def widgets(request: HttpRequest, body: _Body) -> HttpResponse:
         with suppress(BadSignature, UnicodeError):  # a page that was cached under an earlier secret key
             genuine[position] = Widget.from_signed(text)
     language = next((widget.language for widget in genuine.values()), "")
-    with shield("fill a page's widgets"), translation.override(language or translation.get_language()):
+    with log_errors("fill a page's widgets"), translation.override(language or translation.get_language()):
         shopper = Shopper.of(request, identify=True)
         shopper.page = _product_at(path)
         if body.fields.get("arrived") and shopper.person:
@@ -116,10 +116,10 @@ def attention(request: HttpRequest, body: _Body) -> HttpResponse:
         seen = [UUID(text) for text in body.texts("seen", MAX_WIDGETS * 5)]
     except ValueError:
         raise _BadRequestError("seen must hold the ids of lists.") from None
-    with shield("record attention"):
+    with log_errors("record attention"):
         if person := Visit.of(request).person:
             product = _product_at(path) if seconds else ""
-            with impatient():
+            with db_timeout():
                 if product:
                     pages.note_reading(person, product, seconds)
                 if seen:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 
 from recommender.catalog import get_catalog
 from recommender.core.algorithm_config import UnknownAlgorithmError, algorithm_class, algorithm_paths
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.engine.terms import Kind, Need, Purpose
 from recommender.models import Comparison, Event, Listing, ModelVersion, Placement, Rating
 
@@ -35,14 +35,14 @@ def algorithms_for(purpose: str) -> Algorithms:
     """One that cannot be imported is left out, so that the owner can still choose another."""
     found = {}
     for name in algorithm_paths():
-        with shield(f"import the algorithm {name}"):
+        with log_errors(f"import the algorithm {name}"):
             found[name] = algorithm_class(name)
     return {name: algorithm for name, algorithm in found.items() if Purpose(purpose) in algorithm.purposes}
 
 
 def title_of(name: str) -> str:
     """Old figures may name an algorithm that the shop no longer has."""
-    with shield(f"import the algorithm {name}"), suppress(UnknownAlgorithmError):
+    with log_errors(f"import the algorithm {name}"), suppress(UnknownAlgorithmError):
         return _(algorithm_class(name).title)
     return name or _("No algorithm")
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from recommender.engine.algorithms.base import Algorithm, Setting
 
 
-class RecipeForm(forms.ModelForm):
+class AlgorithmConfigForm(forms.ModelForm):
     """For a model with `algorithm` and `settings`. `others` are choices that come before the algorithms."""
 
     def __init__(

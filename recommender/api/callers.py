@@ -16,7 +16,7 @@ from rest_framework.request import Request
 
 from recommender.api import tokens
 from recommender.conf import conf
-from recommender.core.db import impatient
+from recommender.core.db import db_timeout
 from recommender.identity.visitors import customer_key
 from recommender.models import OptOut
 
@@ -96,7 +96,7 @@ def _from_token(kind: str, signed: str) -> Caller:
 def _has_lapsed(customer: str, issued: datetime) -> bool:
     if timezone.now() > issued + tokens.CUSTOMER_LIFE:
         return True
-    with impatient():
+    with db_timeout():
         return OptOut.objects.filter(pk=OptOut.digest_of(customer), erased_until__gte=issued).exists()
 
 

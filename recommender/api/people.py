@@ -8,7 +8,7 @@ from recommender.api import consent, tokens
 from recommender.api.base import Endpoint
 from recommender.api.errors import UnusableError
 from recommender.api.forms import Customer, JoinForm, ObjectionForm, TokenForm, check
-from recommender.core.db import impatient
+from recommender.core.db import db_timeout
 from recommender.identity.opt_outs import objects_to_profiling
 from recommender.identity.visitors import VISITOR_PREFIX, new_visitor
 from recommender.models import VisitorLink
@@ -38,7 +38,7 @@ class JoinView(Endpoint):
         own = consent.request_of(customer, self.caller, request._request)
         obstacle = consent.obstacle(customer, self.caller, own)
         if not obstacle:
-            with impatient():
+            with db_timeout():
                 if VisitorLink.objects.filter(visitor=visitor).exclude(person=customer).exists():
                     raise UnusableError({"visitor": "Has joined another account."})
                 join(visitor, customer)
@@ -54,7 +54,7 @@ class ObjectionView(Endpoint):
     def put(self, request: Request) -> JsonResponse:
         fields = self.read(ObjectionForm)
         customer, objects = self._customer(fields.get("customer", "")), fields["objects_to_profiling"]
-        with impatient():
+        with db_timeout():
             set_objection(customer, objects)
         return JsonResponse({"objects_to_profiling": objects})
 

@@ -13,7 +13,7 @@ from recommender import schedule
 from recommender.api.base import Endpoint
 from recommender.api.errors import UnusableError
 from recommender.api.forms import Form
-from recommender.core.db import impatient
+from recommender.core.db import db_timeout
 from recommender.models import Run
 from recommender.reports import totals
 from recommender.reports.days import EARLIEST, MOST_DAYS, ONE_DAY, USUAL_DAYS, Period, today
@@ -31,7 +31,7 @@ class RunsView(Endpoint):
     def post(self, request: Request) -> JsonResponse:
         self.caller.require("recommender.add_run")
         self.read(Form)
-        with impatient():
+        with db_timeout():
             return JsonResponse(_run(schedule.start_training()), status=202)
 
 
@@ -47,7 +47,7 @@ class MetricsView(Endpoint):
     def get(self, request: Request) -> JsonResponse:
         self.caller.require("recommender.view_salestotal")
         period = _period(request.query_params)
-        with impatient():
+        with db_timeout():
             overview = totals.overview(period.start, period.end)
         groups = {
             name: {str(key): _figures(figures) for key, figures in getattr(overview, name).items()}
@@ -58,7 +58,7 @@ class MetricsView(Endpoint):
 
 
 def _runs(**where: Any) -> list[dict[str, Any]]:
-    with impatient():
+    with db_timeout():
         fail_dead_runs()
         return [_run(run) for run in Run.objects.filter(**where).prefetch_related("versions")[:_RUNS_SHOWN]]
 

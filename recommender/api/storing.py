@@ -8,8 +8,8 @@ from rest_framework.exceptions import AuthenticationFailed
 
 from recommender.api.callers import Caller
 from recommender.api.submissions import Submission
-from recommender.core.db import atomic, impatient
-from recommender.identity.opt_outs import Gate, objects_to_profiling
+from recommender.core.db import atomic, db_timeout
+from recommender.identity.opt_outs import OptOutFilter, objects_to_profiling
 from recommender.identity.visitors import VISITOR_PREFIX
 from recommender.models import Event, StaleDay, VisitorLink
 from recommender.models.base import fingerprint
@@ -24,7 +24,7 @@ def store(submissions: Sequence[Submission], caller: Caller) -> None:
     if not (submissions := _unhindered(submissions)):
         return
     originals = _originals(submissions, caller)
-    with impatient():
+    with db_timeout():
         _follow_links(submissions, caller)
         _ask_gate(submissions)
         rows = [row for submission in _unhindered(originals) for row in _rows(submission)]
@@ -65,7 +65,7 @@ def _follow_links(submissions: Sequence[Submission], caller: Caller) -> None:
 
 def _ask_gate(submissions: Sequence[Submission]) -> None:
     orders = filter(None, (submission.fields.get("order") for submission in submissions))
-    gate = Gate.of((submission.person for submission in submissions), orders)
+    gate = OptOutFilter.of((submission.person for submission in submissions), orders)
     for submission in submissions:
         if not gate.admits(submission.person, submission.time, getattr(submission.row, "order", None)):
             submission.obstacle = "objection" if objects_to_profiling(submission.person) else "erased"

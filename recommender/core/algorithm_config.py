@@ -33,7 +33,7 @@ def algorithm_class(name: str) -> "type[Algorithm]":
 
 
 @dataclass(frozen=True)
-class Recipe:
+class AlgorithmConfig:
     """`settings` holds only those that differ from the algorithm's defaults."""
 
     algorithm: str
@@ -51,4 +51,4 @@ class Recipe:
         return algorithm_class(self.algorithm)(**self.settings)
 
 
-TRENDING = Recipe("trending")
+TRENDING = AlgorithmConfig("trending")

@@ -65,7 +65,7 @@ class _Errands:
 _errands = _Errands()
 
 
-def quickly(call: Callable[[BaseCache], T], default: Any = None) -> T:
+def with_timeout(call: Callable[[BaseCache], T], default: Any = None) -> T:
     """What `call` makes of the default cache, or `default` if that fails or takes over 50 ms."""
     cache = caches["default"]
     if isinstance(cache, LocMemCache | DummyCache | DatabaseCache):

@@ -13,7 +13,7 @@ from uuid import uuid4
 
 from django.db import DatabaseError
 
-from recommender.core.db import impatient, our_connection
+from recommender.core.db import db_timeout, our_connection
 from recommender.models import Preferences
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ def preferences() -> Preferences:
     if known and not _memory.unsettled and monotonic() < _memory.trusted_until:
         return known
     try:
-        with impatient():
+        with db_timeout():
             latest = Preferences.load()
     except DatabaseError:
         if not known:
@@ -59,7 +59,7 @@ def cached(load: Callable[[], T]) -> Callable[[], T]:
         preferences()
         values = _memory.values
         if load not in values:
-            with impatient():
+            with db_timeout():
                 values[load] = load()
         return values[load]
 

@@ -9,7 +9,7 @@ logger = logging.getLogger("recommender")
 
 
 @dataclass(slots=True)
-class shield:  # noqa: N801
+class log_errors:  # noqa: N801
     """Logs an error in its `with` block instead of raising it, unless `RECOMMENDER_STRICT` is set."""
 
     task: str

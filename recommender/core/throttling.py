@@ -22,7 +22,7 @@ def seconds_to_wait(cost: int = 1, **callers: str) -> int:
     """Charges each caller, named by their rate. Gives 0 unless one of them is over it."""
     now = int(time())
     limits = _limits(now, callers)
-    is_over = bool(limits) and caching.quickly(partial(_charge, limits, cost), False)
+    is_over = bool(limits) and caching.with_timeout(partial(_charge, limits, cost), False)
     return _rest_of_window(now) if is_over else 0
 
 

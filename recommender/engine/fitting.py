@@ -13,7 +13,7 @@ from recommender.engine.evaluation.metrics import accuracy, standard_error, summ
 from recommender.engine.evaluation.splits import FEWEST_CASES, Case, Split
 from recommender.engine.model import Model, Question
 from recommender.engine.terms import DAY, Need, Purpose
-from recommender.engine.threads import sharing_cores
+from recommender.engine.threads import limit_threads
 
 _HELD_OUT = 0.1  # of the events
 _CASES = 500  # for each purpose
@@ -27,7 +27,7 @@ Exam = Mapping[Purpose, Sequence[Case]]
 Marks = dict[Purpose, Floats]  # the NDCG of each case
 
 
-@sharing_cores()
+@limit_threads()
 def fit_and_validate(
     algorithm: Algorithm, data: Dataset, progress: Progress = silent
 ) -> tuple[Model, dict[str, Any]]:
@@ -52,8 +52,8 @@ def fit_and_validate(
     return model, notes
 
 
-@sharing_cores()
-def keep_back(candidate: Model, live: Model, data: Dataset) -> str | None:
+@limit_threads()
+def rejection_reason(candidate: Model, live: Model, data: Dataset) -> str | None:
     """Why the candidate should not replace the live model, or None if it may.
 
     Both may have seen these events, and how well a healthy model recalls them varies several times over

@@ -19,7 +19,7 @@ _FADING = 0.7  # an event counts (1 + later moments) ** -_FADING, which suits cl
 
 
 @dataclass(frozen=True, eq=False)
-class Opinions:
+class Interactions:
     """One row for each customer and product that met, sorted by customer and then product."""
 
     customer: Ints
@@ -95,7 +95,7 @@ def subject(query: Query) -> History:
 def interests(query: Query, most: int = 100) -> tuple[Ints, Floats]:
     """The products that a list should follow, strongest first, weighted by rating, repeats and recency."""
     history = subject(query)
-    opinions, row = Opinions.with_rows(history)
+    opinions, row = Interactions.with_rows(history)
     moments, moment = np.unique(history.time, return_inverse=True)
     presence = np.bincount(row, (len(moments) - moment) ** -_FADING, len(opinions))
     weight = presence * (opinions.rating - NEUTRAL_RATING) / (TOP_RATING - NEUTRAL_RATING)

@@ -9,10 +9,10 @@ import numpy as np
 from recommender.engine.algorithms.base import Algorithm, Progress, Scorer, silent
 from recommender.engine.data import Dataset, History, Traits
 from recommender.engine.items.cold_start import Describe, Reading
-from recommender.engine.items.index import Shelf
+from recommender.engine.items.index import ItemIndex
 from recommender.engine.query import NO_HISTORY, Query, Scores
 from recommender.engine.terms import Purpose, Reason, Suggestion
-from recommender.engine.threads import sharing_cores
+from recommender.engine.threads import limit_threads
 
 _CHOICE = 4  # products that diversity chooses from, for each one shown
 _REASONS = {reason.value: reason for reason in Reason}
@@ -38,14 +38,14 @@ class Question:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    shelf: Shelf
+    shelf: ItemIndex
     scorer: Scorer
 
     @classmethod
     def fit(cls, algorithm: Algorithm, data: Dataset, progress: Progress = silent) -> Self:
         algorithm.check(data)
-        with sharing_cores():
-            return cls(Shelf.of(data), algorithm.fit(data, progress))
+        with limit_threads():
+            return cls(ItemIndex.of(data), algorithm.fit(data, progress))
 
     def refreshed(self, news: Dataset) -> Self:
         """Takes in new events and products. `news.products` begins with the shelf's, in their order."""

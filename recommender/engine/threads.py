@@ -7,7 +7,7 @@ from importlib import import_module
 
 
 @contextmanager
-def sharing_cores() -> Iterator[None]:
+def limit_threads() -> Iterator[None]:
     """Keeps BLAS to one thread, and has OpenMP's threads sleep while they wait."""
     from threadpoolctl import threadpool_limits
 

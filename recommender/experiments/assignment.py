@@ -7,9 +7,9 @@ from typing import Any
 from django.http import HttpRequest
 
 from recommender.core import config_cache
-from recommender.core.db import impatient
-from recommender.core.errors import shield
-from recommender.experiments.running import Trial
+from recommender.core.db import db_timeout
+from recommender.core.errors import log_errors
+from recommender.experiments.running import ActiveExperiment
 from recommender.experiments.staff import is_staff
 from recommender.identity.visitors import VISITOR_PREFIX, Visit
 from recommender.models import Arm, Enrolment
@@ -17,10 +17,10 @@ from recommender.tracking.joining import follow_links
 
 
 @dataclass(frozen=True, eq=False)
-class Seat:
+class Assignment:
     """A person's place in a test. A newcomer's enrolment is not saved yet."""
 
-    trial: Trial
+    trial: ActiveExperiment
     enrolment: Enrolment
 
     @property
@@ -32,7 +32,9 @@ class Seat:
         return self.enrolment.pk is None
 
 
-def seats_of(person: str, trials: Collection[Trial], request: HttpRequest | None) -> dict[Trial, Seat]:
+def assignments_of(
+    person: str, trials: Collection[ActiveExperiment], request: HttpRequest | None
+) -> dict[ActiveExperiment, Assignment]:
     """In one query. Someone whom tests leave out has none."""
     visit = Visit.begun(request) if request is not None else None
     if not (trials and _takes_part(person, visit)):
@@ -44,7 +46,7 @@ def seats_of(person: str, trials: Collection[Trial], request: HttpRequest | None
     return {trial: _seat(trial, person, enrolled.get(trial.experiment.pk)) for trial in trials}
 
 
-def seats_in(trial: Trial, people: Sequence[str]) -> dict[str, Seat]:
+def assignments_in(trial: ActiveExperiment, people: Sequence[str]) -> dict[str, Assignment]:
     """The same for a batch of people in one test."""
     enrolled = {row.person: row for row in _enrolments(people, [trial])}
     return {one: _seat(trial, one, enrolled.get(one)) for one in people if _takes_part(one, None)}
@@ -55,32 +57,32 @@ def _takes_part(person: str, visit: Visit | None) -> bool:
     return bool(person) and config_cache.preferences().tracking_on and not is_staff(person, visit)
 
 
-def _enrolments(people: Collection[str], trials: Iterable[Trial]) -> list[Enrolment]:
+def _enrolments(people: Collection[str], trials: Iterable[ActiveExperiment]) -> list[Enrolment]:
     """The earliest last. If they cannot be read, the hash still gives nearly everyone their own arm."""
-    with shield("read enrolments"), impatient():
+    with log_errors("read enrolments"), db_timeout():
         rows = Enrolment.objects.filter(person__in=people, experiment__in=[one.experiment for one in trials])
         return sorted(rows, key=_seniority, reverse=True)
     return []
 
 
-def _seat(trial: Trial, person: str, enrolled: Enrolment | None) -> Seat:
+def _seat(trial: ActiveExperiment, person: str, enrolled: Enrolment | None) -> Assignment:
     if enrolled is None:
         arm = 0 if trial.experiment.is_interleaved else trial.draw(person)
         as_guest = person.startswith(VISITOR_PREFIX)
         enrolled = Enrolment(experiment_id=trial.experiment.pk, person=person, arm=arm, as_guest=as_guest)
-    return Seat(trial, enrolled)
+    return Assignment(trial, enrolled)
 
 
-def new_enrolments(seats: Iterable[Seat]) -> list[Enrolment]:
+def new_enrolments(seats: Iterable[Assignment]) -> list[Enrolment]:
     """The rows to write. A guest who has joined an account since must not come back as a second person."""
     rows = [seat.enrolment for seat in seats if seat.is_new]
     if any(row.as_guest for row in rows):
-        with impatient():
+        with db_timeout():
             follow_links(rows)
     return rows
 
 
-def enrol(seats: Iterable[Seat]) -> None:
+def enrol(seats: Iterable[Assignment]) -> None:
     """Saves many newcomers' seats, outside a request."""
     Enrolment.objects.bulk_create(new_enrolments(seats), batch_size=1000, ignore_conflicts=True)
 
@@ -88,7 +90,7 @@ def enrol(seats: Iterable[Seat]) -> None:
 def note_fallback(enrolment: Enrolment) -> list[Enrolment]:
     """An outbox note: this person got a fallback, since their arm's model did not answer."""
     enrolment.met_fallback = True  # the row may still be on its way
-    with impatient():
+    with db_timeout():
         stored = Enrolment.objects.filter(person=enrolment.person, experiment=enrolment.experiment_id)
         stored.update(met_fallback=True)
     return []

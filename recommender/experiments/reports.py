@@ -6,7 +6,7 @@ from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
 
 from recommender.core.db import atomic, batched
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.experiments.figures import DAYS_BEFORE, Report
 from recommender.experiments.staff import staff_keys
 from recommender.models import Experiment, StoredReport
@@ -30,7 +30,7 @@ def report_of(experiment: Experiment) -> StoredReport:
 def refresh_reports() -> None:
     """For the periodic tick. It loads numpy only if a report is due."""
     for experiment in _unsettled():
-        with shield(f"report on the test {experiment.pk}"):
+        with log_errors(f"report on the test {experiment.pk}"):
             stored = _stored(experiment)
             if not stored or _is_due(stored, experiment, _RECOUNT_AFTER):
                 refresh(experiment)

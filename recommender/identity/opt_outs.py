@@ -21,7 +21,7 @@ def _objectors() -> frozenset[str]:
 
 
 @dataclass(frozen=True)
-class Gate:
+class OptOutFilter:
     """Decides for a batch of dated rows, as an import or an order sync brings them."""
 
     people: dict[str, OptOut]

@@ -9,7 +9,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from recommender.core.algorithm_config import TRENDING, Recipe
+from recommender.core.algorithm_config import TRENDING, AlgorithmConfig
 from recommender.models.base import KeyField, Steering
 from recommender.models.placements import Placement
 
@@ -164,15 +164,15 @@ class Arm(models.Model):
     def has_widget(self) -> bool:
         return self.shows != self.Shows.NOTHING
 
-    def recipe_for(self, placement: Placement) -> Recipe:
+    def recipe_for(self, placement: Placement) -> AlgorithmConfig:
         """For an arm that has a widget."""
         if frozen := self.frozen.get(str(placement.pk)):
-            return Recipe(*frozen)
+            return AlgorithmConfig(*frozen)
         if self.shows == self.Shows.ALGORITHM:
-            return Recipe(self.algorithm, self.settings)
+            return AlgorithmConfig(self.algorithm, self.settings)
         return TRENDING if self.shows == self.Shows.BEST_SELLERS else placement.recipe
 
-    def recipes(self, placements: Iterable[Placement]) -> list[Recipe]:
+    def recipes(self, placements: Iterable[Placement]) -> list[AlgorithmConfig]:
         """Those that need a model."""
         return [self.recipe_for(one) for one in placements if one.is_learnt and self.has_widget]
 

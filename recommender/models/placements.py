@@ -5,7 +5,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
-from recommender.core.algorithm_config import Recipe
+from recommender.core.algorithm_config import AlgorithmConfig
 from recommender.engine.terms import DEFAULT_DIVERSITY, Purpose
 from recommender.models.base import Steering
 from recommender.models.training import ModelVersion
@@ -79,8 +79,8 @@ class Placement(Steering):
         super().save(*args, **kwargs)
 
     @property
-    def recipe(self) -> Recipe:
-        return Recipe(self.algorithm, self.settings)
+    def recipe(self) -> AlgorithmConfig:
+        return AlgorithmConfig(self.algorithm, self.settings)
 
     @property
     def is_learnt(self) -> bool:

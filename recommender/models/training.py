@@ -79,7 +79,7 @@ class ModelVersion(Steering):
         RETIRED = "retired", _("retired")
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="versions")
-    recipe = models.CharField(max_length=70, db_index=True)  # `Recipe.key`
+    recipe = models.CharField(max_length=70, db_index=True)  # `AlgorithmConfig.key`
     algorithm = models.CharField(_("algorithm"), max_length=50)
     settings = models.JSONField(default=dict)
     status = models.CharField(_("status"), max_length=12, choices=Status, default=Status.WAITING)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import Error, transaction
 
-from recommender.core.db import impatient, our_connection
+from recommender.core.db import db_timeout, our_connection
 from recommender.core.errors import logger
 from recommender.privacy import pending
 from recommender.privacy.erasure import erase
@@ -26,7 +26,7 @@ def _erase_or_postpone(person: Person) -> None:
 
 def _try_to_erase(person: Person) -> bool:
     try:
-        with impatient():
+        with db_timeout():
             erase(person)
     except Error:
         return False

@@ -8,7 +8,7 @@ from django.utils import timezone
 from recommender.conf import conf
 from recommender.core import config_cache
 from recommender.core.db import atomic
-from recommender.experiments.running import recipes_under_test
+from recommender.experiments.running import configs_under_test
 from recommender.models import ModelVersion, Placement, Run, Withdrawal
 
 Status = ModelVersion.Status
@@ -37,7 +37,7 @@ def needs_training() -> bool:
         return False
     published = ModelVersion.objects.published().values_list("pk", flat=True)
     recipes = {placement.serving_key() for placement in Placement.objects.filter(enabled=True)}
-    recipes |= {recipe.key for recipe in recipes_under_test()}
+    recipes |= {recipe.key for recipe in configs_under_test()}
     return any(published.filter(recipe=recipe).first() in expiring for recipe in recipes)
 
 

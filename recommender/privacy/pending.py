@@ -11,23 +11,23 @@ from typing import Any
 from django.core.cache import BaseCache
 from django.core.cache.backends.filebased import FileBasedCache
 
-from recommender.core.caching import quickly
+from recommender.core.caching import with_timeout
 from recommender.core.db import our_connection
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.models.base import fingerprint
 from recommender.privacy.erasure import erase
 from recommender.privacy.holdings import Person
 
 
 def add(person: Person) -> None:
-    for use in (_on_disk, quickly):
+    for use in (_on_disk, with_timeout):
         use(partial(_note, person))
 
 
 def forget_all() -> int:
     """A note is removed only once its person is forgotten."""
     people: set[str] = set()
-    for use in (_on_disk, quickly):
+    for use in (_on_disk, with_timeout):
         for key, note in (use(_notes) or {}).items():
             if (person := Person(*note)).key not in people:
                 erase(person)
@@ -39,7 +39,7 @@ def forget_all() -> int:
 def _on_disk(call: Callable[[BaseCache], Any]) -> Any:
     from recommender.store import cache  # loads numpy
 
-    with shield("use the notes of whom to forget"):
+    with log_errors("use the notes of whom to forget"):
         options = {"TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES": 10**9}}
         return call(FileBasedCache(str(cache.path("to-forget")), options))
     return None

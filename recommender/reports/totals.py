@@ -11,7 +11,7 @@ from django.db import OperationalError
 from django.db.models import Exists, F, Max, Min, OuterRef
 from django.utils import timezone
 
-from recommender.core.db import atomic, impatient
+from recommender.core.db import atomic, db_timeout
 from recommender.models import Bookmark, Click, Credit, Impression, StaleDay
 from recommender.models.totals import day_of
 from recommender.reports import credits, traffic
@@ -34,7 +34,7 @@ def catch_up(seconds: float = 0.03) -> bool:
     deadline = monotonic() + seconds
     with suppress(OperationalError):
         while True:
-            with impatient():
+            with db_timeout():
                 done = _step()
             if done or monotonic() >= deadline:
                 return done

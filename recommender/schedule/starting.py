@@ -5,14 +5,14 @@ from functools import partial
 
 from django.db import transaction
 
-from recommender.core.algorithm_config import Recipe
+from recommender.core.algorithm_config import AlgorithmConfig
 from recommender.core.db import our_connection
 from recommender.models import Run
 from recommender.schedule import broker, processes
 from recommender.training.plans import plan, plan_comparison
 
 
-def start_training(recipes: Iterable[Recipe] | None = None) -> Run:
+def start_training(recipes: Iterable[AlgorithmConfig] | None = None) -> Run:
     """A run of these recipes, or a full training. It starts when the runs before it have ended."""
     return _start(plan(recipes))
 

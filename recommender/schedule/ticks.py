@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from recommender import privacy
 from recommender.conf import conf
-from recommender.core.algorithm_config import Recipe
-from recommender.core.errors import shield
+from recommender.core.algorithm_config import AlgorithmConfig
+from recommender.core.errors import log_errors
 from recommender.core.locks import BusyError, locked
 from recommender.experiments.reports import refresh_reports
 from recommender.models import Bookmark, ModelVersion, Run
@@ -26,7 +26,7 @@ def tick() -> None:
     with suppress(BusyError), locked(TICK):
         Bookmark.write(TICK, timezone.now())
         for task, chore in _CHORES.items():
-            with shield(task):
+            with log_errors(task):
                 chore()
 
 
@@ -47,7 +47,7 @@ def _plan_training() -> None:
         plan(lacking)
 
 
-def _without_a_model() -> list[Recipe]:
+def _without_a_model() -> list[AlgorithmConfig]:
     """Such as a newly chosen algorithm. Each gets one try between full trainings."""
     last_full = Run.objects.filter(kind=Run.Kind.FULL).values_list("pk", flat=True).first() or 0
     versions = ModelVersion.objects

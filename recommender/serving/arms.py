@@ -3,23 +3,25 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from recommender.core.errors import shield
-from recommender.experiments.assignment import Seat, seats_of
-from recommender.experiments.running import trial_of
+from recommender.core.errors import log_errors
+from recommender.experiments.assignment import Assignment, assignments_of
+from recommender.experiments.running import active_experiment
 from recommender.serving.asks import Ask
 from recommender.serving.shoppers import Shopper
 
 
-def seats_for(asks: Iterable[Ask], shopper: Shopper) -> dict[Ask, Seat]:
+def assignments_for(asks: Iterable[Ask], shopper: Shopper) -> dict[Ask, Assignment]:
     """For the asks that are under test. It costs no query if none is."""
-    with shield("find a visitor's arms"):
-        trials = {ask: trial for ask in asks if ask.count and (trial := trial_of(ask.placement.slug))}
-        seats = seats_of(shopper.person, set(trials.values()), shopper.request)
+    with log_errors("find a visitor's arms"):
+        trials = {
+            ask: trial for ask in asks if ask.count and (trial := active_experiment(ask.placement.slug))
+        }
+        seats = assignments_of(shopper.person, set(trials.values()), shopper.request)
         return {ask: seats[trial] for ask, trial in trials.items() if trial in seats}
     return {}
 
 
-def asks_in_arm(ask: Ask, seat: Seat | None) -> list[Ask]:
+def asks_in_arm(ask: Ask, seat: Assignment | None) -> list[Ask]:
     """The lists to make: none in an arm with no widget, and two where they will be interleaved."""
     if seat is None:
         return [ask]
@@ -27,7 +29,7 @@ def asks_in_arm(ask: Ask, seat: Seat | None) -> list[Ask]:
     return [replace(ask, recipe=arm.recipe_for(ask.placement)) for arm in arms if arm.has_widget]
 
 
-def unrecorded_ask(ask: Ask, seat: Seat | None, *, enrols: bool = False) -> Ask | None:
+def unrecorded_ask(ask: Ask, seat: Assignment | None, *, enrols: bool = False) -> Ask | None:
     """For a list that leaves no impression. None for someone who must see no widget.
 
     Unless this list enrols them, a newcomer gets the placement's own. If it depended on the arm that they
@@ -39,4 +41,4 @@ def unrecorded_ask(ask: Ask, seat: Seat | None, *, enrols: bool = False) -> Ask 
 
 
 def as_enrolled(ask: Ask, shopper: Shopper) -> Ask | None:
-    return unrecorded_ask(ask, seats_for([ask], shopper).get(ask))
+    return unrecorded_ask(ask, assignments_for([ask], shopper).get(ask))

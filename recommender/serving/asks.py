@@ -9,7 +9,7 @@ from django.db.models import Manager, Model
 
 from recommender.catalog import Catalog, get_catalog
 from recommender.core import config_cache
-from recommender.core.algorithm_config import Recipe
+from recommender.core.algorithm_config import AlgorithmConfig
 from recommender.core.products import by_key, key_of, parent_key
 from recommender.engine.terms import Purpose
 from recommender.models import Placement
@@ -27,7 +27,7 @@ class Ask:
     context: tuple[str, ...]  # parent keys of the page's product or of the cart
     count: int
     category: str = ""
-    recipe: Recipe | None = None  # instead of the placement's own
+    recipe: AlgorithmConfig | None = None  # instead of the placement's own
 
     @classmethod
     def of(cls, slug: str, context: Sequence[str] = (), count: Any = None, category: object = "") -> Self:

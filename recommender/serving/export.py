@@ -6,8 +6,8 @@ from itertools import chain
 
 from recommender.core.db import batched
 from recommender.core.products import by_reference, parent_key, reference_of
-from recommender.experiments.assignment import Seat, seats_in
-from recommender.experiments.running import trial_of
+from recommender.experiments.assignment import Assignment, assignments_in
+from recommender.experiments.running import active_experiment
 from recommender.identity.visitors import VISITOR_PREFIX
 from recommender.models import Event, Rating
 from recommender.serving.arms import unrecorded_ask
@@ -29,7 +29,9 @@ def every_customer() -> list[str]:
     return sorted(person for person in people if person and not person.startswith(VISITOR_PREFIX))
 
 
-def customer_lines(ask: Ask, customers: Iterable[str], recruits: list[Seat] | None = None) -> Iterator[Line]:
+def customer_lines(
+    ask: Ask, customers: Iterable[str], recruits: list[Assignment] | None = None
+) -> Iterator[Line]:
     """Someone in a test gets their arm's list, if it has one, unless the ask names a recipe of its own.
 
     With `recruits`, so does everyone else, and their seats are added to it for the caller to save.
@@ -41,11 +43,13 @@ def product_lines(ask: Ask, references: Iterable[str]) -> Iterator[Line]:
     return _lines(_product_batches(ask, references))
 
 
-def _customer_batches(ask: Ask, customers: Iterable[str], recruits: list[Seat] | None) -> Iterator[Batch]:
-    trial = None if ask.recipe else trial_of(ask.placement.slug)
+def _customer_batches(
+    ask: Ask, customers: Iterable[str], recruits: list[Assignment] | None
+) -> Iterator[Batch]:
+    trial = None if ask.recipe else active_experiment(ask.placement.slug)
     for batch in batched(customers, _BATCH):
         shoppers = {customer: Shopper.of(None, customer) for customer in batch}
-        seats = seats_in(trial, [one.person for one in shoppers.values()]) if trial else {}
+        seats = assignments_in(trial, [one.person for one in shoppers.values()]) if trial else {}
         if recruits is not None:
             recruits += [seat for seat in seats.values() if seat.is_new]
         asks = {name: unrecorded_ask(ask, seats.get(name), enrols=recruits is not None) for name in batch}

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from recommender.catalog import get_catalog
 from recommender.core import caching
-from recommender.core.db import impatient
-from recommender.core.errors import shield
+from recommender.core.db import db_timeout
+from recommender.core.errors import log_errors
 from recommender.core.products import parent_key
 from recommender.engine.terms import Kind, Purpose, Reason, Suggestion
 from recommender.models import Event, Listing
@@ -35,19 +35,19 @@ def own_products(ask: Ask, shopper: Shopper) -> list[Suggestion]:
 
 def recently_popular() -> list[Suggestion]:
     """With no model every list asks for these, so a busy shop's workers share them through the cache."""
-    keys = caching.quickly(lambda cache: cache.get(_POPULAR_KEY), None)
+    keys = caching.with_timeout(lambda cache: cache.get(_POPULAR_KEY), None)
     return suggestions(_count_popular() if keys is None else keys, Reason.TRENDING)
 
 
 def _count_popular() -> list[str]:
     newest = []
-    with shield("count the newest events"), impatient():
+    with log_errors("count the newest events"), db_timeout():
         newest = list(Event.objects.order_by("-pk").values_list("person", "product")[:_RECENT_EVENTS])
     people = Counter(product for _, product in dict.fromkeys(newest))
     # What one person alone has touched is not popular, and would tell others what they did.
     keys = [key for key, count in people.most_common(100) if count > 1]
     if len(newest) == _RECENT_EVENTS:
-        caching.quickly(lambda cache: cache.set(_POPULAR_KEY, keys, _POPULAR_SECONDS), None)
+        caching.with_timeout(lambda cache: cache.set(_POPULAR_KEY, keys, _POPULAR_SECONDS), None)
     return keys
 
 
@@ -55,7 +55,7 @@ def from_catalog(ask: Ask, stock: Stock) -> Iterator[list[Suggestion]]:
     """Any products, the highest keys first, which in most shops are the newest."""
     catalog, steps = get_catalog(), list(_CATALOG_STEPS)
     if ask.category:
-        with impatient():
+        with db_timeout():
             in_category = Listing.keys_in("", ask.category, 200)
         yield suggestions(in_category, Reason.CATALOGUE)
         # A small category never fills its list, and each product that is tried has to be described.

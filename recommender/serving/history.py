@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 from django.db.models import F, FloatField, QuerySet, Value
 from django.db.models.functions import Cast
 
-from recommender.core.db import Epoch, impatient, our_connection, read_impatiently
+from recommender.core.db import Epoch, db_timeout, our_connection, read_with_timeout
 from recommender.engine.terms import LONGEST_HISTORY, Kind
 from recommender.models import Event, Rating
 
@@ -44,13 +44,13 @@ class StoredHistory(NamedTuple):
 def read_history(person: str) -> StoredHistory:
     """Only so many events and so many ratings, so that a long one costs little more than a short one."""
     sql, parameters = _statement(our_connection().vendor)
-    return StoredHistory.of(read_impatiently(sql, [person if one is None else one for one in parameters]))
+    return StoredHistory.of(read_with_timeout(sql, [person if one is None else one for one in parameters]))
 
 
 def known_among(person: str, keys: list[str]) -> set[str]:
     """Those of the products that the person has any event with, however long ago."""
     events, ratings = (model.objects.filter(person=person, product__in=keys) for model in (Event, Rating))
-    with impatient():
+    with db_timeout():
         return set(events.values_list("product", flat=True).union(ratings.values_list("product")))
 
 

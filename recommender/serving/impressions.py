@@ -7,10 +7,10 @@ from functools import partial
 from django.db.models import Model
 
 from recommender.core import config_cache
-from recommender.experiments.assignment import Seat, new_enrolments, note_fallback
+from recommender.experiments.assignment import Assignment, new_enrolments, note_fallback
 from recommender.identity import click_tokens
 from recommender.models import Fallback, Impression, Interleaving
-from recommender.serving.arms import asks_in_arm, seats_for
+from recommender.serving.arms import asks_in_arm, assignments_for
 from recommender.serving.asks import Ask
 from recommender.serving.cards import CardList
 from recommender.serving.interleaving import MixedList, interleave
@@ -31,7 +31,7 @@ class Served:
 def serve(asks: Sequence[Ask], shopper: Shopper, shown: Iterable[str] = ()) -> list[Served]:
     """One for each ask. It is empty if the placement is switched off, or a test's arm has no widget."""
     live_asks = [ask for ask in asks if ask.is_on]
-    seats = seats_for(live_asks, shopper)
+    seats = assignments_for(live_asks, shopper)
     if seats:
         # Before any scoring, so that an arm whose lists fail or are empty enrols the same people.
         outbox.post(partial(new_enrolments, set(seats.values())))
@@ -58,7 +58,7 @@ def _make(wanted: dict[Ask, list[Ask]], shopper: Shopper, shown: Iterable[str]) 
     return made
 
 
-def _test_rows(served: Served, seat: Seat) -> Iterator[Model]:
+def _test_rows(served: Served, seat: Assignment) -> Iterator[Model]:
     made = served.made
     if made.fallback not in (Fallback.NONE, Fallback.SHORT) and not seat.enrolment.met_fallback:
         outbox.post(partial(note_fallback, seat.enrolment))

@@ -12,7 +12,7 @@ from django.db import DatabaseError, connections
 from recommender import store
 from recommender.core import config_cache
 from recommender.core.algorithm_config import algorithm_class
-from recommender.core.db import impatient
+from recommender.core.db import db_timeout
 from recommender.core.errors import logger
 from recommender.engine.model import Model
 from recommender.models import ModelVersion
@@ -149,7 +149,7 @@ def _report(attempt: _Attempt, version: ModelVersion, error: BaseException | Non
         return
     attempt.is_reported = True
     fault = str(error) or type(error).__name__ if error else ""
-    with suppress(DatabaseError), impatient():
+    with suppress(DatabaseError), db_timeout():
         ModelVersion.objects.filter(pk=version.pk, manifest=version.manifest).update(fault=fault)
 
 

@@ -14,7 +14,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
 from recommender.catalog import get_catalog
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.identity import click_tokens
 from recommender.serving.impressions import Served
 from recommender.serving.reasons import translated
@@ -46,7 +46,7 @@ def _recommendations(served: Served, base_url: str) -> Iterator[dict[str, Any]]:
     catalog = get_catalog()
     for position, card in enumerate(served.made.cards):
         item, token = None, served.token(position)
-        with shield(f"describe product {card.key}"):
+        with log_errors(f"describe product {card.key}"):
             item = card.item
         if item is None:
             continue

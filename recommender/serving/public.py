@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from django.http import HttpRequest
 
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.serving.arms import as_enrolled
 from recommender.serving.asks import Ask, context_keys
 from recommender.serving.lists import make_lists
@@ -32,7 +32,7 @@ def recommend(
     `products` is the page's product or the cart. Nothing is recorded. An error is logged, and gives [].
     Someone who is enrolled in an A/B test gets their arm's list, which may be empty.
     """
-    with shield(f"recommend for {placement!r}"):
+    with log_errors(f"recommend for {placement!r}"):
         ask = Ask.of(placement, context_keys(products), count, category)
         shopper = Shopper.of(request, customer)
         if ask.is_on and (own := as_enrolled(ask, shopper)):

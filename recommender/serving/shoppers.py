@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from django.http import HttpRequest
 
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.core.products import page_product
 from recommender.core.ratings import on_engine_scale
 from recommender.engine.terms import LONGEST_HISTORY, NEUTRAL_RATING, Kind, Purpose
@@ -41,7 +41,7 @@ class Shopper:
     def history(self) -> StoredHistory:
         """It may be assigned, to try one that is made up."""
         if self.person:
-            with shield("read a history"):
+            with log_errors("read a history"):
                 return read_history(self.person)
         return StoredHistory()
 

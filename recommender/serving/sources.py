@@ -6,7 +6,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, Self
 
 from recommender.core.algorithm_config import TRENDING
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.engine.terms import Suggestion
 from recommender.models import Fallback
 from recommender.serving import overload
@@ -26,7 +26,7 @@ class Source:
     @classmethod
     def of(cls, recipes: Sequence[str], shopper: Shopper) -> Self:
         """The live model of the first recipe that has one. A list keeps it to the end."""
-        with shield("find a model"):
+        with log_errors("find a model"):
             # Trends are the cheap fallback itself.
             if set(recipes) - {TRENDING.key} and overload.is_busy(shopper.request):
                 return cls(trouble=Fallback.BUSY.value)
@@ -47,7 +47,7 @@ class Source:
 
     def suggest(self, wishes: Sequence[Wish]) -> list[list[Suggestion]]:
         if self.loaded:
-            with shield(f"score with {self.algorithm}"), overload.scoring():
+            with log_errors(f"score with {self.algorithm}"), overload.scoring():
                 from recommender.serving import scoring
 
                 return scoring.suggest(self.loaded, wishes)

@@ -14,7 +14,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.identity.visitors import Visit
 from recommender.serving.asks import context_keys, count_of
 from recommender.serving.shoppers import Shopper
@@ -29,7 +29,7 @@ def recommendations(
     placement: str, request: HttpRequest | None, nonce: object, options: dict[str, Any]
 ) -> SafeString:
     """A placeholder that the script fills or, with `inline` or a `customer`, the widget itself."""
-    with shield(f"show the widget {placement!r}"):
+    with log_errors(f"show the widget {placement!r}"):
         return _show(placement, request, nonce, **options)
     return NOTHING
 
@@ -72,7 +72,7 @@ def _is_in_cached_fragment() -> bool:
 
 def assets(request: HttpRequest | None, nonce: object) -> SafeString:
     """They go with every widget, since a cached fragment may be the only one on its page."""
-    with shield("link the widgets' script"):
+    with log_errors("link the widgets' script"):
         # Django's and django-csp's nonces are lazy, and false until they have been read.
         nonce = getattr(request, "csp_nonce", None) if nonce is None else nonce
         site = get_script_prefix(), get_urlconf(), get_language(), monotonic() // _ADDRESS_SECONDS

@@ -8,7 +8,7 @@ from django.core import signing
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.serving.asks import Ask
 from recommender.serving.impressions import serve
 from recommender.serving.markup import render_list
@@ -45,13 +45,13 @@ def render_widgets(
     """The HTML of each, or nothing for one that is empty or fails. Their products are added to `shown`."""
     asks, html = {}, [NOTHING] * len(widgets)
     for position, widget in enumerate(widgets):
-        with shield(f"prepare the widget {widget.placement!r}"):
+        with log_errors(f"prepare the widget {widget.placement!r}"):
             asks[position] = Ask.of(widget.placement, widget.context, widget.count, widget.category)
-    with shield("make a page's lists"):
+    with log_errors("make a page's lists"):
         for position, served in zip(asks, serve(list(asks.values()), shopper, shown), strict=True):
             shown.update(served.made.ask.context, (card.key for card in served.made.cards))
             if served.made.cards:
-                with shield(f"render the widget {widgets[position].placement!r}"):
+                with log_errors(f"render the widget {widgets[position].placement!r}"):
                     html[position] = render_list(
                         served, widgets[position].template, shopper.request, base_url
                     )

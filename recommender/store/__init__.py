@@ -11,7 +11,7 @@ from typing import Any
 
 from recommender.core.algorithm_config import algorithm_class
 from recommender.engine.arrays.serialization import pack, unpack
-from recommender.engine.items.index import Shelf
+from recommender.engine.items.index import ItemIndex
 from recommender.engine.model import Model
 from recommender.models import ModelVersion
 from recommender.store import cache
@@ -49,7 +49,7 @@ def load(version: ModelVersion) -> Model:
     files = _Files(version)
     tree = files.manifest()["model"]
     scorer = algorithm_class(version.algorithm).scorer
-    return Model(unpack(Shelf, tree["shelf"], files.array), unpack(scorer, tree["scorer"], files.array))
+    return Model(unpack(ItemIndex, tree["shelf"], files.array), unpack(scorer, tree["scorer"], files.array))
 
 
 def sweep() -> None:

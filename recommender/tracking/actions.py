@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from recommender.core import config_cache
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.identity.opt_outs import objects_to_profiling
 from recommender.identity.visitors import Visit, customer_key
 from recommender.tracking import outbox
@@ -35,7 +35,7 @@ def track(
     It is written after the view has returned, and only if the transaction around the call commits.
     Without a request, `customer` or `visitor` says whose it is. Errors are logged, never raised.
     """
-    with shield("track an event"):
+    with log_errors("track an event"):
         time, visit = timezone.now(), Visit.of(request) if request is not None else None
 
         def rows() -> list[Model]:
@@ -58,7 +58,7 @@ def track(
 
 def visitor_key(request: HttpRequest) -> str:
     """A key to keep with an order, by which a later payment finds its visitor. "" without consent."""
-    with shield("identify a visitor"):
+    with log_errors("identify a visitor"):
         visit = Visit.of(request)
         if visit.consents:
             visit.keep_private()  # the page may hold the key, as in a form

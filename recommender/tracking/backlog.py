@@ -8,9 +8,9 @@ from typing import Any
 from django.db import InterfaceError, OperationalError, ProgrammingError
 from django.db.models import Model
 
-from recommender.core.db import impatient, our_connection
-from recommender.core.errors import shield
-from recommender.identity.opt_outs import Gate
+from recommender.core.db import db_timeout, our_connection
+from recommender.core.errors import log_errors
+from recommender.identity.opt_outs import OptOutFilter
 from recommender.models import Click, Event, Impression
 from recommender.tracking.joining import follow_links
 from recommender.tracking.repeats import is_stored, is_view, marked
@@ -48,7 +48,7 @@ def _write_or_keep(waiting: list[Model], rows: list[Model]) -> None:
 
 def _write_all(database: str) -> None:
     """A worker that is restarted takes nothing with it. What a test left must not reach the real database."""
-    with shield("write the events that were kept"):
+    with log_errors("write the events that were kept"):
         while _rows and database == our_connection().settings_dict["NAME"]:
             _write_or_keep(_take(), [])
 
@@ -57,9 +57,9 @@ def _still_wanted(rows: list[Any]) -> list[Model]:
     """While rows waited, someone may have signed in, objected or been erased, or a view come again."""
     if not (personal := [row for row in rows if hasattr(row, "person")]):
         return rows
-    with impatient():
+    with db_timeout():
         follow_links([row for row in personal if isinstance(row, Event | Impression | Click)])
-        gate = Gate.of(row.person for row in personal)
+        gate = OptOutFilter.of(row.person for row in personal)
         rows = [row for row in rows if not hasattr(row, "person") or gate.admits(row.person, row.time)]
         rows = [row for row in rows if not (is_view(row) and is_stored(row))]
     return list(map(marked, rows))

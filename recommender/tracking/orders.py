@@ -15,7 +15,7 @@ from recommender.core import config_cache
 from recommender.core.db import batched
 from recommender.core.errors import logger
 from recommender.core.products import by_key, key_of
-from recommender.identity.opt_outs import Gate
+from recommender.identity.opt_outs import OptOutFilter
 from recommender.identity.visitors import customer_key
 from recommender.models import Bookmark, Event
 from recommender.tracking.purchases import save_purchases
@@ -51,7 +51,7 @@ def _pull_reviews() -> None:
                 ratings.append(
                     make_row("rating", one.product, customer_key(one.customer), one.written_at, **opinion)
                 )
-        gate = Gate.of(rating.person for rating in ratings)
+        gate = OptOutFilter.of(rating.person for rating in ratings)
         write([rating for rating in ratings if gate.admits(rating.person, rating.time)])
 
 

@@ -9,7 +9,7 @@ from django.db import connections
 from django.db.models import Model
 
 from recommender.core.db import our_connection
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.tracking import backlog, repeats
 
 Note = Callable[[], Iterable[Model]]
@@ -79,8 +79,8 @@ def _outlasts_request(connection: Any, on_commit: Callable[[], None]) -> bool:
 def deliver(notes: Iterable[Note]) -> None:
     rows: list[Model] = []
     for note in notes:
-        with shield("prepare an event"):
+        with log_errors("prepare an event"):
             rows += note()
     if rows:
-        with shield("write events"):
+        with log_errors("write events"):
             backlog.write_or_keep(repeats.each_view_once(rows))

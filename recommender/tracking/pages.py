@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Model
 from django.utils import timezone
 
-from recommender.core.db import impatient
+from recommender.core.db import db_timeout
 from recommender.engine.terms import Kind, Route
 from recommender.identity import click_tokens
 from recommender.identity.visitors import Visit
@@ -35,7 +35,7 @@ def page_rows(visit: Visit, product: str, referrer: str, token: str) -> Iterator
 
 
 def click_row(person: str, impression: UUID, position: int) -> Click | None:
-    with impatient():
+    with db_timeout():
         served = (
             Impression.objects.filter(pk=impression).values_list("products", "placement", "algorithm").first()
         )

@@ -7,7 +7,7 @@ from itertools import count
 
 from recommender.core.db import batched
 from recommender.engine.terms import Kind
-from recommender.identity.opt_outs import Gate
+from recommender.identity.opt_outs import OptOutFilter
 from recommender.identity.visitors import VISITOR_PREFIX
 from recommender.models import Event, StaleDay
 from recommender.models.base import fingerprint
@@ -23,7 +23,7 @@ def save_purchases(lines: Sequence[Event], *, from_books: bool = False) -> int:
     """Returns how many lines were new. What comes from the shop's books overrules what was tracked."""
     follow_links(lines)
     orders = {line.order for line in lines if line.order}
-    gate = Gate.of((line.person for line in lines), orders)
+    gate = OptOutFilter.of((line.person for line in lines), orders)
     stored: dict[tuple[str | None, str], list[Event]] = defaultdict(list)
     for batch in batched(orders):
         for event in Event.objects.filter(order__in=batch):

@@ -6,7 +6,7 @@ from functools import partial
 from django.db.models import Model
 from django.http import HttpRequest, HttpResponseBase
 
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.core.products import is_product_page, page_product
 from recommender.identity import click_tokens
 from recommender.identity.visitors import Visit
@@ -25,7 +25,7 @@ def is_of_interest(request: HttpRequest) -> bool:
 
 
 def finish(request: HttpRequest, response: HttpResponseBase, notes: list[Note]) -> None:
-    with shield("finish tracking a request"):
+    with log_errors("finish tracking a request"):
         visit = Visit.of(request)
         session = getattr(request, "session", None)
         was_accessed = getattr(session, "accessed", False)

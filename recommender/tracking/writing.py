@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Model
 
-from recommender.core.db import atomic, impatient, insert_impatiently
+from recommender.core.db import atomic, db_timeout, insert_with_timeout
 from recommender.engine.terms import Kind
 from recommender.models import Event, Impression, Rating, VisitorLink
 from recommender.tracking.joining import follow_links, join
@@ -31,9 +31,9 @@ def write_impatiently(rows: Sequence[Model]) -> None:
     """For the shop's own requests. Most have only a view or impressions, which take one statement."""
     only_views = all(map(is_view, rows))
     if only_views or all(isinstance(row, Impression) for row in rows):
-        insert_impatiently(rows, durable=only_views)
+        insert_with_timeout(rows, durable=only_views)
     else:
-        with impatient():
+        with db_timeout():
             write(rows)
 
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from recommender.catalog import get_catalog
 from recommender.core.db import atomic, batched
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.core.products import by_key, key_of, parent_key, reference_of
 from recommender.models import Listing
 
@@ -62,7 +62,7 @@ def _describe(keys: Iterable[str]) -> None:
 def _listings(products: dict[str, Any], added: datetime | None) -> Iterator[Listing]:
     """One product with, say, no picture must not stop all training."""
     for key, product in products.items():
-        with shield(f"describe product {key}"):
+        with log_errors(f"describe product {key}"):
             yield _listing(product, added)
 
 

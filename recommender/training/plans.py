@@ -2,26 +2,26 @@
 
 from collections.abc import Iterable
 
-from recommender.core.algorithm_config import TRENDING, Recipe
+from recommender.core.algorithm_config import TRENDING, AlgorithmConfig
 from recommender.core.db import atomic
-from recommender.experiments.running import recipes_under_test
+from recommender.experiments.running import configs_under_test
 from recommender.models import ModelVersion, Placement, Run
 
 
-def needed_recipes() -> list[Recipe]:
+def needed_recipes() -> list[AlgorithmConfig]:
     """Those of the placements that are on and of the A/B tests' arms, after the fallback that all share."""
     placements = Placement.objects.filter(enabled=True)
     learnt = [one.recipe for one in placements if one.is_learnt]
-    return list(dict.fromkeys([TRENDING, *learnt, *recipes_under_test()]))
+    return list(dict.fromkeys([TRENDING, *learnt, *configs_under_test()]))
 
 
-def recipes_of(algorithm: str) -> list[Recipe]:
+def recipes_of(algorithm: str) -> list[AlgorithmConfig]:
     """The algorithm with its defaults and with each placement's settings, and the fallback."""
     chosen = [recipe for recipe in needed_recipes() if recipe.algorithm == algorithm]
-    return list(dict.fromkeys([TRENDING, Recipe(algorithm), *chosen]))
+    return list(dict.fromkeys([TRENDING, AlgorithmConfig(algorithm), *chosen]))
 
 
-def plan(recipes: Iterable[Recipe] | None = None) -> Run:
+def plan(recipes: Iterable[AlgorithmConfig] | None = None) -> Run:
     """A waiting run, with a waiting version for each recipe. With no recipes it is a full training."""
     chosen = list(dict.fromkeys(recipes or ()))
     with atomic():

@@ -8,12 +8,12 @@ from django.utils import timezone
 
 from recommender import store
 from recommender.core import config_cache
-from recommender.core.algorithm_config import Recipe
+from recommender.core.algorithm_config import AlgorithmConfig
 from recommender.core.errors import logger
 from recommender.core.locks import BusyError, locked
 from recommender.engine.algorithms.base import MissingDataError, Progress
 from recommender.engine.data import Dataset
-from recommender.engine.fitting import fit_and_validate, keep_back
+from recommender.engine.fitting import fit_and_validate, rejection_reason
 from recommender.engine.model import Model
 from recommender.models import ModelVersion
 from recommender.training.dataset import Snapshot
@@ -64,7 +64,7 @@ def _try_to_train(version: ModelVersion, snapshot: Callable[[], Snapshot], progr
 
 def _train(version: ModelVersion, snapshot: Snapshot, progress: Progress) -> None:
     progress(0, "Learning")
-    algorithm = Recipe(version.algorithm, version.settings).build()
+    algorithm = AlgorithmConfig(version.algorithm, version.settings).build()
     data = snapshot.data_for(algorithm)
     model, version.notes = fit_and_validate(algorithm, data, progress)
     progress(1, "Publishing")
@@ -84,4 +84,4 @@ def _reason_to_keep_back(version: ModelVersion, model: Model, data: Dataset) -> 
     except Exception:
         logger.exception("Could not load %s to compare it with its successor.", serving)
         return None
-    return keep_back(model, live_model, data)
+    return rejection_reason(model, live_model, data)

@@ -8,7 +8,7 @@ from django.utils import timezone
 from recommender import store
 from recommender.core import config_cache
 from recommender.core.algorithm_config import algorithm_class
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.core.locks import locked
 from recommender.models import Listing, ModelVersion
 from recommender.tracking.orders import pull_orders
@@ -20,17 +20,17 @@ from recommender.training.plans import needed_recipes
 def refresh() -> None:
     """Reads no more history than is new. Raises `BusyError` while other training work goes on."""
     with locked():
-        with shield("delete old models"):
+        with log_errors("delete old models"):
             store.sweep()  # first, so that workers have had time to fetch what the last refresh replaced
-        with shield("read new products"):
+        with log_errors("read new products"):
             copy_new_products()
-        with shield("read new orders"):
+        with log_errors("read new orders"):
             pull_orders(overlap=timedelta(hours=1))
         read: dict[tuple[int, int, bytes], Snapshot] = {}
         for recipe in needed_recipes():
             version = ModelVersion.objects.published().filter(recipe=recipe.key).first()
             if version and _is_behind(version):
-                with shield(f"refresh {version}"):
+                with log_errors(f"refresh {version}"):
                     _refresh(version, read)
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from time import monotonic, sleep
 
 from recommender import store
-from recommender.core.errors import logger, shield
+from recommender.core.errors import log_errors, logger
 from recommender.core.locks import BusyError, locked
 from recommender.engine.algorithms.base import MissingDataError, Progress, named, part, silent
 from recommender.models import ModelVersion, Run
@@ -77,7 +77,7 @@ def _carry_out(run: Run, report: Progress, hand_out: HandOut | None) -> None:
             train_version(version, lambda: snapshot, _progress_of(version, report))
     if run.kind == Run.Kind.FULL:
         report(_PREPARATION if hand_out else 1, "Grouping customers and products")
-        with shield("update the segments"):
+        with log_errors("update the segments"):
             update_segments(snapshot)
     if not run.versions.unfinished().exists():
         _wind_up(run)
@@ -92,7 +92,7 @@ def _read_history(run: Run) -> Snapshot:
 
 
 def _wind_up(run: Run) -> None:
-    with shield("delete old models"):
+    with log_errors("delete old models"):
         retire_old_versions()
         store.sweep()
     finish(run)
@@ -132,5 +132,5 @@ class _Reporter:
         self.watch(share, step)
         if monotonic() >= self.next_write or step != self.step:
             self.next_write, self.step = monotonic() + 0.5, step
-            with shield("record a run's progress"):
+            with log_errors("record a run's progress"):
                 self.row.filter(progress__lte=share).update(progress=share, step=step[:200])

@@ -10,7 +10,7 @@ from recommender.core.db import atomic, batched, insert
 from recommender.engine.algorithms.kmeans_xgboost import KMeansXGBoost
 from recommender.engine.segments.summaries import Summary, summarise
 from recommender.engine.terms import Need
-from recommender.identity.opt_outs import Gate
+from recommender.identity.opt_outs import OptOutFilter
 from recommender.identity.visitors import VISITOR_PREFIX
 from recommender.models import GroupMember, Segment, SegmentMember
 from recommender.training.dataset import Snapshot
@@ -54,7 +54,7 @@ def _add_customers(segment: Segment, summary: Summary, snapshot: Snapshot) -> No
     people = (snapshot.people[customer] for customer in summary.members)
     taken = datetime.fromtimestamp(snapshot.data.now, segment.made.tzinfo)
     for batch in batched((one for one in people if one and not one.startswith(VISITOR_PREFIX)), _BATCH):
-        gate = Gate.of(batch)
+        gate = OptOutFilter.of(batch)
         _add(SegmentMember, segment, "person", (person for person in batch if gate.admits(person, taken)))
 
 

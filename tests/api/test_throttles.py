@@ -11,7 +11,7 @@ VIEW = {"kind": "view", "product": "tea-1"}
 
 @pytest.fixture(autouse=True)
 def _one_minute(monkeypatch):
-    monkeypatch.setattr(throttles, "time", lambda: 15)
+    monkeypatch.setattr(throttling, "time", lambda: 15)
 
 
 def test_each_event_of_a_batch_counts_against_its_own_sender(guest, new_guest, settings):
@@ -32,7 +32,7 @@ def test_the_next_minute_starts_afresh(guest, settings, monkeypatch):
     settings.RECOMMENDER_RATES = {"person": 1}
     assert [guest.view().status_code for _ in range(2)] == [200, 429]
 
-    monkeypatch.setattr(throttles, "time", lambda: 60)
+    monkeypatch.setattr(throttling, "time", lambda: 60)
     assert guest.view().status_code == 200
 
 

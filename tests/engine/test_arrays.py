@@ -4,7 +4,7 @@ import xgboost
 from scipy import sparse
 
 from recommender.engine.algorithms.auto.links import Links, Source
-from recommender.engine.arrays.top_k import Table
+from recommender.engine.arrays.top_k import TopKNeighbours
 from recommender.engine.arrays.trees import Forest
 
 
@@ -21,7 +21,7 @@ def test_a_forest_predicts_what_xgboost_does(depth, rows):
 def random_table(random, size, width):
     dense = random.integers(-2, 9, (size, size)) * (random.random((size, size)) < random.random((size, 1)))
     blocks = [sparse.csr_array(block.astype(float)) for block in np.array_split(dense, 3)]
-    return dense, Table.of_blocks(blocks, size, width)
+    return dense, TopKNeighbours.of_blocks(blocks, size, width)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -7,7 +7,7 @@ from recommender.engine.algorithms import built_in
 from recommender.engine.algorithms.base import MissingDataError
 from recommender.engine.algorithms.item_cf import ItemCF
 from recommender.engine.algorithms.trending import Trending
-from recommender.engine.fitting import fit_and_validate, keep_back
+from recommender.engine.fitting import fit_and_validate, rejection_reason
 from recommender.engine.model import Model
 from recommender.engine.terms import DAY, Kind
 from recommender.engine.testing import NOW, sample_shop, shop_of
@@ -57,19 +57,19 @@ def test_missing_data_is_named():
 def test_a_healthy_retraining_is_published(shop, name, days):
     algorithm = built_in(name)()
     live = Model.fit(algorithm, renumbered(shop.until(NOW - days * DAY)))
-    assert keep_back(Model.fit(algorithm, shop), live, shop) is None
+    assert rejection_reason(Model.fit(algorithm, shop), live, shop) is None
 
 
 @pytest.mark.parametrize("name", ["item-cf", "clickstream"])
 def test_a_change_of_window_is_published_either_way(shop, name):
     short, long = (Model.fit(built_in(name)(window_days=days), shop) for days in (10, 0))
-    assert keep_back(long, short, shop) is None
-    assert keep_back(short, long, shop) is None
+    assert rejection_reason(long, short, shop) is None
+    assert rejection_reason(short, long, shop) is None
 
 
 def test_a_model_that_merely_recalls_less_of_the_history_is_published(shop):
     recalls, generalises = (Model.fit(built_in("clickstream")(neighbours=k), shop) for k in (1, 200))
-    assert keep_back(generalises, recalls, shop) is None
+    assert rejection_reason(generalises, recalls, shop) is None
 
 
 @pytest.mark.parametrize("name", ["item-cf", "ordered-clustering"])
@@ -80,10 +80,10 @@ def test_a_model_of_scrambled_data_is_kept_back(shop, name):
         Model.fit(algorithm, replace(shop, events=scrambled)),
         Model.fit(algorithm, renumbered(shop)),
     )
-    assert "much worse than the live model's" in keep_back(candidate, live, shop)
+    assert "much worse than the live model's" in rejection_reason(candidate, live, shop)
 
 
 def test_a_model_of_what_is_left_after_a_loss_is_kept_back(shop):
     left = replace(shop, events=shop.events[-100:])
-    reason = keep_back(Model.fit(Trending(), left), Model.fit(Trending(), shop), left)
+    reason = rejection_reason(Model.fit(Trending(), left), Model.fit(Trending(), shop), left)
     assert reason.startswith("It learnt from 100 events")

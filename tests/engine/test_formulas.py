@@ -18,7 +18,7 @@ from recommender.engine.algorithms.naive_bayes import NaiveBayes
 from recommender.engine.algorithms.nearest_neighbours import NearestNeighbours
 from recommender.engine.algorithms.user_clusters import HierarchicalUsers, KMeansUsers, OrderedClustering
 from recommender.engine.data import History, Product
-from recommender.engine.interactions import Opinions
+from recommender.engine.interactions import Interactions
 from recommender.engine.terms import Kind, Reason, Route
 from recommender.engine.testing import shop_of
 from tests.engine.asking import answer, rating, scored
@@ -35,7 +35,7 @@ def test_a_given_rating_outweighs_what_events_imply():
     history = History.of(
         product=[0, 0, 1, 1, 1, 2], kind=kinds, rating=[np.nan, np.nan, 5, 2, np.nan, np.nan]
     )
-    opinions = Opinions.of(history)
+    opinions = Interactions.of(history)
     assert opinions.rating.tolist() == [4.5, 2, 3.5]
     assert opinions.liked.product.tolist() == [0, 2]
 

@@ -14,7 +14,7 @@ from recommender.engine.algorithms.kmeans_xgboost import KMeansXGBoost
 from recommender.engine.algorithms.kmeans_xgboost.examples import hide_latest
 from recommender.engine.data import Dataset, Events, History, Product
 from recommender.engine.fitting import fit_and_validate
-from recommender.engine.interactions import Opinions
+from recommender.engine.interactions import Interactions
 from recommender.engine.query import Query
 from recommender.engine.segments.traits import TraitEncoder
 from recommender.engine.terms import DAY, Kind, Purpose, Route
@@ -80,7 +80,7 @@ def test_clickstream_classifiers_learn_that_long_sought_visits_mean_more():
 
 def test_no_event_of_a_label_is_left_for_the_features():
     known, hidden = hide_latest(sample_shop())
-    seen = Opinions.of(known.events)
+    seen = Interactions.of(known.events)
     assert not {*zip(seen.customer, seen.product, strict=True)} & {
         *zip(hidden.customer, hidden.product, strict=True)
     }

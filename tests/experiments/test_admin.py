@@ -6,7 +6,7 @@ from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Permission, User
 from django.utils import timezone
 
-from recommender.core.algorithm_config import Recipe
+from recommender.core.algorithm_config import AlgorithmConfig
 from recommender.experiments import lifecycle
 from recommender.models import Arm, Enrolment, Experiment, Impression, Placement
 from tests.experiments.crowds import backdated, day, enrol, sell
@@ -51,7 +51,7 @@ def test_an_owner_drafts_starts_and_stops_a_test_in_a_browser(live_server, new_p
     page.get_by_role("button", name="Save").click()
     page.get_by_role("button", name="Start").click()
     assert "Still missing" in page.get_by_role("status").inner_text()
-    assert trainings == [Recipe("auto"), Recipe("trending", {"half_life_days": 3})]
+    assert trainings == [AlgorithmConfig("auto"), AlgorithmConfig("trending", {"half_life_days": 3})]
     page.get_by_role("link", name="Stop").click()
     page.get_by_role("button", name="Stop it").click()
     assert page.locator(".rec-verdict h2").inner_text().startswith("No verdict")
@@ -92,7 +92,7 @@ def test_rolling_out_asks_first_and_needs_the_right_to_change_placements(client,
     assert Placement.objects.get(slug="for-you").algorithm == "auto"
     client.post(url)
     assert Placement.objects.get(slug="for-you").algorithm == "trending"
-    assert (Experiment.objects.get().state, trainings) == ("finished", [Recipe("trending")])
+    assert (Experiment.objects.get().state, trainings) == ("finished", [AlgorithmConfig("trending")])
 
 
 @pytest.mark.parametrize(("codenames", "status"), [((), 403), (("view_experiment",), 200)])

@@ -11,10 +11,10 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from recommender.core import config_cache
-from recommender.core.algorithm_config import Recipe
+from recommender.core.algorithm_config import AlgorithmConfig
 from recommender.core.db import our_connection
 from recommender.experiments import lifecycle
-from recommender.experiments.running import recipes_under_test, trial_of
+from recommender.experiments.running import active_experiment, configs_under_test
 from recommender.models import Arm, Enrolment, Experiment, Impression, Interleaving, ModelVersion, Placement
 from recommender.serving import recommend
 from tests.helpers import load_widgets, shown, skus
@@ -63,7 +63,9 @@ def test_arms_follow_their_shares_and_tests_are_unrelated(launch):
     other = lifecycle.create("Other", ["similar"], salt="another")
     lifecycle.start(other)
     people = [f"user:{number}" for number in range(10_000)]
-    drawn = Counter((trial_of("for-you").draw(one), trial_of("similar").draw(one)) for one in people)
+    drawn = Counter(
+        (active_experiment("for-you").draw(one), active_experiment("similar").draw(one)) for one in people
+    )
     for (arm, _), count in drawn.items():
         assert count == pytest.approx([500, 1500, 3000][arm], rel=0.12)
 
@@ -120,7 +122,7 @@ def test_a_visitor_is_enrolled_even_if_scoring_fails(launch, forgiving, monkeypa
 
 def test_a_test_waits_for_its_models_and_notes_a_fallback_later(launch, train):
     launch(Arm(shows="nothing"), Arm(shows="algorithm", algorithm="content"))
-    assert recipes_under_test() == [Recipe("content")]
+    assert configs_under_test() == [AlgorithmConfig("content")]
     assert load_widgets(Client(), page=PAGE)[0]
     assert not Enrolment.objects.exists()
     train("--algorithm", "content")
@@ -136,11 +138,11 @@ def test_a_stop_in_another_worker_arrives_within_seconds(launch, monkeypatch):
     launch()
     client, _ = guest_in(CONTROL)
     memory = config_cache._memory
-    monkeypatch.setattr(live, "_memory", config_cache._Memory())
+    monkeypatch.setattr(config_cache, "_memory", config_cache._Memory())
     lifecycle.stop(Experiment.objects.get())
-    monkeypatch.setattr(live, "_memory", memory)
+    monkeypatch.setattr(config_cache, "_memory", memory)
     later = config_cache.monotonic() + 2.1
-    monkeypatch.setattr(live, "monotonic", lambda: later)
+    monkeypatch.setattr(config_cache, "monotonic", lambda: later)
     assert load_widgets(client, page=PAGE)[0]
 
 
@@ -149,7 +151,7 @@ def test_a_test_keeps_to_its_dates(launch, monkeypatch):
     launch(starts=now + timedelta(days=1), ends=now + timedelta(days=3))
     for days, is_on in ((0, False), (2, True), (4, False)):
         monkeypatch.setattr(timezone, "now", lambda days=days: now + timedelta(days=days))
-        assert bool(trial_of("for-you")) == is_on
+        assert bool(active_experiment("for-you")) == is_on
 
 
 def test_a_test_costs_one_query_and_no_test_none(launch):

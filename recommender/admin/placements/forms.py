@@ -6,7 +6,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from recommender.admin.algorithms import algorithms_for
-from recommender.admin.recipe_forms import RecipeForm
+from recommender.admin.recipe_forms import AlgorithmConfigForm
 from recommender.models import Placement
 from recommender.models.placements import BUILT_IN_PLACEMENTS
 
@@ -30,7 +30,7 @@ class NewPlacementForm(forms.ModelForm):
         self.instance.algorithm = _USUAL_ALGORITHM.get(self.cleaned_data.get("purpose", ""), "")
 
 
-class PlacementForm(RecipeForm):
+class PlacementForm(AlgorithmConfigForm):
     class Meta:
         model = Placement
         fields = ["title", "count", "enabled", "diversity", "newcomer_share"]

@@ -12,7 +12,7 @@ from recommender.admin.algorithms import algorithms_for, title_of
 from recommender.admin.fields import CustomerField, PickingForm, ProductField
 from recommender.admin.permissions import may
 from recommender.catalog import get_catalog
-from recommender.core.algorithm_config import Recipe
+from recommender.core.algorithm_config import AlgorithmConfig
 from recommender.core.db import epoch
 from recommender.core.products import by_key, parent_key
 from recommender.engine.terms import Kind, Purpose
@@ -100,7 +100,9 @@ def _sides(placement: Placement, chosen: dict[str, Any]) -> list[Side]:
     sides = []
     for name in dict.fromkeys([chosen["left"], chosen["right"] or chosen["left"]]):
         is_chosen = name == placement.algorithm
-        ask = Ask(placement, tuple(products), placement.count, recipe=None if is_chosen else Recipe(name))
+        ask = Ask(
+            placement, tuple(products), placement.count, recipe=None if is_chosen else AlgorithmConfig(name)
+        )
         sides.append(Side(name, make_lists([ask], shopper)[0], is_chosen))
     return sides
 

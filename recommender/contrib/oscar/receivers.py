@@ -9,7 +9,7 @@ from oscar.apps.catalogue.reviews.signals import review_added
 from oscar.apps.checkout.signals import post_checkout
 
 from recommender.contrib.oscar.catalog import opinion_of, sale_of
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.identity.visitors import Visit
 from recommender.models import OptOut
 from recommender.tracking import outbox, track
@@ -22,13 +22,13 @@ def track_addition(product: Any, request: HttpRequest | None = None, user: Any =
 
 @receiver(review_added)
 def track_review(review: Any, request: HttpRequest, **signal: Any) -> None:
-    with shield("track a review"):
+    with log_errors("track a review"):
         track(request, "rating", review.product, **opinion_of(review))
 
 
 @receiver(post_checkout)
 def track_order(order: Any, request: HttpRequest, **signal: Any) -> None:
-    with shield("track an order"):
+    with log_errors("track an order"):
         if not Visit.of(request).consents:
             # Oscar's order does not say so, and would come in later with all the others.
             placed, digest = order.date_placed, OptOut.digest_of_order(order.number)

@@ -3,22 +3,22 @@
 from recommender.core.db.batches import batched
 from recommender.core.db.bulk import analyze, insert, value_lists
 from recommender.core.db.connection import atomic, non_atomic, our_connection, savepoint
-from recommender.core.db.limits import impatient
-from recommender.core.db.statements import Epoch, epoch, insert_impatiently, plain_rows, read_impatiently
+from recommender.core.db.limits import db_timeout
+from recommender.core.db.statements import Epoch, epoch, insert_with_timeout, plain_rows, read_with_timeout
 
 __all__ = [
     "Epoch",
     "analyze",
     "atomic",
     "batched",
+    "db_timeout",
     "epoch",
-    "impatient",
     "insert",
-    "insert_impatiently",
+    "insert_with_timeout",
     "non_atomic",
     "our_connection",
     "plain_rows",
-    "read_impatiently",
+    "read_with_timeout",
     "savepoint",
     "value_lists",
 ]

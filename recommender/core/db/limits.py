@@ -36,7 +36,7 @@ class _Patience:
 _patience = _Patience()
 
 
-def impatient() -> AbstractContextManager:
+def db_timeout() -> AbstractContextManager:
     """For work inside the shop's request: it gives up on a lock, and cannot break the shop's transaction."""
     return _limited(our_connection())
 

@@ -12,8 +12,8 @@ from recommender.core.db.connection import our_connection
 from recommender.core.db.limits import limits_of_one
 
 
-def read_impatiently(sql: str, parameters: Sequence[Any]) -> Sequence[tuple]:
-    """One query under the limits of `impatient`."""
+def read_with_timeout(sql: str, parameters: Sequence[Any]) -> Sequence[tuple]:
+    """One query under the limits of `db_timeout`."""
     connection = our_connection()
     limited, preamble = limits_of_one(connection)
     with limited, connection.cursor() as cursor:
@@ -23,7 +23,7 @@ def read_impatiently(sql: str, parameters: Sequence[Any]) -> Sequence[tuple]:
         return cursor.fetchall()
 
 
-def insert_impatiently(rows: Sequence[Model], *, durable: bool) -> None:
+def insert_with_timeout(rows: Sequence[Model], *, durable: bool) -> None:
     """What `bulk_create(ignore_conflicts=True)` would run, in a fifth of the time that it takes to say so.
 
     Unless it is `durable`, PostgreSQL does not wait for its disk, and may lose the write if it crashes.

@@ -55,7 +55,7 @@ def setting(default: T, label: str, help: str = "", **limits: Any) -> T:
 
 
 class Scorer(ABC):
-    """What an algorithm has learnt: a frozen dataclass that `recommender.engine.arrays.serialization` can store.
+    """What an algorithm has learnt: a frozen dataclass that `arrays.serialization` can store.
 
     A loaded scorer's arrays are read-only memory maps, which threads and workers share.
     """

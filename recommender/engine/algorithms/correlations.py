@@ -9,7 +9,7 @@ import numpy as np
 from recommender.engine.algorithms.peers import Peers
 from recommender.engine.arrays.top_k import Sparse, product_blocks
 from recommender.engine.data import Floats
-from recommender.engine.interactions import Opinions
+from recommender.engine.interactions import Interactions
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +24,12 @@ class Correlations:
     scale: Floats  # by customer: 1 / |x − x̄|, or 0 for a row with no variance
 
     @classmethod
-    def of(cls, opinions: Opinions, products: int) -> Self:
+    def of(cls, opinions: Interactions, products: int) -> Self:
         _, row = np.unique(opinions.customer, return_inverse=True)
         sums = np.bincount(row, opinions.rating), np.bincount(row, opinions.rating**2)
         return cls(Peers.of(opinions, opinions.rating, 1.0, products), *_moments(*sums, products))
 
-    def to(self, visitor: Opinions) -> Floats:
+    def to(self, visitor: Interactions) -> Floats:
         """The visitor's correlation with each customer."""
         rating = visitor.rating.astype(np.float64)
         shift, scale = _moments(rating.sum(keepdims=True), rating @ rating, len(self.peers.by_product))

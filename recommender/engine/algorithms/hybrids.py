@@ -9,7 +9,7 @@ from recommender.engine.algorithms.content import content_links
 from recommender.engine.algorithms.item_cf import Collaborative
 from recommender.engine.algorithms.links import Links, summed, weighted_mean
 from recommender.engine.data import Dataset, Ints
-from recommender.engine.interactions import Opinions, interests
+from recommender.engine.interactions import Interactions, interests
 from recommender.engine.items.index import has_repeats, unwanted
 from recommender.engine.query import Query, Scores
 from recommender.engine.terms import Need, Reason
@@ -37,7 +37,7 @@ class Blend(Rater):
         return scores[scores.score > 0]
 
     def rate(self, query: Query, products: Ints) -> Ratings:
-        opinions = Opinions.of(query.history)
+        opinions = Interactions.of(query.history)
         first, second = (
             np.array(links.rating_sums(opinions, products)) * share for links, share in self._parts
         )

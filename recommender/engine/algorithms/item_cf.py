@@ -7,9 +7,9 @@ import numpy as np
 
 from recommender.engine.algorithms.base import Progress, Windowed, setting
 from recommender.engine.algorithms.links import Links
-from recommender.engine.arrays.top_k import Table, distinct
+from recommender.engine.arrays.top_k import TopKNeighbours, distinct
 from recommender.engine.data import Dataset, Floats, Ints
-from recommender.engine.interactions import Opinions, incidence
+from recommender.engine.interactions import Interactions, incidence
 from recommender.engine.terms import DAY, Kind, Need, Reason
 
 _DAMPING = 0.75  # one of a customer's n likes weighs n ** -_DAMPING
@@ -31,7 +31,7 @@ class Collaborative(Windowed):
 
     def links(self, data: Dataset) -> Links:
         events, size = data.events, len(data.products)
-        opinions, row = Opinions.with_rows(events)
+        opinions, row = Interactions.with_rows(events)
         table = self.table(opinions, size)
         lines = events[(events.kind == Kind.PURCHASE) & (events.order >= 0) & opinions.is_liked[row]]
         orders, lines = distinct(lines.order), lines[_firsts(lines.order, lines.product)]
@@ -39,16 +39,16 @@ class Collaborative(Windowed):
             return Links(table, Reason.FOLLOWS)
         return Links(table, Reason.FOLLOWS, self._cosines(lines.order, lines.product, lines.time, size))
 
-    def table(self, opinions: Opinions, size: int) -> Table:
+    def table(self, opinions: Interactions, size: int) -> TopKNeighbours:
         likes = opinions.liked
         return self._cosines(likes.customer, likes.product, likes.time, size)
 
-    def _cosines(self, owner: Ints, product: Ints, time: Floats, size: int) -> Table:
+    def _cosines(self, owner: Ints, product: Ints, time: Floats, size: int) -> TopKNeighbours:
         """|A ∩ B| / √(|A| · |B|), for the sets of customers or orders that hold two products."""
         weight = _evidence(owner, time) if self.weighted else np.ones(len(owner))
         total = np.bincount(product, weight) + _SHRINKAGE * self.weighted
         scaled = incidence(owner, product, size, np.sqrt(weight / total[product]))
-        return Table.of_product(scaled.T, scaled, min(self.neighbours, size))
+        return TopKNeighbours.of_product(scaled.T, scaled, min(self.neighbours, size))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recommender.engine.algorithms.base import Rater, Ratings
-from recommender.engine.arrays.top_k import Table, among
+from recommender.engine.arrays.top_k import TopKNeighbours, among
 from recommender.engine.data import Floats, Ints
-from recommender.engine.interactions import Opinions, interests
+from recommender.engine.interactions import Interactions, interests
 from recommender.engine.query import Query, Scores
 from recommender.engine.terms import Purpose, Reason
 
@@ -16,9 +16,9 @@ from recommender.engine.terms import Purpose, Reason
 class Links(Rater):
     """Ranks products by their summed similarity to those that the person likes."""
 
-    table: Table
+    table: TopKNeighbours
     reason: Reason
-    in_orders: Table | None = None  # answers for complements, where the shop has orders
+    in_orders: TopKNeighbours | None = None  # answers for complements, where the shop has orders
 
     def score(self, query: Query) -> Scores:
         return self.spread(*interests(query), query.purpose)
@@ -35,9 +35,9 @@ class Links(Rater):
         return scores
 
     def rate(self, query: Query, products: Ints) -> Ratings:
-        return Ratings(weighted_mean(*self.rating_sums(Opinions.of(query.history), products)))
+        return Ratings(weighted_mean(*self.rating_sums(Interactions.of(query.history), products)))
 
-    def rating_sums(self, opinions: Opinions, products: Ints) -> tuple[Floats, Floats]:
+    def rating_sums(self, opinions: Interactions, products: Ints) -> tuple[Floats, Floats]:
         """Over each product's neighbours that the person rated: Σ similarity · rating, and Σ similarity."""
         rating = np.zeros(len(self.table.weight), np.float32)
         rating[opinions.product] = opinions.rating

@@ -13,9 +13,9 @@ import numpy as np
 
 from recommender.engine.algorithms.base import Progress, Scorer, Windowed, setting
 from recommender.engine.algorithms.links import with_own_reasons
-from recommender.engine.arrays.top_k import Table, product_blocks
+from recommender.engine.arrays.top_k import TopKNeighbours, product_blocks
 from recommender.engine.data import Dataset, Floats
-from recommender.engine.interactions import Opinions, interests
+from recommender.engine.interactions import Interactions, interests
 from recommender.engine.query import Query, Scores
 from recommender.engine.terms import Need, Reason
 
@@ -28,7 +28,7 @@ class Odds(Scorer):
     """Scores, in logarithms, the products that share a customer with the history."""
 
     prior: Floats  # by product: the terms that belong to it alone
-    evidence: Table  # by product of the history: the terms of the sum, times c
+    evidence: TopKNeighbours  # by product of the history: the terms of the sum, times c
 
     def score(self, query: Query) -> Scores:
         history, _ = interests(query, _HISTORY)
@@ -62,11 +62,11 @@ class NaiveBayes(Windowed):
 
     def learn(self, data: Dataset, progress: Progress) -> Odds:
         size = len(data.products)
-        likes = Opinions.of(data.events).liked.matrix(1.0, size)
+        likes = Interactions.of(data.events).liked.matrix(1.0, size)
         fans = np.maximum(np.bincount(likes.indices, minlength=size), 1)
         chance = fans / likes.shape[0]
         width = min(self.neighbours, size, _MOST_PAIRS // size)
-        both = Table.of_blocks(product_blocks(likes.T, likes), size, width, diagonal=True)
+        both = TopKNeighbours.of_blocks(product_blocks(likes.T, likes), size, width, diagonal=True)
         evidence = self.strength * np.log1p(
             both.weight / (self.smoothing * chance[:, None]).astype(np.float32)
         )

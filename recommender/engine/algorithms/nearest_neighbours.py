@@ -8,10 +8,10 @@ import numpy as np
 from recommender.engine.algorithms.base import Progress, Scorer, Windowed, setting
 from recommender.engine.algorithms.links import summed, with_own_reasons
 from recommender.engine.algorithms.peers import is_peer, strongest
-from recommender.engine.arrays.csr import Rows
+from recommender.engine.arrays.csr import CSRArrays
 from recommender.engine.arrays.top_k import Sparse
 from recommender.engine.data import Dataset, Events, Floats, Ints
-from recommender.engine.interactions import Opinions, interests
+from recommender.engine.interactions import Interactions, interests
 from recommender.engine.query import Query, Scores
 from recommender.engine.terms import Need, Reason
 
@@ -20,12 +20,12 @@ _MOST_NEIGHBOURS = 2000  # beyond that, those who share the most
 
 @dataclass(frozen=True, eq=False)
 class Baskets:
-    by_customer: Rows
-    by_product: Rows
+    by_customer: CSRArrays
+    by_product: CSRArrays
 
     @classmethod
     def of(cls, bought: Sparse) -> Self:
-        return cls(Rows.of(bought), Rows.of(bought.T))
+        return cls(CSRArrays.of(bought), CSRArrays.of(bought.T))
 
     def plus(self, bought: Sparse) -> Self:
         from scipy import sparse
@@ -103,10 +103,10 @@ class NearestNeighbours(Windowed):
         return Memory(Baskets.of(bought), Baskets.of(bought[:0]), buyers, self.best_sellers == "shop")
 
 
-def _purchases(events: Events) -> Opinions:
+def _purchases(events: Events) -> Interactions:
     """What was rated well, or bought and not rated low."""
-    return Opinions.of(events[events.is_outcome | ~events.shows_interest]).liked
+    return Interactions.of(events[events.is_outcome | ~events.shows_interest]).liked
 
 
-def _baskets(purchases: Opinions, size: int) -> Sparse:
+def _baskets(purchases: Interactions, size: int) -> Sparse:
     return purchases[is_peer(purchases)].matrix(1.0, size)

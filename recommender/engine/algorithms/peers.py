@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from recommender.engine.algorithms.links import with_own_reasons
-from recommender.engine.arrays.csr import Rows
+from recommender.engine.arrays.csr import CSRArrays
 from recommender.engine.data import Floats, Ints, Mask
-from recommender.engine.interactions import Opinions
+from recommender.engine.interactions import Interactions
 from recommender.engine.query import Scores
 from recommender.engine.terms import Reason
 
@@ -18,7 +18,7 @@ POSITIVE = 1e-7  # a similarity below this is zero but for rounding
 _TIE_BREAK = 1e-9  # for each customer that a product has
 
 
-def is_peer(opinions: Opinions) -> Mask:
+def is_peer(opinions: Interactions) -> Mask:
     """The rows of the most recently active customers who have more than one product to offer."""
     size = np.bincount(opinions.customer)
     last = np.full(len(size), -np.inf)
@@ -37,14 +37,16 @@ def strongest(similarity: Floats, count: int) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Peers:
-    by_product: Rows  # what is compared
-    likes: Rows  # by customer: what is recommended
+    by_product: CSRArrays  # what is compared
+    likes: CSRArrays  # by customer: what is recommended
 
     @classmethod
-    def of(cls, opinions: Opinions, compared: Floats | float, appeal: Floats | float, products: int) -> Self:
+    def of(
+        cls, opinions: Interactions, compared: Floats | float, appeal: Floats | float, products: int
+    ) -> Self:
         likes = opinions.matrix(opinions.is_liked * appeal, products)
         likes.eliminate_zeros()
-        return cls(Rows.of(opinions.matrix(compared, products).T), Rows.of(likes))
+        return cls(CSRArrays.of(opinions.matrix(compared, products).T), CSRArrays.of(likes))
 
     def __len__(self) -> int:
         return len(self.likes)

@@ -10,10 +10,10 @@ import numpy as np
 from recommender.engine.algorithms.base import Progress, Rater, Ratings, Windowed, setting
 from recommender.engine.algorithms.correlations import Correlations
 from recommender.engine.algorithms.peers import POSITIVE, is_peer, strongest
-from recommender.engine.arrays.centroids import Centres
-from recommender.engine.arrays.top_k import Sparse, Table
+from recommender.engine.arrays.centroids import Centroids
+from recommender.engine.arrays.top_k import Sparse, TopKNeighbours
 from recommender.engine.data import Dataset, Floats, Ints, Mask
-from recommender.engine.interactions import Opinions, subject
+from recommender.engine.interactions import Interactions, subject
 from recommender.engine.query import Query, Scores
 from recommender.engine.terms import Need, Reason
 
@@ -28,14 +28,17 @@ class Mates(Rater):
     most: int
 
     def score(self, query: Query) -> Scores:
-        visitor = Opinions.of(subject(query)).liked
+        visitor = Interactions.of(subject(query)).liked
         similarity = self._similarity(visitor)
         mates = strongest(similarity, self.most)
         return self.correlations.peers.liked_by(mates, similarity[mates], Reason.TASTE, visitor.product)
 
     def rate(self, query: Query, products: Ints) -> Ratings:
         """The mean of the mates' ratings, weighted by similarity."""
-        similarity, predicted = self._similarity(Opinions.of(query.history)), np.full(len(products), np.nan)
+        similarity, predicted = (
+            self._similarity(Interactions.of(query.history)),
+            np.full(len(products), np.nan),
+        )
         whom_to_ask = self._whom_to_ask(similarity)
         for slot, product in enumerate(products):
             raters, ratings = self.correlations.peers.by_product.row(product)
@@ -43,7 +46,7 @@ class Mates(Rater):
                 predicted[slot] = np.average(ratings[asked], weights=similarity[raters[asked]])
         return Ratings(predicted)
 
-    def _similarity(self, visitor: Opinions) -> Floats:
+    def _similarity(self, visitor: Interactions) -> Floats:
         return self.correlations.to(visitor)
 
     def _whom_to_ask(self, similarity: Floats) -> Callable[[Ints], Mask]:
@@ -81,13 +84,13 @@ class OrderedClusters(Mates):
 class Partition(Mates):
     """Each customer is in one cluster, and a visitor joins that of the nearest centre."""
 
-    centres: Centres
+    centres: Centroids
     cluster: Ints  # by customer
 
     def notes(self) -> dict[str, Any]:
         return {"customers": len(self.cluster), "clusters": len(np.unique(self.cluster))}
 
-    def _similarity(self, visitor: Opinions) -> Floats:
+    def _similarity(self, visitor: Interactions) -> Floats:
         own = self.centres.nearest_to(visitor.product, visitor.rating / np.linalg.norm(visitor.rating))
         return np.where(self.cluster == own, super()._similarity(visitor), 0)
 
@@ -101,7 +104,7 @@ class UserClustering(Windowed):
     )
 
     def learn(self, data: Dataset, progress: Progress) -> Mates:
-        opinions, size = Opinions.of(data.events), len(data.products)
+        opinions, size = Interactions.of(data.events), len(data.products)
         opinions = opinions[is_peer(opinions)]
         progress(0.2, "Clustering customers")
         return self.cluster(opinions.matrix(opinions.rating, size), Correlations.of(opinions, size))
@@ -122,7 +125,7 @@ class OrderedClustering(UserClustering):
 
     def cluster(self, ratings: Sparse, correlations: Correlations) -> OrderedClusters:
         customers = ratings.shape[0]
-        pairs = Table.of_blocks(correlations.pairs(ratings), customers, min(self.mates, customers))
+        pairs = TopKNeighbours.of_blocks(correlations.pairs(ratings), customers, min(self.mates, customers))
         member = np.zeros((customers, _LEVELS + 1), bool)
         customer, place = np.nonzero(pairs.weight)
         level = _level(pairs.weight[customer, place])
@@ -145,8 +148,8 @@ class KMeansUsers(UserClustering):
         centres = self.centres(points)
         return Partition(correlations, self.mates, centres, centres.nearest(points))
 
-    def centres(self, points: Sparse) -> Centres:
-        return Centres.by_kmeans(points, self.clusters)
+    def centres(self, points: Sparse) -> Centroids:
+        return Centroids.by_kmeans(points, self.clusters)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,8 +160,8 @@ class HierarchicalUsers(KMeansUsers):
         "A baseline for ordered clustering."
     )
 
-    def centres(self, points: Sparse) -> Centres:
-        return Centres.by_ward(points, self.clusters)
+    def centres(self, points: Sparse) -> Centroids:
+        return Centroids.by_ward(points, self.clusters)
 
 
 def _level(similarity: Floats) -> Ints:

@@ -13,7 +13,7 @@ _WARD_SAMPLE = 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Centres:
+class Centroids:
     position: Floats  # dimensions × clusters
     offset: Floats  # half of each centre's squared length
 

@@ -10,7 +10,7 @@ from recommender.engine.data import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class CSRArrays:
     bounds: Ints  # where each row's entries begin
     column: Ints
     value: Floats

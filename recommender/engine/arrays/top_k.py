@@ -15,7 +15,7 @@ _BLOCK_CELLS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class TopKNeighbours:
     """A row for each product, best first. A short row ends in zero weights."""
 
     neighbour: Ints

@@ -21,7 +21,7 @@ from recommender.engine.evaluation.splits import FEWEST_CASES, Split
 from recommender.engine.evaluation.staleness import staleness
 from recommender.engine.fitting import fit_and_validate
 from recommender.engine.terms import DAY, Need, Purpose
-from recommender.engine.threads import sharing_cores
+from recommender.engine.threads import limit_threads
 
 logger = logging.getLogger("recommender")
 
@@ -29,7 +29,7 @@ _HELD_OUT = 0.1
 _CASES = 1000
 
 
-@sharing_cores()
+@limit_threads()
 def compare_algorithms(
     algorithms: Mapping[str, Algorithm],
     data: Dataset,

@@ -8,7 +8,7 @@ import numpy as np
 from recommender.engine.algorithms.base import Rater, Ratings
 from recommender.engine.data import Dataset, Events, Floats, Ints
 from recommender.engine.evaluation.metrics import rating_accuracy
-from recommender.engine.interactions import TOP_RATING, Opinions, histories
+from recommender.engine.interactions import TOP_RATING, Interactions, histories
 from recommender.engine.query import Query
 from recommender.engine.terms import NEUTRAL_RATING, Purpose
 
@@ -18,13 +18,13 @@ _PRIOR = 5  # ratings at the mean, added to each product and customer in the bia
 @dataclass(frozen=True, eq=False)
 class RatingTest:
     known: Dataset
-    given: Opinions  # the ratings in `known`
-    hidden: Opinions
+    given: Interactions  # the ratings in `known`
+    hidden: Interactions
 
     @classmethod
     def of(cls, known: Dataset, held_out: Events, customers: int = 2000) -> Self | None:
         """On the held-out ratings of up to so many customers. None unless both sides have ratings."""
-        given, hidden = (Opinions.of(one[~np.isnan(one.rating)]) for one in (known.events, held_out))
+        given, hidden = (Interactions.of(one[~np.isnan(one.rating)]) for one in (known.events, held_out))
         chosen = np.random.default_rng(0).permutation(np.unique(hidden.customer))[:customers]
         return (
             cls(known, given, hidden[np.isin(hidden.customer, chosen)])

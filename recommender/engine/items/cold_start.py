@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from recommender.engine.data import Floats, Ints, Product
-from recommender.engine.items.index import Shelf
+from recommender.engine.items.index import ItemIndex
 from recommender.engine.query import NO_PRODUCTS, NO_SCORES, Query, Scores
 from recommender.engine.terms import Purpose, Reason
 
@@ -28,7 +28,9 @@ class Reading:
     alike: Scores = NO_SCORES  # the look-alikes of the context's strangers
 
     @classmethod
-    def with_stand_ins(cls, asked: Query, keys: list[str], describe: Describe | None, shelf: Shelf) -> Self:
+    def with_stand_ins(
+        cls, asked: Query, keys: list[str], describe: Describe | None, shelf: ItemIndex
+    ) -> Self:
         """`keys` names the product of each event of the history, then those of the context."""
         events = len(asked.history)
         products = np.concatenate([asked.history.product, asked.context])
@@ -61,7 +63,7 @@ class Reading:
         query = replace(asked, history=history, context=given[given >= 0])
         return cls(asked, query, strangers, stands_for, Scores.joined(alike).best(asked.count))
 
-    def restored(self, scores: Scores, shelf: Shelf) -> Scores:
+    def restored(self, scores: Scores, shelf: ItemIndex) -> Scores:
         """The scorer's list, as an answer to what was asked. No stand-in's past is claimed for a stranger."""
         if self.query is self.asked:
             return scores
@@ -83,7 +85,9 @@ class Reading:
         return self.strangers[-2 - because] if because < -1 else ""
 
 
-def _look_alikes(position: int, description: Product | None, shelf: Shelf, count: int) -> tuple[Ints, Floats]:
+def _look_alikes(
+    position: int, description: Product | None, shelf: ItemIndex, count: int
+) -> tuple[Ints, Floats]:
     if position >= 0:
         return shelf.arrivals.like(position)
     return shelf.lexicon.like(description, count) if description else (NO_PRODUCTS, NO_SCORES.score)

@@ -10,8 +10,8 @@ from recommender.engine.arrays.top_k import among
 from recommender.engine.arrays.vocabulary import Vocabulary
 from recommender.engine.data import Dataset, Ints, Mask
 from recommender.engine.items.categories import Categories
-from recommender.engine.items.new_items import Arrivals
-from recommender.engine.items.text_index import Lexicon, near_copies, title_bits
+from recommender.engine.items.new_items import NewItems
+from recommender.engine.items.text_index import TextIndex, near_copies, title_bits
 from recommender.engine.query import Query, Scores
 from recommender.engine.terms import Purpose, Reason
 
@@ -40,20 +40,20 @@ def unwanted(query: Query, repeats: bool) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class Shelf:
+class ItemIndex:
     vocabulary: Vocabulary
     fitted: int  # products from this position on came with a refresh
     event_count: int  # at the fit
     repeats: bool
-    lexicon: Lexicon  # of the fitted products
+    lexicon: TextIndex  # of the fitted products
     titles: NDArray[np.uint64]  # by product
     categories: Categories
-    arrivals: Arrivals
+    arrivals: NewItems
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
         products = data.products
-        lexicon = Lexicon.of(products)
+        lexicon = TextIndex.of(products)
         return cls(
             Vocabulary.of(product.key for product in products),
             len(products),
@@ -62,7 +62,7 @@ class Shelf:
             lexicon,
             title_bits(products),
             Categories.of(products),
-            Arrivals.of(data, lexicon),
+            NewItems.of(data, lexicon),
         )
 
     def extended(self, news: Dataset) -> Self:

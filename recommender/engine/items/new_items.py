@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from recommender.engine.arrays.top_k import Table, among, distinct
+from recommender.engine.arrays.top_k import TopKNeighbours, among, distinct
 from recommender.engine.data import Dataset, Floats, Ints
-from recommender.engine.items.text_index import Lexicon
+from recommender.engine.items.text_index import TextIndex
 from recommender.engine.terms import DAY
 
 _STAND_INS = 30
@@ -17,17 +17,17 @@ _NEWCOMERS = 300
 
 
 @dataclass(frozen=True, eq=False)
-class Arrivals:
+class NewItems:
     """The newest of the fitted products, and all that came with a refresh."""
 
     product: Ints  # sorted
-    stand_ins: Table
+    stand_ins: TopKNeighbours
     added: Floats  # Unix seconds, or minus infinity
     customers: Ints  # how many have an event with it
     newcomers: Ints  # the rows of those that still want exposure, the newest first
 
     @classmethod
-    def of(cls, data: Dataset, lexicon: Lexicon) -> Self:
+    def of(cls, data: Dataset, lexicon: TextIndex) -> Self:
         everything = np.arange(len(data.products), dtype=np.int32)
         added, customers = _added(data, everything), _customers(data, everything)
         product = np.sort(everything[_newcomers(added, customers, data.now)])
@@ -35,7 +35,7 @@ class Arrivals:
         newcomers = _newcomers(added, customers, data.now)
         return cls(product, _stand_ins(data, product, lexicon), added, customers, newcomers)
 
-    def extended(self, news: Dataset, known: int, lexicon: Lexicon) -> Self:
+    def extended(self, news: Dataset, known: int, lexicon: TextIndex) -> Self:
         """With new events, and the products from position `known` on."""
         arrivals = self
         if len(new := np.arange(known, len(news.products), dtype=np.int32)):
@@ -43,7 +43,7 @@ class Arrivals:
             arrivals = replace(
                 self,
                 product=np.concatenate([self.product, new]),
-                stand_ins=Table(
+                stand_ins=TopKNeighbours(
                     np.vstack([old.neighbour, more.neighbour]), np.vstack([old.weight, more.weight])
                 ),
                 added=np.concatenate([self.added, _added(news, new)]),
@@ -86,9 +86,9 @@ def _customers(data: Dataset, products: Ints) -> Ints:
     return np.bincount(pairs % max(size, 1), minlength=size)[products]
 
 
-def _stand_ins(data: Dataset, products: Ints, lexicon: Lexicon) -> Table:
+def _stand_ins(data: Dataset, products: Ints, lexicon: TextIndex) -> TopKNeighbours:
     rows = []
     for position in products.tolist():
         like, cosine = lexicon.like(data.products[position], _STAND_INS + 1)
         rows.append((like[like != position], cosine[like != position]))
-    return Table.of_rows(rows, _STAND_INS)
+    return TopKNeighbours.of_rows(rows, _STAND_INS)

@@ -22,7 +22,7 @@ _COPY = 0.5  # the share of two titles' words that near-copies have in common
 
 
 @dataclass(frozen=True, eq=False)
-class Lexicon:
+class TextIndex:
     terms: NDArray[np.uint32]  # sorted hashes
     rarity: Floats  # by term
     bounds: Ints  # where each term's postings begin

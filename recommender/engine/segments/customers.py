@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from recommender.engine.arrays.centroids import Centres
+from recommender.engine.arrays.centroids import Centroids
 from recommender.engine.arrays.top_k import distinct
 from recommender.engine.data import Dataset, Events, Floats, History, Ints, Product, Traits
-from recommender.engine.interactions import Opinions, people_of
+from recommender.engine.interactions import Interactions, people_of
 from recommender.engine.segments.traits import TraitEncoder
 from recommender.engine.terms import DAY, Kind
 
@@ -35,13 +35,15 @@ class Profiler:
 
         price_level = _price_levels(data.products)
         group = product_groups(data, price_level, groups)
-        habits = _habits(data.events, Opinions.of(data.events), price_level)[distinct(data.events.customer)]
+        habits = _habits(data.events, Interactions.of(data.events), price_level)[
+            distinct(data.events.customer)
+        ]
         traits = TraitEncoder.of(data.traits.values())
         return cls(group, int(group.max()) + 1, price_level, traits, habits.mean(0), habits.std(0) + 1e-6)
 
     def points(self, events: History, traits: Mapping[int, Traits]) -> Floats:
         """A row for each customer number, or one for a single person's history."""
-        opinions = Opinions.of(events)
+        opinions = Interactions.of(events)
         habits = ((_habits(events, opinions, self.price_level) - self.usual) / self.spread).clip(
             -_OUTLIER, _OUTLIER
         )
@@ -52,7 +54,7 @@ class Profiler:
         taste = np.sqrt(self._shares(opinions.liked, len(habits)))
         return np.hstack([taste, _HABIT_WEIGHT * habits, _TRAIT_WEIGHT * known], dtype=np.float32)
 
-    def _shares(self, likes: Opinions, people: int) -> Floats:
+    def _shares(self, likes: Interactions, people: int) -> Floats:
         """People × groups: the share of their liked products that is in each group."""
         cell = likes.customer.astype(np.int64) * self.groups + self.group[likes.product]
         counts = np.bincount(cell, minlength=people * self.groups).reshape(people, -1)
@@ -62,14 +64,14 @@ class Profiler:
 @dataclass(frozen=True, eq=False)
 class Segments:
     profiler: Profiler
-    centres: Centres
+    centres: Centroids
 
     @classmethod
     def of(cls, data: Dataset, segments: int, groups: int) -> Self:
         """Needs some event that shows interest."""
         profiler = Profiler.of(data, groups)
         points = profiler.points(data.events, data.traits)[distinct(data.events.customer)]
-        return cls(profiler, Centres.by_kmeans(points, segments))
+        return cls(profiler, Centroids.by_kmeans(points, segments))
 
     def __len__(self) -> int:
         return len(self.centres)
@@ -82,13 +84,13 @@ class Segments:
         if not len(history):
             known = _TRAIT_WEIGHT * self.profiler.traits.encode(traits)
             centres = self.centres.position[len(self.centres.position) - len(known) :]
-            return int(Centres.of(centres.T).nearest(known[None])[0])
+            return int(Centroids.of(centres.T).nearest(known[None])[0])
         if isinstance(history, Events):
             history = replace(history, customer=np.zeros_like(history.customer))
         return int(self.centres.nearest(self.profiler.points(history, {0: traits}))[0])
 
 
-def _habits(events: History, opinions: Opinions, price_level: Floats) -> Floats:
+def _habits(events: History, opinions: Interactions, price_level: Floats) -> Floats:
     """By person: log counts of each kind of event and of active days, and their mean price level."""
     person = people_of(events)
     people = int(person.max(initial=0)) + 1

@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from recommender.engine.arrays.centroids import Centres
+from recommender.engine.arrays.centroids import Centroids
 from recommender.engine.arrays.top_k import Sparse
 from recommender.engine.data import Dataset, Floats, Ints
-from recommender.engine.interactions import Opinions
+from recommender.engine.interactions import Interactions
 from recommender.engine.text.vectors import product_vectors
 
 _DIMENSIONS = 24
@@ -20,14 +20,14 @@ def product_groups(data: Dataset, price_level: Floats, count: int) -> Ints:
     """The group of each product."""
     # Descriptions would take twenty times as long to read, in every training run.
     names = replace(data, products=[replace(product, text="") for product in data.products], reviews=())
-    fans = normalize(Opinions.of(data.events).liked.matrix(1.0, len(data.products))).T
+    fans = normalize(Interactions.of(data.events).liked.matrix(1.0, len(data.products))).T
     parts = [
         _condensed(product_vectors(names)),
         _condensed(normalize(fans)),
         _PRICE_WEIGHT * price_level[:, None],
     ]
     points = np.hstack(parts)
-    return Centres.by_kmeans(points, count).nearest(points)
+    return Centroids.by_kmeans(points, count).nearest(points)
 
 
 def _condensed(rows: Sparse) -> Floats:

@@ -9,10 +9,10 @@ import numpy as np
 
 from recommender.engine.arrays.top_k import distinct
 from recommender.engine.data import Dataset, Floats, Ints, Product
-from recommender.engine.interactions import Opinions
+from recommender.engine.interactions import Interactions
 from recommender.engine.segments.customers import Segments
 from recommender.engine.text.keywords import keywords
-from recommender.engine.threads import sharing_cores
+from recommender.engine.threads import limit_threads
 
 _MOST_SEGMENTS, _MOST_GROUPS = 8, 12
 _MEMBERS = 10  # a small shop gets no more clusters than it can fill with about this many
@@ -28,13 +28,13 @@ class Summary:
     keywords: list[str]
 
 
-@sharing_cores()
+@limit_threads()
 def summarise(data: Dataset) -> tuple[list[Summary], list[Summary]]:
     """Customer segments and product groups, the largest first. Some event must show interest."""
     size, customers = len(data.products), distinct(data.events.customer)
     segments = Segments.of(data, _count(len(customers), _MOST_SEGMENTS), _count(size, _MOST_GROUPS))
     segment, group = segments.of_customers(data), segments.profiler.group
-    likes = Opinions.of(data.events).liked
+    likes = Interactions.of(data.events).liked
     fans = np.bincount(likes.product, minlength=size) + 1.0
     of_customers = [
         # How many here like a product, times how much of its following they are.

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from recommender.engine.arrays.top_k import Sparse, Table
+from recommender.engine.arrays.top_k import Sparse, TopKNeighbours
 from recommender.engine.data import Dataset, Product
 from recommender.engine.text.keywords import keywords
 from recommender.engine.text.languages import language_of
@@ -48,9 +48,9 @@ def tf_idf(documents: Sequence[Sequence[str]]) -> Sparse:
     return normalize(matrix)
 
 
-def text_neighbours(vectors: Sparse, width: int) -> Table:
+def text_neighbours(vectors: Sparse, width: int) -> TopKNeighbours:
     """Each product's nearest by cosine. Exact, unless common words would make that quadratic."""
-    return Table.of_product(vectors, _within_budget(vectors.T.tocsr()), width)
+    return TopKNeighbours.of_product(vectors, _within_budget(vectors.T.tocsr()), width)
 
 
 def _within_budget(by_term: Sparse) -> Sparse:

@@ -13,7 +13,7 @@ from django.db.models.functions import Lower
 from django.utils.translation import gettext as _
 
 from recommender.core.db import batched
-from recommender.identity.opt_outs import Gate
+from recommender.identity.opt_outs import OptOutFilter
 from recommender.identity.visitors import VISITOR_PREFIX, customer_key
 from recommender.importing.errors import FileError, RowError
 from recommender.importing.lines import Customer
@@ -103,14 +103,14 @@ class _Accounts:
 
 @dataclass(frozen=True)
 class Doorkeeper:
-    """`Gate`, for each of the keys under which a file's customer may have been erased."""
+    """`OptOutFilter`, for each of the keys under which a file's customer may have been erased."""
 
-    gate: Gate
+    gate: OptOutFilter
 
     @classmethod
     def of(cls, customers: Iterable[Customer], orders: Iterable[str]) -> "Doorkeeper | None":
         """None if all may come in."""
-        gate = Gate.of((key for customer in customers for key in _keys(customer)), orders)
+        gate = OptOutFilter.of((key for customer in customers for key in _keys(customer)), orders)
         return cls(gate) if gate.people or gate.orders else None
 
     def admits(self, customer: Customer, time: datetime, order: str | None) -> bool:

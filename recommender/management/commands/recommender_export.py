@@ -6,11 +6,11 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from recommender.core.algorithm_config import Recipe, UnknownAlgorithmError, algorithm_class
+from recommender.core.algorithm_config import AlgorithmConfig, UnknownAlgorithmError, algorithm_class
 from recommender.core.products import by_reference
 from recommender.core.spreadsheets import write_csv
-from recommender.experiments.assignment import Seat, enrol
-from recommender.experiments.running import trial_of
+from recommender.experiments.assignment import Assignment, enrol
+from recommender.experiments.running import active_experiment
 from recommender.importing import keys
 from recommender.importing.errors import FileError
 from recommender.models import ModelVersion
@@ -35,7 +35,7 @@ class Command(BaseCommand):
         )
 
     def handle(self, *, customers: Path | None, products: Path | None, output: Path, **options: Any) -> None:
-        recruits: list[Seat] = []
+        recruits: list[Assignment] = []
         read = partial(keys.read_keys, encoding=options["encoding"])
         try:
             ask = _ask(options["placement"], options["count"], options["algorithm"])
@@ -77,7 +77,7 @@ def _ask(placement: str, count: int | None, algorithm: str | None) -> Ask:
     if not algorithm:
         return ask
     algorithm_class(algorithm)
-    recipe = ask.placement.recipe if ask.placement.algorithm == algorithm else Recipe(algorithm)
+    recipe = ask.placement.recipe if ask.placement.algorithm == algorithm else AlgorithmConfig(algorithm)
     if not ModelVersion.objects.published().filter(recipe=recipe.key).exists():
         raise CommandError(
             f"{algorithm} has no model. Run: manage.py recommender_train --algorithm {algorithm}"
@@ -88,6 +88,6 @@ def _ask(placement: str, count: int | None, algorithm: str | None) -> Ask:
 def _require_test(ask: Ask, products: Path | None) -> None:
     if products or ask.recipe:
         raise CommandError("--enrol goes with neither --products nor --algorithm.")
-    trial = trial_of(ask.placement.slug)
+    trial = active_experiment(ask.placement.slug)
     if trial is None or trial.experiment.is_interleaved:
         raise CommandError(f"No split test is enrolling visitors in {ask.placement}.")

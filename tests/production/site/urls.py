@@ -3,14 +3,16 @@ from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 
 from recommender import schedule
-from recommender.core.algorithm_config import Recipe
+from recommender.core.algorithm_config import AlgorithmConfig
 from recommender.models import Run
 from tests.shop import urls
 
 
 @csrf_exempt
 def train(request):
-    return JsonResponse({"run": schedule.start_training(map(Recipe, request.POST.getlist("algorithm"))).pk})
+    return JsonResponse(
+        {"run": schedule.start_training(map(AlgorithmConfig, request.POST.getlist("algorithm"))).pk}
+    )
 
 
 def run(request, pk):

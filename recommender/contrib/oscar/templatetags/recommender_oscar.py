@@ -8,7 +8,7 @@ from django.utils.safestring import SafeString
 from oscar.core.loading import get_class
 from oscar.templatetags.product_tags import render_product
 
-from recommender.core.errors import shield
+from recommender.core.errors import log_errors
 from recommender.identity import click_tokens
 
 register = Library()
@@ -31,7 +31,7 @@ def oscar_card(context: Context, card: dict[str, Any]) -> SafeString:
 @register.simple_tag(takes_context=True)
 def shown_by_oscar(context: Context, product: Any) -> str:
     """Tells the widgets' script which products Oscar's own lists already put on this page."""
-    with shield("read Oscar's own lists"):
+    with log_errors("read Oscar's own lists"):
         viewed = get_class("customer.history", "CustomerHistoryManager").extract(context["request"])
         picked = product.primary_recommendations.values_list("recommendation", flat=True)[:_OSCARS_PICKS]
         keys = json.dumps([str(key) for key in (*viewed, *picked)])
@@ -41,6 +41,6 @@ def shown_by_oscar(context: Context, product: Any) -> str:
 
 @register.filter
 def basket_products(basket: Any) -> list[Any]:
-    with shield("read the basket"):
+    with log_errors("read the basket"):
         return [line.product for line in basket.all_lines()]
     return []

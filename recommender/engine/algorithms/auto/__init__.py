@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from recommender.engine.algorithms.auto.scorer import AutoScorer
 from recommender.engine.algorithms.base import Algorithm, MissingDataError, Progress, silent
 from recommender.engine.data import Dataset
-from recommender.engine.threads import sharing_cores
+from recommender.engine.threads import limit_threads
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,5 +26,5 @@ class Auto(Algorithm):
         # Imported here, as it loads scipy and XGBoost, which serving does without.
         from recommender.engine.algorithms.auto.training import train
 
-        with sharing_cores():
+        with limit_threads():
             return train(data, progress)

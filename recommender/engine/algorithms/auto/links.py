@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from recommender.engine.arrays.top_k import Table
+from recommender.engine.arrays.top_k import TopKNeighbours
 from recommender.engine.data import Floats, Ints
 
 _LEVELS = 255
@@ -38,7 +38,7 @@ class Links:
     unit: Floats  # by product and source
 
     @classmethod
-    def of(cls, tables: Mapping[Source, Table], width: int) -> Self:
+    def of(cls, tables: Mapping[Source, TopKNeighbours], width: int) -> Self:
         size = len(tables[Source.TEXT].weight)
         links = cls(
             np.zeros((size, width), np.int32),
@@ -51,7 +51,7 @@ class Links:
         np.copyto(links.neighbour, np.arange(size, dtype=np.int32)[:, None], where=links.strength == 0)
         return links
 
-    def _merge(self, tables: Mapping[Source, Table], rows: slice) -> None:
+    def _merge(self, tables: Mapping[Source, TopKNeighbours], rows: slice) -> None:
         neighbour = np.hstack([tables[source].neighbour[rows] for source in Source])
         weights = [tables[source].weight[rows] for source in Source]
         shares = [weight / np.maximum(weight[:, :1], 1e-30) for weight in weights]

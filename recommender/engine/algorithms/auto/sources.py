@@ -9,7 +9,7 @@ from scipy import sparse
 from recommender.engine.algorithms.auto.links import Links, Source
 from recommender.engine.algorithms.auto.pace import baskets
 from recommender.engine.algorithms.auto.spaces import Space
-from recommender.engine.arrays.top_k import Sparse, Table
+from recommender.engine.arrays.top_k import Sparse, TopKNeighbours
 from recommender.engine.data import Events, Floats, Ints
 
 _FACTORS = 48
@@ -24,7 +24,7 @@ def width(products: int) -> int:
     return min(products, int(np.clip(_LINKS // products, 24, 128)))
 
 
-def learn(events: Events, age: Floats, text: Table, words: Floats) -> tuple[Links, Floats]:
+def learn(events: Events, age: Floats, text: TopKNeighbours, words: Floats) -> tuple[Links, Floats]:
     """The links between products, and each product's vectors. `age` is each event's, from 0 to 1."""
     size, kept = text.weight.shape
     customers = _Groups.of(events.customer, events.product, age, size)
@@ -41,7 +41,7 @@ def learn(events: Events, age: Floats, text: Table, words: Floats) -> tuple[Link
         Source.RECENTLY_NEXT: _walk(_straight_steps(events, age, size), kept),
         Source.NEXT: following,
         Source.PREVIOUS: preceding,
-        Source.TWO_STEPS: Table.of_product(near + 0.1 * _matrix(text, 10), near, kept),
+        Source.TWO_STEPS: TopKNeighbours.of_product(near + 0.1 * _matrix(text, 10), near, kept),
         Source.TEXT: text,
     }
     profiles = customers.matrix(_SLOW, 0.25)
@@ -114,17 +114,19 @@ def _straight_steps(events: Events, age: Floats, size: int) -> Sparse:
     return sparse.csr_array((recency, (product[rows], product[rows + 1])), shape=(size, size))
 
 
-def _shared(matrix: Sparse, novelty: float, kept: int) -> Table:
+def _shared(matrix: Sparse, novelty: float, kept: int) -> TopKNeighbours:
     """The groups that two products share: as a share of the first's at novelty 0, as a cosine at ½."""
     mass = matrix.power(2).sum(0)
     mass = mass + 0.1 * mass.sum() / max(np.count_nonzero(mass), 1) + 1e-9
-    return Table.of_product(_scaled(matrix, mass ** (novelty - 1)).T, _scaled(matrix, mass**-novelty), kept)
+    return TopKNeighbours.of_product(
+        _scaled(matrix, mass ** (novelty - 1)).T, _scaled(matrix, mass**-novelty), kept
+    )
 
 
-def _walk(counts: Sparse, kept: int) -> Table:
+def _walk(counts: Sparse, kept: int) -> TopKNeighbours:
     """The smoothed chance of each step, with a little of its end's popularity taken out."""
     onward = sparse.diags_array((1 / (counts.sum(1) + 3)).astype(np.float32), format="csr")
-    return Table.of_product(onward, _scaled(counts, (counts.sum(0) + 3) ** -0.2), kept)
+    return TopKNeighbours.of_product(onward, _scaled(counts, (counts.sum(0) + 3) ** -0.2), kept)
 
 
 def _audience(profiles: Sparse, chose: Sparse, vectors: Floats) -> Floats:
@@ -141,7 +143,7 @@ def _scaled(matrix: Sparse, by_column: Floats) -> Sparse:
     return sparse.csr_array((data, matrix.indices, matrix.indptr), matrix.shape)
 
 
-def _matrix(table: Table, kept: int) -> Sparse:
+def _matrix(table: TopKNeighbours, kept: int) -> Sparse:
     size = len(table.weight)
     rows, places = np.nonzero(table.weight[:, :kept])
     return sparse.csr_array((table.weight[rows, places], (rows, table.neighbour[rows, places])), (size, size))

@@ -10,7 +10,7 @@ from recommender.engine.algorithms.clickstream.leaders import Leaders, brands_of
 from recommender.engine.algorithms.clickstream.signals import Signals
 from recommender.engine.algorithms.peers import Peers, is_peer, strongest
 from recommender.engine.data import Dataset, Floats, Ints
-from recommender.engine.interactions import TOP_RATING, Opinions, incidence, subject
+from recommender.engine.interactions import TOP_RATING, Interactions, incidence, subject
 from recommender.engine.query import Query, Scores
 from recommender.engine.terms import Need, Reason
 
@@ -127,7 +127,7 @@ class Clickstream(Windowed):
             brand, chance, peers, centre, length, mean, leaders, self.measure, self.neighbours, contest
         )
 
-    def _leaders(self, opinions: Opinions, preference: Floats, brand_of: Ints) -> Leaders:
+    def _leaders(self, opinions: Interactions, preference: Floats, brand_of: Ints) -> Leaders:
         from sklearn.preprocessing import normalize
 
         brand = brand_of[opinions.product]

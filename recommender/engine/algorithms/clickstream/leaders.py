@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from recommender.engine.arrays.csr import Rows
+from recommender.engine.arrays.csr import CSRArrays
 from recommender.engine.arrays.top_k import Sparse
 from recommender.engine.data import Floats, Ints, Mask, Product
 
@@ -26,8 +26,8 @@ def brands_of(products: Sequence[Product]) -> Ints:
 class Leaders:
     """A customer in one cluster is in its lower bound; one in several is in their upper bounds only."""
 
-    by_brand: Rows  # the leaders' tastes, each of length one
-    members: Rows  # by leader: the upper bound, which holds the lower one
+    by_brand: CSRArrays  # the leaders' tastes, each of length one
+    members: CSRArrays  # by leader: the upper bound, which holds the lower one
     general: float
     rough: float
 
@@ -51,7 +51,7 @@ class Leaders:
             leaders.append(leader)
         joins = _joins(similarity[: len(leaders)], rough)
         joins[:, leaders] = np.eye(len(leaders), dtype=bool)
-        return cls(Rows.of(tastes[leaders].T), Rows.of(sparse.csr_matrix(joins)), general, rough)
+        return cls(CSRArrays.of(tastes[leaders].T), CSRArrays.of(sparse.csr_matrix(joins)), general, rough)
 
     def mates(self, brands: Ints, weights: Floats) -> Ints:
         """The members of the clusters that a visitor joins: none, if they would lead one of their own."""

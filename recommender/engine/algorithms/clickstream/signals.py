@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from recommender.engine.data import Floats, History, Ints, Mask
-from recommender.engine.interactions import TOP_RATING, Opinions
+from recommender.engine.interactions import TOP_RATING, Interactions
 from recommender.engine.terms import Kind, Route
 
 # Each input is cut into steps, so that whichever classifier wins is stored as a table of its answers.
@@ -27,7 +27,7 @@ _VIEWED = (0.01, 0.8)  # the bounds for a product that was only viewed
 class Signals:
     """The rows are those of `opinions`."""
 
-    opinions: Opinions
+    opinions: Interactions
     cell: Ints  # in the grid of inputs, which knows nothing of carts and purchases
     viewed: Mask
     carted: Mask
@@ -35,7 +35,7 @@ class Signals:
 
     @classmethod
     def of(cls, events: History, brand_of: Ints) -> Self:
-        opinions, row = Opinions.with_rows(events)
+        opinions, row = Interactions.with_rows(events)
 
         def total(values: Floats | Mask) -> np.ndarray:
             return np.bincount(row, values, len(opinions))

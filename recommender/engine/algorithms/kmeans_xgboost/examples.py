@@ -6,7 +6,7 @@ import numpy as np
 
 from recommender.engine.algorithms.kmeans_xgboost.features import Utility
 from recommender.engine.data import Dataset, Floats, Ints
-from recommender.engine.interactions import Opinions, histories
+from recommender.engine.interactions import Interactions, histories
 from recommender.engine.query import Query
 from recommender.engine.terms import Purpose
 
@@ -18,9 +18,9 @@ _LABELS = 5  # for each customer
 _NEGATIVES = 4  # for each label
 
 
-def hide_latest(data: Dataset) -> tuple[Dataset, Opinions]:
+def hide_latest(data: Dataset) -> tuple[Dataset, Interactions]:
     """The data without any event of the hidden opinions, so that no label reaches a feature; and those."""
-    opinions, row = Opinions.with_rows(data.events)
+    opinions, row = Interactions.with_rows(data.events)
     order = np.lexsort((np.random.default_rng(0).random(len(opinions)), opinions.time, opinions.customer))
     sizes = np.bincount(opinions.customer)
     from_end, size = sizes.cumsum()[opinions.customer] - np.argsort(order), sizes[opinions.customer]
@@ -28,7 +28,7 @@ def hide_latest(data: Dataset) -> tuple[Dataset, Opinions]:
     return replace(data, events=data.events[~hidden[row]], reviews=()), opinions[hidden]
 
 
-def examples(known: Dataset, hidden: Opinions, utility: Utility) -> tuple[Floats, Ints]:
+def examples(known: Dataset, hidden: Interactions, utility: Utility) -> tuple[Floats, Ints]:
     """Rows × features, and each row's class."""
     random, features, classes = np.random.default_rng(0), [], []
     customers = random.permutation(np.unique(hidden.customer))[:_CUSTOMERS]

@@ -9,7 +9,7 @@ from recommender.engine.algorithms.item_cf import ItemCF
 from recommender.engine.algorithms.links import Links, weighted_mean
 from recommender.engine.algorithms.peers import strongest
 from recommender.engine.data import Dataset, Floats, Ints
-from recommender.engine.interactions import Opinions, interests, subject
+from recommender.engine.interactions import Interactions, interests, subject
 from recommender.engine.query import Query
 from recommender.engine.segments.customers import Segments
 from recommender.engine.terms import DAY, Purpose, Reason
@@ -22,7 +22,7 @@ _RECENT = 0.1  # the newest share of the opinions spans one half-life
 @dataclass(frozen=True, eq=False)
 class Person:
     query: Query
-    opinions: Opinions
+    opinions: Interactions
     segment: int
     affinity: Floats  # by product: the summed similarity to what they like
 
@@ -40,7 +40,7 @@ class Utility:
 
     @classmethod
     def of(cls, data: Dataset, segments: Segments) -> Self:
-        opinions, size = Opinions.of(data.events), len(data.products)
+        opinions, size = Interactions.of(data.events), len(data.products)
         likes, rated = opinions.liked, opinions[opinions.given]
         age = likes.time.max() - likes.time
         recency = 1 / (1 + age / max(float(np.quantile(age, _RECENT)), DAY))
@@ -65,7 +65,9 @@ class Utility:
         product, score, _ = self.links.table.spread(products, weights / weights.sum())
         affinity = np.zeros(self.by_product.shape[1], np.float32)
         affinity[product] = score
-        return Person(query, Opinions.of(history), self.segments.of_visitor(history, query.traits), affinity)
+        return Person(
+            query, Interactions.of(history), self.segments.of_visitor(history, query.traits), affinity
+        )
 
     def candidates(self, person: Person, count: int) -> Ints:
         """Up to `count` from the person's own products' neighbours, and as many from their segment."""
