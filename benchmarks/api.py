@@ -21,7 +21,7 @@ def main() -> None:
     from django.core.management import call_command
     from django.test import Client, override_settings
 
-    from recommender.core import caching
+    from recommender.core.runtime import worker
     from tests.shop.stock import make_history, make_products
 
     make_history(make_products())
@@ -52,7 +52,7 @@ def main() -> None:
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"redis://127.0.0.1:{silent.getsockname()[1]}"
         with override_settings(CACHES={"default": {"BACKEND": REDIS, "LOCATION": address}}):
-            hanging = {"first": lambda _: (caching.reset(), calls["list"](0)), "after": calls["list"]}
+            hanging = {"first": lambda _: (worker.reset(), calls["list"](0)), "after": calls["list"]}
             for name, call in hanging.items():
                 print(f"Redis hangs, list {name}: {medians({name: call}, range(15))[name]:.1f} ms")
 

@@ -9,8 +9,8 @@ from django.db.models import Model
 from django.test import Client
 from django.urls import reverse
 
-from recommender.core import caching, config_cache
-from recommender.core.products import forget_pages, parent_key
+from recommender.core.products import parent_key
+from recommender.core.runtime import worker
 from recommender.models import Placement, Rule
 from recommender.serving import loading
 from recommender.serving.widgets import Widget
@@ -19,10 +19,8 @@ from recommender.tracking import backlog
 
 def reset() -> None:
     """Makes this process forget what it has read from the database. Call it between tests."""
-    config_cache.forget()
+    worker.reset()
     loading.forget()
-    caching.reset()
-    forget_pages()
     backlog.clear()
 
 

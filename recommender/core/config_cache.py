@@ -14,6 +14,7 @@ from uuid import uuid4
 from django.db import DatabaseError
 
 from recommender.core.db import db_timeout, our_connection
+from recommender.core.runtime import worker
 from recommender.models import Preferences
 
 T = TypeVar("T")
@@ -30,12 +31,13 @@ class _Memory:
     values: dict[Callable, Any] = field(default_factory=dict)
 
 
-_memory = _Memory()
+_memory = worker.state(_Memory, survives_fork=True)
 
 
 def preferences() -> Preferences:
-    known = _memory.preferences
-    if known and not _memory.unsettled and monotonic() < _memory.trusted_until:
+    memory = _memory()
+    known = memory.preferences
+    if known and not memory.unsettled and monotonic() < memory.trusted_until:
         return known
     try:
         with db_timeout():
@@ -45,9 +47,9 @@ def preferences() -> Preferences:
             raise
         latest = known
     if not known or known.revision != latest.revision:
-        _memory.values = {}
-    _memory.preferences, _memory.trusted_until = latest, monotonic() + _TRUST_SECONDS
-    _memory.unsettled &= our_connection().in_atomic_block
+        memory.values = {}
+    memory.preferences, memory.trusted_until = latest, monotonic() + _TRUST_SECONDS
+    memory.unsettled &= our_connection().in_atomic_block
     return latest
 
 
@@ -57,7 +59,7 @@ def cached(load: Callable[[], T]) -> Callable[[], T]:
     @wraps(load)
     def get() -> T:
         preferences()
-        values = _memory.values
+        values = _memory().values
         if load not in values:
             with db_timeout():
                 values[load] = load()
@@ -69,9 +71,6 @@ def cached(load: Callable[[], T]) -> Callable[[], T]:
 def touch(**signal: Any) -> None:
     """Announces a change. Saving and deleting do so by themselves; `update` and `bulk_create` do not."""
     Preferences.objects.update(revision=uuid4())
-    _memory.trusted_until = 0.0
-    _memory.unsettled = our_connection().in_atomic_block
-
-
-def forget() -> None:
-    _memory.preferences = None
+    memory = _memory()
+    memory.trusted_until = 0.0
+    memory.unsettled = our_connection().in_atomic_block

@@ -1,7 +1,6 @@
 """From the shop's products to our text keys and back. Keys are made here and nowhere else."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from time import monotonic
 from typing import Any
 
@@ -12,6 +11,7 @@ from django.urls import ResolverMatch
 
 from recommender.catalog import Catalog, get_catalog
 from recommender.core.db import batched
+from recommender.core.runtime import worker
 
 _PAGE_MEMORY = 300  # seconds for which a URL is trusted to show the same product
 
@@ -90,12 +90,12 @@ def page_product(match: ResolverMatch | None) -> str:
         return ""
 
 
-@lru_cache(maxsize=20_000)
+@worker.memoize(20_000)
 def _page_product(catalog: Catalog, lookup: tuple[tuple[str, Any], ...], period: float) -> str:
     """Raises where there is no such product, so that a miss is not remembered."""
-    post_save.connect(forget_pages, sender=catalog.queryset.model)
+    post_save.connect(_forget_pages, sender=catalog.queryset.model)
     return parent_key(catalog.queryset.filter(*lookup).prefetch_related(None)[0])
 
 
-def forget_pages(**signal: Any) -> None:
+def _forget_pages(**signal: Any) -> None:
     _page_product.cache_clear()
