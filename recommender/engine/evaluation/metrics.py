@@ -1,4 +1,4 @@
-"""The measures of lists and of predicted ratings."""
+"""Metrics for ranked lists and for predicted ratings."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -6,71 +6,106 @@ from typing import Any
 import numpy as np
 
 from recommender.engine.arrays.top_k import Sparse
-from recommender.engine.data import Floats, Mask
+from recommender.engine.data import Floats, Ints, Mask
 from recommender.engine.terms import NEUTRAL_RATING
 
 _Z95 = 1.96
 
 
 def hits(lists: Iterable[Sequence[Any]], wanted: Sequence[Iterable[Any]], count: int) -> Mask:
-    """Lists × places: whether the product there was wanted. A short list misses in its empty places."""
-    found = np.zeros((len(wanted), count), bool)
-    for row, (products, right) in enumerate(zip(lists, map(set, wanted), strict=True)):
-        found[row, : len(products)] = [product in right for product in products[:count]]
-    return found
+    """Returns (lists, count): whether each position holds a wanted product. An empty position is a miss."""
+    is_hit = np.zeros((len(wanted), count), bool)
+    for row, (products, relevant) in enumerate(zip(lists, map(set, wanted), strict=True)):
+        is_hit[row, : len(products)] = [product in relevant for product in products[:count]]
+    return is_hit
+
+
+def ndcg(is_hit: Mask, wanted_counts: Ints | int, count: int = 10) -> Floats:
+    """Returns the NDCG@count of one list, or of each of several, with binary relevance.
+
+    `is_hit` is (positions,) or (lists, positions), best first. `wanted_counts` is the number of relevant
+    products for each list, whether listed or not, and is at least 1.
+    """
+    is_hit = is_hit[..., :count]
+    discount = 1 / np.log2(np.arange(count) + 2)
+    gain = is_hit @ discount[: is_hit.shape[-1]]
+    ideal_gain = discount.cumsum()[np.minimum(wanted_counts, count) - 1]
+    return gain / ideal_gain
 
 
 def accuracy(
     lists: Iterable[Sequence[Any]], wanted: Sequence[Sequence[Any]], count: int
 ) -> dict[str, Floats]:
-    """Precision, recall, F1 and NDCG of each list's first `count` products."""
-    found, sizes = hits(lists, wanted, count), np.array([len(right) for right in wanted], int)
-    discount = 1 / np.log2(np.arange(count) + 2)
+    """Returns the precision, recall, F1 and NDCG of each list's first `count` products."""
+    is_hit = hits(lists, wanted, count)
+    hit_counts = is_hit.sum(1)
+    wanted_counts = np.array([len(relevant) for relevant in wanted], int)
     return {
-        "precision": found.sum(1) / count,
-        "recall": found.sum(1) / sizes,
-        "f1": 2 * found.sum(1) / (count + sizes),
-        "ndcg": found @ discount / discount.cumsum()[np.minimum(sizes, count) - 1],
+        "precision": hit_counts / count,
+        "recall": hit_counts / wanted_counts,
+        "f1": 2 * hit_counts / (count + wanted_counts),
+        "ndcg": ndcg(is_hit, wanted_counts, count),
     }
 
 
 def novelty(listed: Sparse, known: Sparse) -> float:
-    """The mean of 1 − cosine between a listed product and a known one, both as rows of unit vectors."""
-    return 1 - float((listed @ known.T).sum()) / (listed.shape[0] * known.shape[0])
+    """Returns the mean of 1 − cosine between a listed and a known product. Both are rows of unit vectors."""
+    pair_count = listed.shape[0] * known.shape[0]
+    return 1 - float((listed @ known.T).sum()) / pair_count
 
 
 def diversity(listed: Sparse) -> float:
-    """The mean of 1 − cosine over the pairs of listed products, each pair once."""
-    return 1 - float((listed @ listed.T).toarray()[np.triu_indices(listed.shape[0], 1)].mean())
+    """Returns the mean of 1 − cosine over the pairs of listed products, each pair once."""
+    cosines = (listed @ listed.T).toarray()
+    return 1 - float(cosines[np.triu_indices(len(cosines), 1)].mean())
 
 
 def standard_error(values: Floats) -> float:
-    return float(values.std(ddof=1) / np.sqrt(len(values))) if len(values) > 1 else np.inf
+    """Returns the standard error of the mean, which is infinite for fewer than two values."""
+    if len(values) < 2:
+        return np.inf
+    return float(values.std(ddof=1) / np.sqrt(len(values)))
 
 
-def summary(ndcg: Floats) -> dict[str, float]:
-    return {"ndcg": round(float(ndcg.mean()), 4), "error": round(standard_error(ndcg), 4), "cases": len(ndcg)}
+def summary(ndcgs: Floats) -> dict[str, float]:
+    """Returns the mean NDCG, its standard error and the number of queries, as a model's notes hold them."""
+    return {
+        "ndcg": round(float(ndcgs.mean()), 4),
+        "error": round(standard_error(ndcgs), 4),
+        "cases": len(ndcgs),
+    }
 
 
 def estimate(values: Floats) -> dict[str, float] | None:
-    """The mean of values between 0 and 1, and its 95% confidence interval."""
+    """Returns the mean of values between 0 and 1 with its 95% confidence interval, or None for no values."""
     if not len(values):
         return None
-    mean, margin = float(values.mean()), _Z95 * standard_error(values)
-    figures = {"mean": mean, "low": max(mean - margin, 0.0), "high": min(mean + margin, 1.0)}
-    return {name: round(figure, 4) for name, figure in figures.items()}
+    mean = float(values.mean())
+    margin = _Z95 * standard_error(values)
+    return _rounded({"mean": mean, "low": max(mean - margin, 0.0), "high": min(mean + margin, 1.0)})
 
 
 def rating_accuracy(true: Floats, predicted: Floats, chance: Floats) -> dict[str, float]:
-    """Errors of the ratings, log loss of the chance of "above 3", and precision, recall and F of that."""
-    good, said_good, error = true > NEUTRAL_RATING, predicted > NEUTRAL_RATING, predicted - true
-    right = (good & said_good).sum()
-    figures = {
-        "mae": np.abs(error).mean(),
-        "rmse": np.sqrt((error**2).mean()),
-        "log_loss": -np.log(np.where(good, chance, 1 - chance).clip(1e-6)).mean(),
-        "precision": right / max(said_good.sum(), 1),
-        "recall": right / max(good.sum(), 1),
-        "f": 2 * right / max(good.sum() + said_good.sum(), 1),
-    }
+    """Returns MAE and RMSE, and the log loss, precision, recall and F of the class "above 3".
+
+    `chance` is the predicted probability of that class.
+    """
+    error = predicted - true
+    is_positive = true > NEUTRAL_RATING
+    predicted_positive = predicted > NEUTRAL_RATING
+    true_positives = (is_positive & predicted_positive).sum()
+    likelihood = np.where(is_positive, chance, 1 - chance)
+    return _rounded(
+        {
+            "mae": np.abs(error).mean(),
+            "rmse": np.sqrt((error**2).mean()),
+            "log_loss": -np.log(likelihood.clip(1e-6)).mean(),
+            "precision": true_positives / max(predicted_positive.sum(), 1),
+            "recall": true_positives / max(is_positive.sum(), 1),
+            "f": 2 * true_positives / max(is_positive.sum() + predicted_positive.sum(), 1),
+        }
+    )
+
+
+def _rounded(figures: dict[str, Any]) -> dict[str, float]:
     return {name: round(float(figure), 4) for name, figure in figures.items()}
