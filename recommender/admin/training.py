@@ -109,7 +109,7 @@ def use(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
 def _lineages() -> list[Lineage]:
     """Those that serve a placement come first."""
     live, kept, served = ModelVersion.objects.live(), defaultdict(list), defaultdict(list)
-    for version in ModelVersion.objects.stored().exclude(pk__in=[one.pk for one in live.values()]):
+    for version in ModelVersion.objects.usable().exclude(pk__in=[one.pk for one in live.values()]):
         kept[version.recipe].append(version)
     for placement in Placement.objects.filter(enabled=True):
         served[serving_version(placement, live)].append(placement)

@@ -7,6 +7,9 @@ from django.utils.translation import gettext_lazy as _
 
 from recommender.models.base import Steering
 
+# Raise this when a release changes what a model's files hold. Older models are then trained again.
+MODEL_FORMAT = 2
+
 
 class Run(models.Model):
     """One training of one or more recipes, or one comparison. Runs take turns."""
@@ -53,9 +56,17 @@ class Versions(models.QuerySet["ModelVersion"]):
     def stored(self) -> Self:
         return self.exclude(manifest="")
 
+    def outdated(self) -> Self:
+        """Those whose files an earlier release wrote, in a format that this one does not read."""
+        return self.stored().filter(format__lt=MODEL_FORMAT)
+
+    def usable(self) -> Self:
+        """Those that can be made live."""
+        return self.stored().filter(format__gte=MODEL_FORMAT)
+
     def published(self) -> Self:
         """Newest first. A recipe's first is its live model, and the others stand by."""
-        return self.stored().filter(status=ModelVersion.Status.PUBLISHED).order_by("-pk")
+        return self.usable().filter(status=ModelVersion.Status.PUBLISHED).order_by("-pk")
 
     def live(self) -> dict[str, "ModelVersion"]:
         """Each recipe's live model, by the recipe's key."""

@@ -7,13 +7,13 @@ from django.utils import timezone
 
 from recommender import privacy
 from recommender.conf import conf
-from recommender.core.algorithm_config import AlgorithmConfig
 from recommender.core.errors import log_errors
 from recommender.core.locks import BusyError, locked
 from recommender.experiments.reports import refresh_reports
-from recommender.models import Bookmark, ModelVersion, Run
+from recommender.models import Bookmark, Run
 from recommender.reports.totals import roll_up
 from recommender.schedule.timetable import TICK, next_training
+from recommender.training.missing_models import configs_to_train
 from recommender.training.plans import needed_recipes, plan
 from recommender.training.turns import fail_dead_runs
 
@@ -43,16 +43,15 @@ def _plan_training() -> None:
     due = next_training()
     if (due and due <= timezone.now()) or privacy.needs_training():
         plan()
-    elif due and (lacking := _without_a_model()):
-        plan(lacking)
-
-
-def _without_a_model() -> list[AlgorithmConfig]:
-    """Such as a newly chosen algorithm. Each gets one try between full trainings."""
-    last_full = Run.objects.filter(kind=Run.Kind.FULL).values_list("pk", flat=True).first() or 0
-    versions = ModelVersion.objects
-    keys = set((versions.published() | versions.filter(run__gte=last_full)).values_list("recipe", flat=True))
-    return [recipe for recipe in needed_recipes() if recipe.key not in keys]
+        return
+    configs = configs_to_train(on_timetable=due is not None)
+    if not configs:
+        return
+    last_full = Run.objects.filter(kind=Run.Kind.FULL).first()
+    if last_full and last_full.status == Run.Status.FAILED and set(configs) == set(needed_recipes()):
+        plan()  # a full training also makes the segments, which the failed one may not have reached
+    else:
+        plan(configs)
 
 
 def _refresh() -> None:

@@ -14,13 +14,12 @@ from recommender.engine.arrays.serialization import pack, unpack
 from recommender.engine.items.index import ItemIndex
 from recommender.engine.model import Model
 from recommender.models import ModelVersion
+from recommender.models.training import MODEL_FORMAT as FORMAT
 from recommender.store import cache
 from recommender.store.cache import UnusableModelError
 from recommender.store.storage import get_storage
 
 __all__ = ["FORMAT", "UnusableModelError", "load", "save", "sweep"]
-
-FORMAT = 1
 
 _PREFIX = "model-"
 
@@ -44,8 +43,8 @@ def save(version: ModelVersion, model: Model) -> None:
 
 def load(version: ModelVersion) -> Model:
     """The model, its arrays mapped from the local cache. What is not there yet is fetched and verified."""
-    if version.format > FORMAT:
-        raise UnusableModelError(f"It has format {version.format}, and this release reads up to {FORMAT}.")
+    if version.format != FORMAT:
+        raise UnusableModelError(f"It has format {version.format}, and this release reads format {FORMAT}.")
     files = _Files(version)
     tree = files.manifest()["model"]
     scorer = algorithm_class(version.algorithm).scorer

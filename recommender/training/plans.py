@@ -6,6 +6,7 @@ from recommender.core.algorithm_config import TRENDING, AlgorithmConfig
 from recommender.core.db import atomic
 from recommender.experiments.running import configs_under_test
 from recommender.models import ModelVersion, Placement, Run
+from recommender.models.training import MODEL_FORMAT
 
 
 def needed_recipes() -> list[AlgorithmConfig]:
@@ -28,7 +29,11 @@ def plan(recipes: Iterable[AlgorithmConfig] | None = None) -> Run:
         run = Run.objects.create(kind=Run.Kind.PARTIAL if chosen else Run.Kind.FULL)
         ModelVersion.objects.bulk_create(
             ModelVersion(
-                run=run, recipe=recipe.key, algorithm=recipe.algorithm, settings=dict(recipe.settings)
+                run=run,
+                recipe=recipe.key,
+                algorithm=recipe.algorithm,
+                settings=dict(recipe.settings),
+                format=MODEL_FORMAT,
             )
             for recipe in chosen or needed_recipes()
         )

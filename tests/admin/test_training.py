@@ -3,6 +3,7 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from recommender.models import Listing, ModelVersion, Placement, Run, Segment
+from recommender.models.training import MODEL_FORMAT
 from recommender.training.runs import execute
 from tests.admin.pages import logged, placement_url, url, words
 
@@ -72,7 +73,9 @@ def test_the_classifiers_folds(admin_client):
     result = {"folds": [0.91, 0.925], "accuracy": 0.92, "average_precision": 0.4}
     notes = {"classifiers": {"random forest": result}, "winner": "random forest"}
     clickstream = {"recipe": "clickstream", "algorithm": "clickstream", "status": "published"}
-    ModelVersion.objects.create(run=Run.objects.create(), notes=notes, manifest="kept", **clickstream)
+    ModelVersion.objects.create(
+        run=Run.objects.create(), notes=notes, manifest="kept", format=MODEL_FORMAT, **clickstream
+    )
 
     assert "Random forest Used 91.0% 92.5% 40.0%" in words(admin_client.get(url("comparison_changelist")))
 
