@@ -18,7 +18,7 @@ from recommender.core.runtime import worker
 
 T = TypeVar("T")
 
-_TIMEOUT_SECONDS = 0.05
+TIMEOUT_SECONDS = 0.05
 _PAUSE_SECONDS = 5.0  # how long a cache that failed is left alone
 _MAX_THREADS = 4
 
@@ -80,7 +80,7 @@ def with_timeout(call: Callable[[BaseCache], T], default: Any = None) -> T:
         return default
     outcome = threads.submit(call)
     try:
-        return outcome.result(_TIMEOUT_SECONDS)
+        return outcome.result(TIMEOUT_SECONDS)
     except Exception as error:
         outcome.cancel()
         threads.paused_until = monotonic() + _PAUSE_SECONDS

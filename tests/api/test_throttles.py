@@ -70,7 +70,7 @@ def test_the_script_is_limited_unless_all_shoppers_may_share_the_address(rf, set
 
 
 def test_a_shared_cache_does_the_counting(settings, tmp_path, monkeypatch):
-    monkeypatch.setattr(caching, "_WAIT", 10)
+    monkeypatch.setattr(caching, "TIMEOUT_SECONDS", 10)
     backend = "django.core.cache.backends.filebased.FileBasedCache"
     settings.CACHES = {"default": {"BACKEND": backend, "LOCATION": tmp_path}}
     settings.RECOMMENDER_RATES = {"person": 2}
