@@ -47,6 +47,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "shop_demo.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "shop_demo.middleware.never_cache_personal_pages",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",

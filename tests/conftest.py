@@ -95,7 +95,13 @@ def forgiving(settings):
 
 
 @pytest.fixture
-def chromium(monkeypatch):
+def back_forward_cache():
+    """Playwright turns it off, because it cannot wait for a page that comes out of it."""
+    return False
+
+
+@pytest.fixture
+def chromium(monkeypatch, back_forward_cache):
     from playwright.sync_api import sync_playwright
 
     path = chromium_path()
@@ -103,7 +109,9 @@ def chromium(monkeypatch):
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=path, args=["--disable-quic", f"--user-agent={BROWSER_AGENT}"]
+            executable_path=path,
+            args=["--disable-quic", f"--user-agent={BROWSER_AGENT}"],
+            ignore_default_args=["--disable-back-forward-cache"] if back_forward_cache else None,
         )
         yield browser
         browser.close()

@@ -56,7 +56,7 @@ class Draft:
         if any(card.is_filler for card in made.cards):
             made.fallback = self.source.trouble or Fallback.SHORT.value
         _level_scores(made.cards)
-        explain(made.cards, self.ask, self.shopper)
+        explain(made.cards, self.ask, self.shopper, self.rules)
         return made
 
     def _rounds(self) -> Iterator[tuple[list[Suggestion], bool]]:

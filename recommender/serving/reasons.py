@@ -8,6 +8,7 @@ from django.utils.translation import gettext_noop as _
 from recommender.engine.terms import Kind, Purpose, Reason
 from recommender.serving.asks import Ask
 from recommender.serving.cards import Card
+from recommender.serving.rules import Rules
 from recommender.serving.shoppers import Shopper
 
 _PLAIN = {
@@ -53,24 +54,25 @@ _BESIDE = {
 }
 
 
-def explain(cards: list[Card], ask: Ask, shopper: Shopper) -> None:
+def explain(cards: list[Card], ask: Ask, shopper: Shopper, rules: Rules) -> None:
     """Gives each card its reason, in the active language."""
     language = get_language()
     for card in cards:
-        wording = _wording(card, ask, shopper)
+        wording = _wording(card, ask, shopper, rules)
         card.reason = translated(wording, language)
         if "%(title)s" in wording:
             card.reason %= {"title": card.stock.item(card.suggestion.because).title}
 
 
-def _wording(card: Card, ask: Ask, shopper: Shopper) -> str:
+def _wording(card: Card, ask: Ask, shopper: Shopper, rules: Rules) -> str:
     key, _score, reason, because = card.suggestion
     if reason is Reason.OWN:
         tie = _OWN_KIND.get(ask.purpose, shopper.strongest_tie(key))
         return _PLAIN[reason] if tie is None else _OWN[tie]
     if reason not in _NAMING:
         return _PLAIN[reason]
-    if card.stock.product(because) is None:  # a product that may not be shown is not named either
+    named = Card(card.suggestion._replace(key=because), card.stock)
+    if named.product is None or rules.blocks(named):  # what may not be shown is not named either
         return _BESIDE.get(ask.purpose, _PLAIN[reason]) if because in ask.context else _PLAIN[reason]
     tie = None if because in ask.context else shopper.strongest_tie(because)
     return _BECAUSE[tie] if tie is not None and reason in (Reason.FOLLOWS, Reason.ALIKE) else _NAMING[reason]

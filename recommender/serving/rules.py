@@ -71,6 +71,9 @@ class Rules:
                 card.rules, pinned[card.key] = (rule,), card
         return pinned
 
+    def blocks(self, card: Card) -> bool:
+        return any(rule.action == Action.BLOCK and _matches(rule, card) for rule in self.limits)
+
     def refusal(self, card: Card, chosen: list[Card]) -> Rule | None:
         """The rule that keeps a card from joining those chosen so far, if one does."""
         for rule in self.limits:

@@ -14,6 +14,7 @@ from recommender.engine.terms import LONGEST_HISTORY, NEUTRAL_RATING, Kind, Purp
 from recommender.identity.opt_outs import objects_to_profiling
 from recommender.identity.visitors import Visit, customer_key
 from recommender.serving.asks import Ask
+from recommender.serving.fragment_caches import is_in_shared_fragment
 from recommender.serving.history import StoredHistory, known_among, read_history
 
 
@@ -27,6 +28,8 @@ class Shopper:
     def of(cls, request: HttpRequest | None, customer: Any = None, *, identify: bool = False) -> Self:
         """With `identify`, a guest whom we have not met gets an id."""
         person = customer_key(customer)
+        if is_in_shared_fragment(customer if person else getattr(request, "user", None)):
+            return cls()
         if request is None:
             return cls("" if objects_to_profiling(person) else person)
         visit = Visit.of(request)

@@ -2,12 +2,10 @@
 
 from collections.abc import Hashable
 from functools import lru_cache
-from inspect import currentframe
 from time import monotonic
 from typing import Any
 
 from django.http import HttpRequest
-from django.templatetags.cache import CacheNode
 from django.templatetags.static import static
 from django.urls import get_script_prefix, get_urlconf, reverse
 from django.utils.html import format_html
@@ -15,8 +13,9 @@ from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
 from recommender.core.errors import log_errors
-from recommender.identity.visitors import Visit
+from recommender.identity.visitors import Visit, customer_key
 from recommender.serving.asks import context_keys, count_of
+from recommender.serving.fragment_caches import is_in_shared_fragment
 from recommender.serving.shoppers import Shopper
 from recommender.serving.widgets import NOTHING, Widget, render_widgets
 
@@ -54,7 +53,7 @@ def _show(
     if base_url:
         # An e-mail runs no script. It may be written during someone else's request, which has no say in it.
         return render_widgets([widget], Shopper.of(None, customer or None), set(), base_url)[0]
-    if customer or (inline and not _is_in_cached_fragment()):
+    if _is_inline(request, customer, inline):
         shown = Visit.of(request).shown if request is not None else set()
         (html,) = render_widgets([widget], Shopper.of(request, customer or None, identify=True), shown)
     else:
@@ -62,12 +61,15 @@ def _show(
     return assets(request, nonce) + html
 
 
-def _is_in_cached_fragment() -> bool:
-    """`{% cache %}` would show one visitor's list to the next. It leaves no sign but its own frame."""
-    frame = currentframe()
-    while frame and frame.f_code is not CacheNode.render.__code__:
-        frame = frame.f_back
-    return frame is not None
+def _is_inline(request: HttpRequest | None, customer: Any, inline: bool) -> bool:
+    """Whether to render on the server. In a shared fragment, the visitor's own list needs a placeholder."""
+    if not customer and not inline:
+        return False
+    visitor = getattr(request, "user", None)
+    if not is_in_shared_fragment(customer or visitor):
+        return True
+    # A placeholder is filled for whoever sees the page, so it cannot stand for another customer.
+    return customer_key(customer or None) not in ("", customer_key(visitor))
 
 
 def assets(request: HttpRequest | None, nonce: object) -> SafeString:

@@ -5,6 +5,7 @@ from functools import partial
 
 from django.db.models import Model
 from django.http import HttpRequest, HttpResponseBase
+from django.utils.cache import patch_cache_control
 
 from recommender.core.errors import log_errors
 from recommender.core.products import is_product_page, page_product
@@ -31,6 +32,9 @@ def finish(request: HttpRequest, response: HttpResponseBase, notes: list[Note]) 
         was_accessed = getattr(session, "accessed", False)
         deliver([partial(_page, visit, response), *notes, partial(_link, visit)])
         visit.seal(response)
+        if visit.is_personal:
+            # Or else Back would bring the page out of the browser's own cache, after a sign-out too.
+            patch_cache_control(response, no_store=True)
         if session is not None and not visit.is_personal:
             # The page does not depend on who we found, so it must not gain "Vary: Cookie".
             session.accessed = was_accessed

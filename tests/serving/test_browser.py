@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from recommender.models import Click, Impression
 from tests.helpers import COOKIE, events
-from tests.waiting import eventually
+from tests.waiting import eventually, go_back
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("products")]
 
@@ -43,6 +43,7 @@ def proxy(live_server):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0))) or None
             if "favicon" in self.path:
                 return 404, {}, b""
+            del self.headers["If-Modified-Since"]  # urlopen takes a 304 for an error
             with urlopen(Request(live_server.url + self.path, body, dict(self.headers))) as response:
                 return response.status, response.headers, response.read()
 
@@ -117,3 +118,35 @@ def test_widgets_in_a_fragment_that_is_swapped_in(live_server, new_page):
     titles = page.locator(".recommender__name").all_inner_texts()
     assert len(set(titles)) == len(titles) == 9
     assert len(events("view")) == 1
+
+
+@pytest.mark.parametrize("back_forward_cache", [True])
+@pytest.mark.parametrize("option", ["", "inline=True"])
+def test_back_after_signing_out_shows_none_of_the_customers_lists(live_server, new_page, option):
+    page = new_page()
+    page.add_init_script(
+        "addEventListener('pageshow', (e) => e.persisted && document.body.append('Restored'))"
+    )
+    home = f"{live_server.url}/?" + urlencode({"page": f'{{% recommendations "recently-viewed" {option} %}}'})
+    page.goto(f"{live_server.url}/login/ann/")
+    visit(page, f"{live_server.url}/products/tea-1/")
+    visit(page, home)
+    expect(page.locator(VIEWED)).to_have_count(1)
+    page.goto(f"{live_server.url}/logout/")
+
+    text = go_back(page)
+
+    assert "Tea box" not in text
+    assert ("Restored" in text) == (not option)  # a page with an inline list must not be kept at all
+
+
+@pytest.mark.parametrize("back_forward_cache", [True])
+def test_a_page_that_back_restores_is_filled_again(live_server, new_page):
+    page = new_page()
+    visit(page, f"{live_server.url}/")
+    visit(page, f"{live_server.url}/products/tea-1/")
+    assert not Impression.objects.filter(placement="recently-viewed").exists()
+
+    go_back(page)
+
+    eventually(Impression.objects.filter(placement="recently-viewed").exists, 30)

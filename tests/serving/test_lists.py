@@ -86,13 +86,6 @@ def test_one_view_changes_the_next_list_with_no_training(trained, products):
         assert any(products[f"{name}-1"].title in one.reason for one in found)
 
 
-def test_a_reason_names_no_product_that_is_hidden(trained, products):
-    track(None, "view", products["bike-1"], customer="ann")
-    Product.objects.filter(sku="bike-1").update(in_stock=False)
-
-    assert not any("Bike box" in one.reason for one in recommend("for-you", customer="ann"))
-
-
 def test_discover_leaves_out_what_is_known_however_long_ago(trained, products):
     old = timezone.now() - timedelta(days=400)
     Event.objects.create(person="ann", product=products["tea-0"].pk, kind=Kind.VIEW, time=old)

@@ -63,9 +63,19 @@
     return { arrived: true, referrer, token: takeToken() };
   }
 
+  // The slot keeps its height, so that the page does not jump before it is filled again.
+  function empty(slot) {
+    if (!slot.firstChild) return;
+    slot.style.minHeight = `${slot.offsetHeight}px`;
+    slot.replaceChildren();
+  }
+
   async function fill() {
     const slots = fresh("[data-recommender-widget]").slice(0, MAX_WIDGETS);
-    slots.forEach((slot) => handled.add(slot));
+    for (const slot of slots) {
+      handled.add(slot);
+      empty(slot); // Turbo and htmx restore copies of filled pages, which may be another customer's
+    }
     const arrival = path === location.pathname ? null : arrive();
     if (slots.length || arrival) {
       const response = await post(url, {
@@ -82,6 +92,7 @@
       isProductPage = answer.product;
       slots.forEach((slot, position) => {
         slot.innerHTML = answer.widgets[position];
+        slot.style.minHeight = "";
         slot.hidden = !answer.widgets[position];
         if (!slot.hidden) slot.dispatchEvent(new CustomEvent("recommender:filled", { bubbles: true }));
       });
@@ -111,6 +122,15 @@
     new MutationObserver(schedule).observe(document.documentElement, { childList: true, subtree: true });
     document.addEventListener("visibilitychange", reportAttention);
     window.addEventListener("pagehide", reportAttention);
+    // The back/forward cache keeps a page as it was left, and someone else may be the one who returns to it.
+    window.addEventListener("pagehide", (event) => {
+      if (event.persisted) all("[data-recommender-widget]").forEach(empty);
+    });
+    window.addEventListener("pageshow", (event) => {
+      if (!event.persisted) return;
+      all("[data-recommender-widget]").forEach((slot) => handled.delete(slot));
+      schedule();
+    });
   }
 
   if (document.prerendering) document.addEventListener("prerenderingchange", start, { once: true });
