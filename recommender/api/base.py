@@ -14,7 +14,7 @@ from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from recommender.api.callers import Caller, CallerAuthentication
-from recommender.api.errors import TooLargeError, refusal
+from recommender.api.errors import TooLargeError, error_response
 from recommender.core import throttling
 
 MAX_BODY = 250_000
@@ -53,9 +53,9 @@ class Endpoint(APIView):
         assert isinstance(self.request.auth, Caller)
         return self.request.auth
 
-    def read(self, form: type[Serializer]) -> Any:
+    def validated_body(self, serializer_class: type[Serializer]) -> Any:
         """The body, checked."""
-        serializer = form(data=self.request.data)
+        serializer = serializer_class(data=self.request.data)
         serializer.is_valid(raise_exception=True)
         return serializer.validated_data
 
@@ -74,7 +74,7 @@ class Endpoint(APIView):
             raise Throttled(wait)
 
     def handle_exception(self, exc: Exception) -> JsonResponse:  # type: ignore[override]
-        return refusal(exc)
+        return error_response(exc)
 
 
 class UnknownView(Endpoint):

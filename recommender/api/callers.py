@@ -39,13 +39,13 @@ class Caller:
         if not self.user.has_perm(permission):
             raise PermissionDenied(f"This needs the permission {permission}.")
 
-    def require_server(self, deed: str) -> None:
+    def require_server(self, action: str) -> None:
         self.require_credentials()
         if not self.is_server:
-            raise PermissionDenied(f"Only a server with a key may {deed}.")
+            raise PermissionDenied(f"Only a server with a key may {action}.")
         self.require(ACT_FOR_CUSTOMERS)
 
-    def speaks_for(self, named: str) -> str:
+    def resolve_person(self, named: str) -> str:
         """The person whom a request is about: the one that it names, or else the caller."""
         if named and named != self.person:
             self.require_server("act for someone else")
@@ -88,12 +88,12 @@ def _from_token(kind: str, signed: str) -> Caller:
         raise AuthenticationFailed("The token is not genuine.") from None
     if kind == tokens.KEY:
         return _server(name, *rest, period=monotonic() // _TRUST_SECONDS)
-    if kind == tokens.CUSTOMER and _has_lapsed(name, datetime.fromisoformat(rest[0])):
+    if kind == tokens.CUSTOMER and _has_expired(name, datetime.fromisoformat(rest[0])):
         raise AuthenticationFailed("The token has expired. Ask the shop's server for another.")
     return Caller(name)
 
 
-def _has_lapsed(customer: str, issued: datetime) -> bool:
+def _has_expired(customer: str, issued: datetime) -> bool:
     if timezone.now() > issued + tokens.CUSTOMER_LIFE:
         return True
     with db_timeout():

@@ -20,7 +20,7 @@ _APP = re.compile(r"\b(?:okhttp|ktor|dalvik|cfnetwork|alamofire|dart)\b", re.IGN
 _CRAWLER = re.compile(r"bot\b|crawl|spider", re.IGNORECASE)
 
 
-def request_of(person: str, caller: Caller, request: HttpRequest) -> HttpRequest:
+def shopper_request(person: str, caller: Caller, request: HttpRequest) -> HttpRequest:
     """The request as the shop's catalogue should see it: its user is the shopper, never the server."""
     own: Any = copy(request)
     is_known = caller.user is not None and person == caller.person
@@ -29,8 +29,8 @@ def request_of(person: str, caller: Caller, request: HttpRequest) -> HttpRequest
     return own
 
 
-def obstacle(person: str, caller: Caller, request: HttpRequest) -> str:
-    """Why this person must not be tracked, or "". It takes the result of `request_of`."""
+def untracked_reason(person: str, caller: Caller, request: HttpRequest) -> str:
+    """Why this person must not be tracked, or "". It takes the result of `shopper_request`."""
     visit = Visit(request)
     if not config_cache.preferences().tracking_on:
         return "tracking_off"
@@ -43,9 +43,9 @@ def obstacle(person: str, caller: Caller, request: HttpRequest) -> str:
     return "" if get_catalog().may_track(request) else "no_consent"
 
 
-def outcome(obstacle: str) -> dict[str, Any]:
+def outcome(untracked_reason: str) -> dict[str, Any]:
     """What the caller is told of something that they asked to have stored."""
-    return {"stored": not obstacle, "untracked": obstacle or None}
+    return {"stored": not untracked_reason, "untracked": untracked_reason or None}
 
 
 def _is_vouched_for(caller: Caller) -> bool:

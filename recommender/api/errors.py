@@ -24,7 +24,7 @@ class TooLargeError(exceptions.APIException):
     default_code = "too_large"
 
 
-class AwayError(exceptions.APIException):
+class DatabaseUnavailableError(exceptions.APIException):
     """No 5xx, which would have a load balancer take the shop's own pages out of service."""
 
     status_code = 429
@@ -33,18 +33,18 @@ class AwayError(exceptions.APIException):
     wait = 1
 
 
-def refusal(error: Exception) -> JsonResponse:
+def error_response(error: Exception) -> JsonResponse:
     """Raises again what is no fault of the caller or of the database."""
     if isinstance(error, Error):
         logger.warning("Asked a caller of the API to retry: %r", error)
-        error = AwayError()
+        error = DatabaseUnavailableError()
     elif isinstance(error, SuspiciousOperation | UnreadablePostError):
         error = exceptions.ParseError(str(error))
     if not isinstance(error, exceptions.APIException):
         raise error
     body: dict[str, Any] = {"code": error.default_code, "detail": error.detail}
     if isinstance(error, exceptions.ValidationError):
-        fields = dict(_faults(error.detail))
+        fields = dict(_field_errors(error.detail))
         name, message = next(iter(fields.items()))
         body |= {"detail": f"{name}: {message}", "fields": fields}
     response = JsonResponse(body, status=error.status_code)
@@ -55,7 +55,7 @@ def refusal(error: Exception) -> JsonResponse:
     return response
 
 
-def _faults(detail: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
+def _field_errors(detail: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
     """Each message with a path such as "events.3.product"."""
     if isinstance(detail, str):
         yield ".".join(path) or "body", detail
@@ -64,4 +64,4 @@ def _faults(detail: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]
         is_place = name != api_settings.NON_FIELD_ERRORS_KEY and (
             isinstance(detail, dict) or not isinstance(part, str)
         )
-        yield from _faults(part, (*path, str(name)) if is_place else path)
+        yield from _field_errors(part, (*path, str(name)) if is_place else path)

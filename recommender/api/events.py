@@ -10,7 +10,14 @@ from rest_framework.request import Request
 from recommender.api import consent
 from recommender.api.base import Endpoint
 from recommender.api.errors import UnusableError
-from recommender.api.forms import MAX_BATCH, BatchForm, EventForm, RatingForm, Text, check
+from recommender.api.serializers import (
+    MAX_BATCH,
+    BatchSerializer,
+    EventSerializer,
+    RatingSerializer,
+    TextField,
+    validate_parameter,
+)
 from recommender.api.storing import store
 from recommender.api.submissions import Submission
 from recommender.core.products import by_reference
@@ -18,24 +25,24 @@ from recommender.core.products import by_reference
 Fields = Mapping[str, Any]
 
 
-class _Intake(Endpoint):
+class _EventEndpoint(Endpoint):
     def check_permissions(self, request: Request) -> None:
         self.caller.require_credentials()
 
-    def take(self, events: Sequence[Fields]) -> list[dict[str, Any]]:
+    def record(self, events: Sequence[Fields]) -> list[dict[str, Any]]:
         submissions = self._check(events)
 
         @cache
-        def obstacle(person: str) -> str:
-            own = consent.request_of(person, self.caller, self.request._request)
-            return consent.obstacle(person, self.caller, own)
+        def untracked_reason(person: str) -> str:
+            own = consent.shopper_request(person, self.caller, self.request._request)
+            return consent.untracked_reason(person, self.caller, own)
 
         for submission in submissions:
-            submission.obstacle = obstacle(submission.person)
+            submission.untracked_reason = untracked_reason(submission.person)
         store(submissions, self.caller)
-        return [consent.outcome(submission.obstacle) for submission in submissions]
+        return [consent.outcome(submission.untracked_reason) for submission in submissions]
 
-    def explain(self, faults: dict[int, Any]) -> Any:
+    def error_detail(self, faults: dict[int, Any]) -> Any:
         return faults[0]
 
     def _check(self, events: Sequence[Fields]) -> list[Submission]:
@@ -48,40 +55,40 @@ class _Intake(Endpoint):
             except UnusableError as error:
                 faults[position] = error.detail
         if faults:
-            raise UnusableError(self.explain(faults))
+            raise UnusableError(self.error_detail(faults))
         return submissions
 
     def _person(self, fields: Fields) -> str:
         if fields["kind"] == "purchase":
             self.caller.require_server("post a purchase")
-        return self.caller.speaks_for(fields.get("customer") or fields.get("visitor", ""))
+        return self.caller.resolve_person(fields.get("customer") or fields.get("visitor", ""))
 
 
-class EventView(_Intake):
+class EventView(_EventEndpoint):
     def post(self, request: Request) -> JsonResponse:
-        fields = self.read(EventForm)
+        fields = self.validated_body(EventSerializer)
         if key := request.headers.get("Idempotency-Key"):
-            fields.setdefault("idempotency_key", check("Idempotency-Key", Text(), key))
-        return JsonResponse(self.take([fields])[0])
+            fields.setdefault("idempotency_key", validate_parameter("Idempotency-Key", TextField(), key))
+        return JsonResponse(self.record([fields])[0])
 
 
-class BatchView(_Intake):
+class BatchView(_EventEndpoint):
     def cost(self) -> int:
         events = self.request.data.get("events") if isinstance(self.request.data, dict) else None
         return len(events) if isinstance(events, list) and 0 < len(events) <= MAX_BATCH else 1
 
     def post(self, request: Request) -> JsonResponse:
-        events = self.read(BatchForm)["events"]
+        events = self.validated_body(BatchSerializer)["events"]
         if key := request.headers.get("Idempotency-Key"):
-            check("Idempotency-Key", Text(), key)
+            validate_parameter("Idempotency-Key", TextField(), key)
             for position, fields in enumerate(events):
                 fields.setdefault("idempotency_key", f"{key}\0{position}")
-        return JsonResponse({"results": self.take(events)})
+        return JsonResponse({"results": self.record(events)})
 
-    def explain(self, faults: dict[int, Any]) -> Any:
+    def error_detail(self, faults: dict[int, Any]) -> Any:
         return {"events": faults}
 
 
-class RatingView(_Intake):
+class RatingView(_EventEndpoint):
     def post(self, request: Request) -> JsonResponse:
-        return JsonResponse(self.take([self.read(RatingForm) | {"kind": "rating"}])[0])
+        return JsonResponse(self.record([self.validated_body(RatingSerializer) | {"kind": "rating"}])[0])

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from recommender.api import consent
 from recommender.api.base import Endpoint
 from recommender.api.errors import UnusableError
-from recommender.api.forms import Customer, Text, Visitor, check
+from recommender.api.serializers import CustomerField, TextField, VisitorField, validate_parameter
 from recommender.catalog import get_catalog
 from recommender.core.products import by_reference, parent_key, reference_of
 from recommender.models import Placement
@@ -22,25 +22,29 @@ from recommender.tracking import outbox
 MAX_PRODUCTS = 200
 
 _COUNTS = {str(count) for count in range(1, Placement.MAX_COUNT + 1)}
-_FIELDS = {"customer": Customer(), "visitor": Visitor(), "category": Text()}
+_FIELDS = {"customer": CustomerField(), "visitor": VisitorField(), "category": TextField()}
 
 
 class ListView(Endpoint):
     def get(self, request: Request, placement: str) -> JsonResponse:
         query = request.query_params
-        given = {name: check(name, field, query[name]) for name, field in _FIELDS.items() if name in query}
-        person = self.caller.speaks_for(given.get("customer") or given.get("visitor", ""))
+        given = {
+            name: validate_parameter(name, field, query[name])
+            for name, field in _FIELDS.items()
+            if name in query
+        }
+        person = self.caller.resolve_person(given.get("customer") or given.get("visitor", ""))
         if placement not in placements():
             raise NotFound(f"There is no placement {placement[:50]!r}.")
         count = _count(query)
         context, shown = _products(query)
-        own = consent.request_of(person, self.caller, request._request)
-        obstacle = consent.obstacle(person, self.caller, own) if person else "anonymous"
+        own = consent.shopper_request(person, self.caller, request._request)
+        untracked_reason = consent.untracked_reason(person, self.caller, own) if person else "anonymous"
         ask = Ask.of(placement, context, count, given.get("category"))
         with outbox.Outbox() as notes:
-            (served,) = serve([ask], Shopper("" if obstacle else person, own), shown)
+            (served,) = serve([ask], Shopper("" if untracked_reason else person, own), shown)
         outbox.deliver(notes)
-        return JsonResponse(_describe(served) | {"untracked": obstacle or None})
+        return JsonResponse(_describe(served) | {"untracked": untracked_reason or None})
 
 
 def _count(query: QueryDict) -> str | None:

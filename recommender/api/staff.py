@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from recommender import schedule
 from recommender.api.base import Endpoint
 from recommender.api.errors import UnusableError
-from recommender.api.forms import Form
+from recommender.api.serializers import StrictSerializer
 from recommender.core.db import db_timeout
 from recommender.models import Run
 from recommender.reports import totals
@@ -30,7 +30,7 @@ class RunsView(Endpoint):
 
     def post(self, request: Request) -> JsonResponse:
         self.caller.require("recommender.add_run")
-        self.read(Form)
+        self.validated_body(StrictSerializer)
         with db_timeout():
             return JsonResponse(_run(schedule.start_training()), status=202)
 

@@ -20,27 +20,27 @@ from recommender.tracking.writing import write
 
 
 def store(submissions: Sequence[Submission], caller: Caller) -> None:
-    """When it returns, each is committed, or has an obstacle."""
-    if not (submissions := _unhindered(submissions)):
+    """When it returns, each is committed, or has an `untracked_reason`."""
+    if not (submissions := _tracked(submissions)):
         return
-    originals = _originals(submissions, caller)
+    originals = _without_repeats(submissions, caller)
     with db_timeout():
         _follow_links(submissions, caller)
-        _ask_gate(submissions)
-        rows = [row for submission in _unhindered(originals) for row in _rows(submission)]
+        _apply_opt_outs(submissions)
+        rows = [row for submission in _tracked(originals) for row in _rows(submission)]
         with atomic():
             write(rows)
-            _tell_totals(_unhindered(originals))
-            for submission in _unhindered(originals):
+            _mark_totals_stale(_tracked(originals))
+            for submission in _tracked(originals):
                 if submission.slot:
                     pages.note_seen(submission.person, [submission.slot[0]])
 
 
-def _unhindered(submissions: Sequence[Submission]) -> list[Submission]:
-    return [submission for submission in submissions if not submission.obstacle]
+def _tracked(submissions: Sequence[Submission]) -> list[Submission]:
+    return [submission for submission in submissions if not submission.untracked_reason]
 
 
-def _originals(submissions: Sequence[Submission], caller: Caller) -> list[Submission]:
+def _without_repeats(submissions: Sequence[Submission], caller: Caller) -> list[Submission]:
     """Marks rows with their keys. A key is one caller's, for one person, so none can swallow another's."""
     sender = caller.user.pk if caller.is_server else ""
     first: dict[object, Submission] = {}
@@ -63,12 +63,12 @@ def _follow_links(submissions: Sequence[Submission], caller: Caller) -> None:
         submission.belongs_to(accounts.get(submission.person, submission.person))
 
 
-def _ask_gate(submissions: Sequence[Submission]) -> None:
+def _apply_opt_outs(submissions: Sequence[Submission]) -> None:
     orders = filter(None, (submission.fields.get("order") for submission in submissions))
     gate = OptOutFilter.of((submission.person for submission in submissions), orders)
     for submission in submissions:
         if not gate.admits(submission.person, submission.time, getattr(submission.row, "order", None)):
-            submission.obstacle = "objection" if objects_to_profiling(submission.person) else "erased"
+            submission.untracked_reason = "objection" if objects_to_profiling(submission.person) else "erased"
 
 
 def _rows(submission: Submission) -> Iterator[Model]:
@@ -80,10 +80,10 @@ def _rows(submission: Submission) -> Iterator[Model]:
             click.time = submission.time
             yield click
         elif not submission.row:
-            submission.obstacle = "unknown_list"
+            submission.untracked_reason = "unknown_list"
 
 
-def _tell_totals(submissions: Sequence[Submission]) -> None:
+def _mark_totals_stale(submissions: Sequence[Submission]) -> None:
     StaleDay.note(submission.time for submission in submissions if submission.kind == "cart")
     times = [submission.time for submission in submissions if submission.slot]
     if times and min(times) < timezone.now() - StaleDay.GRACE:

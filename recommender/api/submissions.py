@@ -9,7 +9,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from recommender.api.errors import UnusableError
-from recommender.api.forms import LIST_KINDS
+from recommender.api.serializers import LIST_KINDS
 from recommender.engine.terms import Route
 from recommender.identity import click_tokens
 from recommender.models import Event, Rating
@@ -31,7 +31,7 @@ class Submission:
         self.time = _time(fields.get("time"))
         self.slot = self._slot() if self.kind in LIST_KINDS or "token" in fields else None
         self.row = None if self.kind in LIST_KINDS else self._row(products)
-        self.obstacle = ""  # why it is not stored
+        self.untracked_reason = ""  # why it is not stored
 
     def belongs_to(self, person: str) -> None:
         self.person = person

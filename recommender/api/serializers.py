@@ -21,7 +21,7 @@ PRODUCT_KINDS = ("view", "wishlist", "cart", "purchase")
 LIST_KINDS = ("click", "seen")
 
 
-class Text(serializers.CharField):
+class TextField(serializers.CharField):
     def __init__(self, max_length: int = KEY_LENGTH, **options: Any) -> None:
         super().__init__(max_length=max_length, trim_whitespace=False, **options)
 
@@ -31,22 +31,22 @@ class Text(serializers.CharField):
         return data
 
 
-class Name(Text):
+class IdField(TextField):
     """Many shops number their products and orders."""
 
     def to_internal_value(self, data: Any) -> str:
         return super().to_internal_value(str(data) if type(data) is int else data)
 
 
-class Customer(Text):
+class CustomerField(TextField):
     default_validators = [RegexValidator(f"^{VISITOR_PREFIX}", "Is a visitor's key.", inverse_match=True)]
 
 
-class Visitor(Text):
+class VisitorField(TextField):
     default_validators = [RegexValidator(rf"^{VISITOR_PREFIX}[0-9a-f]{{32}}\Z", "Is no visitor's key.")]
 
 
-class Number(serializers.Field):
+class NumberField(serializers.Field):
     def __init__(self, low: float, high: float, **options: Any) -> None:
         super().__init__(**options)
         self.low, self.high = low, high
@@ -57,7 +57,7 @@ class Number(serializers.Field):
         return data
 
 
-class Price(Number):
+class PriceField(NumberField):
     """As text, it keeps every digit."""
 
     def to_internal_value(self, data: Any) -> Any:
@@ -67,7 +67,7 @@ class Price(Number):
         return data
 
 
-class Time(serializers.Field):
+class TimeField(serializers.Field):
     def to_internal_value(self, data: Any) -> datetime:
         try:
             if (time := datetime.fromisoformat(data.upper())).tzinfo:
@@ -78,14 +78,14 @@ class Time(serializers.Field):
         raise ValidationError(f"Must be a time with its offset, such as {example}.")
 
 
-class Flag(serializers.Field):
+class FlagField(serializers.Field):
     def to_internal_value(self, data: Any) -> bool:
         if not isinstance(data, bool):
             raise ValidationError("Must be true or false.")
         return data
 
 
-class Form(serializers.Serializer):
+class StrictSerializer(serializers.Serializer):
     """A null counts as a field left out. An unknown field is refused, as it is probably a misspelt one."""
 
     def to_internal_value(self, data: Any) -> Any:
@@ -96,51 +96,51 @@ class Form(serializers.Serializer):
         return super().to_internal_value(data)
 
 
-class PersonForm(Form):
-    customer = Customer(required=False)
-    visitor = Visitor(required=False)
+class PersonSerializer(StrictSerializer):
+    customer = CustomerField(required=False)
+    visitor = VisitorField(required=False)
 
 
-class EventForm(PersonForm):
+class EventSerializer(PersonSerializer):
     kind = serializers.ChoiceField([*PRODUCT_KINDS, *LIST_KINDS])
-    idempotency_key = Text(required=False)
-    time = Time(required=False)
-    product = Name(required=False)
-    token = Text(required=False)
+    idempotency_key = TextField(required=False)
+    time = TimeField(required=False)
+    product = IdField(required=False)
+    token = TextField(required=False)
     route = serializers.ChoiceField(["browsing", "search", "direct"], required=False)
-    seconds = Number(0, MAX_READING_SECONDS, required=False)
-    quantity = Number(0.001, MAX_QUANTITY, required=False)
-    order = Name(required=False)
-    line = Name(required=False)
-    price = Price(0, MAX_PRICE, required=False)
-    currency = Text(12, required=False)
+    seconds = NumberField(0, MAX_READING_SECONDS, required=False)
+    quantity = NumberField(0.001, MAX_QUANTITY, required=False)
+    order = IdField(required=False)
+    line = IdField(required=False)
+    price = PriceField(0, MAX_PRICE, required=False)
+    currency = TextField(12, required=False)
 
 
-class BatchForm(Form):
-    events = EventForm(many=True, allow_empty=False, max_length=MAX_BATCH)  # type: ignore[call-arg]
+class BatchSerializer(StrictSerializer):
+    events = EventSerializer(many=True, allow_empty=False, max_length=MAX_BATCH)  # type: ignore[call-arg]
 
 
-class RatingForm(PersonForm):
-    product = Name()
-    rating = Number(-1e6, 1e6)
-    review = Text(Rating.MAX_REVIEW, required=False, allow_blank=True)
-    time = Time(required=False)
+class RatingSerializer(PersonSerializer):
+    product = IdField()
+    rating = NumberField(-1e6, 1e6)
+    review = TextField(Rating.MAX_REVIEW, required=False, allow_blank=True)
+    time = TimeField(required=False)
 
 
-class TokenForm(Form):
-    customer = Customer()
+class TokenSerializer(StrictSerializer):
+    customer = CustomerField()
 
 
-class JoinForm(TokenForm):
-    visitor = Visitor()
+class JoinSerializer(TokenSerializer):
+    visitor = VisitorField()
 
 
-class ObjectionForm(Form):
-    objects_to_profiling = Flag()
-    customer = Customer(required=False)
+class ObjectionSerializer(StrictSerializer):
+    objects_to_profiling = FlagField()
+    customer = CustomerField(required=False)
 
 
-def check(name: str, field: serializers.Field, value: Any) -> Any:
+def validate_parameter(name: str, field: serializers.Field, value: Any) -> Any:
     """One value from outside a body."""
     try:
         return field.run_validation(value)
