@@ -59,6 +59,14 @@ class Conf:
         return _get("ERASURE_DAYS", 30)
 
     @property
+    def public_api(self) -> bool:
+        return _get("PUBLIC_API", False)
+
+    @property
+    def backlog_dir(self) -> str:
+        return _get("BACKLOG_DIR", "")
+
+    @property
     def api_authentication(self) -> list[str]:
         return _get("API_AUTHENTICATION", ["rest_framework.authentication.SessionAuthentication"])
 

@@ -113,4 +113,6 @@ LOGGING = {
 }
 
 RECOMMENDER_CATALOG = "shop_demo.recommendations.ShopCatalog"
+RECOMMENDER_PUBLIC_API = True
+RECOMMENDER_BACKLOG_DIR = str(DEMO_HOME / "backlog")
 RECOMMENDER_CACHE_DIR = str(DEMO_HOME / "models")

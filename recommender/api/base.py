@@ -5,7 +5,7 @@ from importlib.resources import files
 from typing import Any
 
 from django.http import HttpResponse, JsonResponse
-from rest_framework.exceptions import NotFound, ParseError, Throttled
+from rest_framework.exceptions import NotAuthenticated, NotFound, ParseError, Throttled
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import JSONRenderer
@@ -15,6 +15,7 @@ from rest_framework.views import APIView
 
 from recommender.api.callers import Caller, CallerAuthentication
 from recommender.api.errors import TooLargeError, error_response
+from recommender.conf import conf
 from recommender.core import throttling
 
 MAX_BODY = 250_000
@@ -59,6 +60,12 @@ class Endpoint(APIView):
         serializer.is_valid(raise_exception=True)
         return serializer.validated_data
 
+    def check_permissions(self, request: Request) -> None:
+        if self.caller.is_guest and not conf.public_api:
+            raise NotAuthenticated(
+                "Send a key or a customer's token. Guests need RECOMMENDER_PUBLIC_API = True."
+            )
+
     def cost(self) -> int:
         """How much this request counts against the rates."""
         return 1
@@ -83,5 +90,8 @@ class UnknownView(Endpoint):
 
 
 class DescriptionView(Endpoint):
+    def check_permissions(self, request: Request) -> None:
+        """Admits anyone: the file is the same for every shop."""
+
     def get(self, request: Request) -> HttpResponse:
         return HttpResponse((files(__package__) / "openapi.yaml").read_bytes(), "application/yaml")

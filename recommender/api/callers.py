@@ -17,7 +17,8 @@ from rest_framework.request import Request
 from recommender.api import tokens
 from recommender.conf import conf
 from recommender.core.db import db_timeout
-from recommender.identity.visitors import customer_key
+from recommender.identity.accounts import account_of
+from recommender.identity.visitors import VISITOR_PREFIX, customer_key
 from recommender.models import OptOut
 
 ACT_FOR_CUSTOMERS = "recommender.act_for_customers"
@@ -30,6 +31,11 @@ class Caller:
     person: str = ""  # a shopper's own key
     user: Any = None  # the account behind a key, a session or the shop's own token
     is_server: bool = False  # only a key makes one, so that no browser's session ever does
+
+    @property
+    def is_guest(self) -> bool:
+        """Whether the caller has no key, session or customer token. A guest's token is free to anyone."""
+        return self.user is None and (not self.person or self.person.startswith(VISITOR_PREFIX))
 
     def require(self, permission: str) -> None:
         """For servers and staff."""
@@ -77,8 +83,15 @@ class CallerAuthentication(BaseAuthentication):
 def _shops_user(request: Request) -> Any:
     for name in conf.api_authentication:
         if found := import_string(name)().authenticate(request):
+            _require_active(found[0])
             return found[0]
     return None
+
+
+def _require_active(user: Any) -> None:
+    """Refuses a deactivated account. A headless shop's customer may have no Django user, and passes."""
+    if not getattr(user, "is_active", True):
+        raise AuthenticationFailed("The account has been deactivated.")
 
 
 def _from_token(kind: str, signed: str) -> Caller:
@@ -88,8 +101,10 @@ def _from_token(kind: str, signed: str) -> Caller:
         raise AuthenticationFailed("The token is not genuine.") from None
     if kind == tokens.KEY:
         return _server(name, *rest, period=monotonic() // _TRUST_SECONDS)
-    if kind == tokens.CUSTOMER and _has_expired(name, datetime.fromisoformat(rest[0])):
-        raise AuthenticationFailed("The token has expired. Ask the shop's server for another.")
+    if kind == tokens.CUSTOMER:
+        if _has_expired(name, datetime.fromisoformat(rest[0])):
+            raise AuthenticationFailed("The token has expired. Ask the shop's server for another.")
+        _require_active(account_of(name))
     return Caller(name)
 
 

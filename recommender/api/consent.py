@@ -13,7 +13,7 @@ from recommender.catalog import get_catalog
 from recommender.core import config_cache
 from recommender.identity.accounts import account_of
 from recommender.identity.opt_outs import objects_to_profiling
-from recommender.identity.visitors import VISITOR_PREFIX, Visit
+from recommender.identity.visitors import Visit
 
 # What the HTTP clients of mobile apps call themselves. Lists of bots take some of them for scrapers.
 _APP = re.compile(r"\b(?:okhttp|ktor|dalvik|cfnetwork|alamofire|dart)\b", re.IGNORECASE)
@@ -50,8 +50,8 @@ def outcome(untracked_reason: str) -> dict[str, Any]:
 
 def _is_vouched_for(caller: Caller) -> bool:
     """A server's user agent says nothing of the shopper, and nor does that of an app which it signed in."""
-    has_customer_token = caller.person and not caller.user and not caller.person.startswith(VISITOR_PREFIX)
-    return caller.is_server or bool(has_customer_token)
+    has_customer_token = caller.user is None and not caller.is_guest
+    return caller.is_server or has_customer_token
 
 
 def _is_app(request: HttpRequest) -> bool:

@@ -27,6 +27,7 @@ Fields = Mapping[str, Any]
 
 class _EventEndpoint(Endpoint):
     def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
         self.caller.require_credentials()
 
     def record(self, events: Sequence[Fields]) -> list[dict[str, Any]]:

@@ -5,6 +5,7 @@ info:
   description: |
     Lists, events and ratings for headless shops and apps. Bodies are JSON of up to 250,000 bytes.
     A null counts as a field left out, and an unknown field is refused.
+    Guests, with or without a token, get a 401 unless the shop sets `RECOMMENDER_PUBLIC_API = True`.
   license: { name: BSD-3-Clause, identifier: BSD-3-Clause }
 servers:
   - url: /recommender/api/v1

@@ -11,14 +11,23 @@ from recommender.identity.visitors import VISITOR_PREFIX, customer_key
 
 
 def accounts_of(people: Iterable[str]) -> dict[str, Any]:
-    """The users of the keys that end in their primary key, as the default one does."""
-    model, ids = get_user_model(), []
+    """Returns the users by key, for keys that end in a unique field, such as the primary key or username."""
+    model = get_user_model()
     customers = {person for person in people if not person.startswith(VISITOR_PREFIX)}
-    for customer in customers:
-        with suppress(ValidationError):
-            ids.append(model._meta.pk.clean(customer.rpartition(":")[2], None))
-    users = model._default_manager.filter(pk__in=ids)
-    return {key: user for user in users if (key := customer_key(user)) in customers}
+    accounts: dict[str, Any] = {}
+    other_fields = [field for field in model._meta.fields if field.unique and not field.primary_key]
+    for field in (model._meta.pk, *other_fields):
+        values = []
+        for customer in customers - accounts.keys():
+            with suppress(ValidationError):
+                value = field.to_python(customer.rpartition(":")[2])
+                field.run_validators(value)
+                values.append(value)
+        for user in model._default_manager.filter(**{f"{field.name}__in": values}):
+            key = customer_key(user)
+            if key in customers:
+                accounts[key] = user
+    return accounts
 
 
 def account_of(person: str) -> Any:

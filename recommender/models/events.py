@@ -1,6 +1,8 @@
+from decimal import Decimal
 from typing import Any
 
 from django.db import models
+from django.db.models.functions import Cast
 from django.db.models.lookups import Exact
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -8,9 +10,16 @@ from django.utils.translation import gettext_lazy as _
 from recommender.engine.terms import Kind, Route
 from recommender.models.base import KeyField, choices
 
+# An event's quantity less its refunds, for queries. `Event.net_quantity` is the same for a loaded row.
+NET_QUANTITY = Cast(models.F("quantity") - models.F("refunded"), models.FloatField())
+HAS_NET_QUANTITY = models.Q(quantity__gt=models.F("refunded"))
+
 
 def is_kind(kind: Any) -> Exact:
-    """For a filter on a person's events. The sum hides the kind from its index, which holds everyone's."""
+    """Returns a filter by kind, for a query on one person's events.
+
+    Adding 0 keeps the planner off the (kind, time) index, so that it uses (person, time).
+    """
     return Exact(models.F("kind") + 0, kind)
 
 
@@ -47,6 +56,10 @@ class Event(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {self.product}"
+
+    @property
+    def net_quantity(self) -> Decimal:
+        return self.quantity - self.refunded
 
 
 class Rating(models.Model):
