@@ -68,8 +68,10 @@ def clickstream(folder: Path) -> Rows:
     wanted = [np.unique(own.product) for own in histories(hidden, customers)]
     for measure in Clickstream.settings()["measure"].choices:
         model = Model.fit(Clickstream(measure=measure), known)
-        for leaders, neighbours in product([model.scorer.leaders, None], [5, 7, 10]):
-            variant = replace(model, scorer=replace(model.scorer, leaders=leaders, neighbours=neighbours))
+        for leaders, neighbours in product([model.scorer.clusters, None], [5, 7, 10]):
+            variant = replace(
+                model, scorer=replace(model.scorer, clusters=leaders, neighbour_count=neighbours)
+            )
             lists = [scores.product for scores in variant.rank(queries)]
             f1 = {n: round(float(accuracy(lists, wanted, n)["f1"].mean()), 3) for n in (5, 10, 15, 20)}
             yield f"{measure}, k = {neighbours}, {'clustered' if leaders else 'not clustered'}", f1

@@ -9,13 +9,13 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from recommender.engine.algorithms.clickstream import Clickstream
-from recommender.engine.algorithms.clickstream.leaders import Leaders
+from recommender.engine.algorithms.clickstream.leaders import LeaderClusters
 from recommender.engine.algorithms.content import Content
-from recommender.engine.algorithms.hybrids import WeightedHybrid
 from recommender.engine.algorithms.item_cf import ItemCF
 from recommender.engine.algorithms.naive_bayes import NaiveBayes
 from recommender.engine.algorithms.nearest_neighbours import NearestNeighbours
-from recommender.engine.algorithms.user_clusters import OrderedClustering
+from recommender.engine.algorithms.ordered_clustering import OrderedClustering
+from recommender.engine.algorithms.weighted_hybrid import WeightedHybrid
 from recommender.engine.data import Product
 from recommender.engine.testing import shop_of
 from recommender.engine.text.vectors import product_vectors
@@ -173,5 +173,5 @@ def test_rough_leaders_in_one_pass(shop):
             continue
         for leader in (leader for leader, value in similarity.items() if best - value <= 0.1):
             clusters[leader].append(customer)
-    members = Leaders.of(sparse.csr_matrix(tastes), 0.7, 0.1).members
+    members = LeaderClusters.of(sparse.csr_matrix(tastes), 0.7, 0.1).members
     assert [members.row(leader)[0].tolist() for leader in range(len(members))] == list(clusters.values())

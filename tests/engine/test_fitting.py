@@ -44,7 +44,7 @@ def test_progress_only_goes_forward(shop):
 def test_a_shop_too_small_to_validate_still_gets_a_model():
     model, notes = fit_and_validate(ItemCF(), shop_of([[0, 1]]))
     assert notes == {"validation": {}, "window_days": 0}
-    assert model.scorer.table.weight.any()
+    assert model.scorer.neighbours.weight.any()
 
 
 def test_missing_data_is_named():

@@ -9,14 +9,17 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from recommender.engine.algorithms.clickstream import Clickstream
-from recommender.engine.algorithms.clickstream.leaders import Leaders
-from recommender.engine.algorithms.clickstream.signals import GRID, Signals
+from recommender.engine.algorithms.clickstream.features import GRID, ClickFeatures
+from recommender.engine.algorithms.clickstream.leaders import LeaderClusters
 from recommender.engine.algorithms.content import Content
-from recommender.engine.algorithms.hybrids import MetaHybrid, WeightedHybrid
+from recommender.engine.algorithms.hierarchical_users import HierarchicalUsers
 from recommender.engine.algorithms.item_cf import ItemCF
+from recommender.engine.algorithms.kmeans_users import KMeansUsers
+from recommender.engine.algorithms.meta_hybrid import MetaHybrid
 from recommender.engine.algorithms.naive_bayes import NaiveBayes
 from recommender.engine.algorithms.nearest_neighbours import NearestNeighbours
-from recommender.engine.algorithms.user_clusters import HierarchicalUsers, KMeansUsers, OrderedClustering
+from recommender.engine.algorithms.ordered_clustering import OrderedClustering
+from recommender.engine.algorithms.weighted_hybrid import WeightedHybrid
 from recommender.engine.data import History, Product
 from recommender.engine.interactions import Interactions
 from recommender.engine.terms import Kind, Reason, Route
@@ -35,9 +38,9 @@ def test_a_given_rating_outweighs_what_events_imply():
     history = History.of(
         product=[0, 0, 1, 1, 1, 2], kind=kinds, rating=[np.nan, np.nan, 5, 2, np.nan, np.nan]
     )
-    opinions = Interactions.of(history)
-    assert opinions.rating.tolist() == [4.5, 2, 3.5]
-    assert opinions.liked.product.tolist() == [0, 2]
+    interactions = Interactions.of(history)
+    assert interactions.rating.tolist() == [4.5, 2, 3.5]
+    assert interactions.liked.product.tolist() == [0, 2]
 
 
 def test_item_cf_sums_cosines():
@@ -127,11 +130,11 @@ def test_clickstream_inputs_leave_out_cart_and_purchase():
     kinds = [Kind.VIEW, Kind.VIEW, Kind.VIEW, Kind.CART, Kind.VIEW, Kind.PURCHASE]
     routes = [Route.BROWSING, Route.SEARCH, *[Route.BROWSING] * 4]
     history = History.of(product=[0, 0, 1, 1, 2, 2], kind=kinds, seconds=[4, 8, 0, 0, 0, 0], route=routes)
-    signals = Signals.of(history, np.array([0, -1, -1]))
-    assert np.unravel_index(signals.cell[0], GRID) == (2, 3, 1, 0, 0)
-    assert signals.cell[1] == signals.cell[2] == Signals.of(history[2:3], np.array([0, -1])).cell[0]
-    assert signals.examples()[1].tolist() == [False, True, True]
-    assert signals.preferences(np.full(np.prod(GRID), 0.3)).tolist() == [0.3, 0.85, 1]
+    features = ClickFeatures.of(history, np.array([0, -1, -1]))
+    assert np.unravel_index(features.cell[0], GRID) == (2, 3, 1, 0, 0)
+    assert features.cell[1] == features.cell[2] == ClickFeatures.of(history[2:3], np.array([0, -1])).cell[0]
+    assert features.examples()[1].tolist() == [False, True, True]
+    assert features.preferences(np.full(np.prod(GRID), 0.3)).tolist() == [0.3, 0.85, 1]
 
 
 @pytest.mark.parametrize(
@@ -159,6 +162,6 @@ def test_clickstream_asks_only_those_who_favour_the_same_brands():
 
 def test_rough_leaders():
     tastes = normalize(sparse.csr_matrix([[1.0, 0], [0, 1], [5, 1], [1, 1]]))
-    leaders = Leaders.of(tastes, general=0.5, rough=0.1)
+    leaders = LeaderClusters.of(tastes, general_threshold=0.5, rough_threshold=0.1)
     assert [leaders.members.row(leader)[0].tolist() for leader in (0, 1)] == [[0, 2, 3], [1, 3]]
     assert leaders.notes() == {"clusters": 2, "in_one_cluster": 3, "in_several_clusters": 1}

@@ -11,7 +11,7 @@ from recommender.engine.algorithms import BUILT_IN, built_in
 from recommender.engine.algorithms.base import MissingDataError
 from recommender.engine.algorithms.clickstream import Clickstream
 from recommender.engine.algorithms.kmeans_xgboost import KMeansXGBoost
-from recommender.engine.algorithms.kmeans_xgboost.examples import hide_latest
+from recommender.engine.algorithms.kmeans_xgboost.examples import hold_out_latest
 from recommender.engine.data import Dataset, Events, History, Product
 from recommender.engine.fitting import fit_and_validate
 from recommender.engine.interactions import Interactions
@@ -79,7 +79,7 @@ def test_clickstream_classifiers_learn_that_long_sought_visits_mean_more():
 
 
 def test_no_event_of_a_label_is_left_for_the_features():
-    known, hidden = hide_latest(sample_shop())
+    known, hidden = hold_out_latest(sample_shop())
     seen = Interactions.of(known.events)
     assert not {*zip(seen.customer, seen.product, strict=True)} & {
         *zip(hidden.customer, hidden.product, strict=True)
@@ -94,7 +94,9 @@ def test_the_stored_trees_give_xgboosts_own_probabilities(kinds, monkeypatch):
     monkeypatch.setattr(xgboost.XGBClassifier, "fit", lambda *given: fitted.append(fit(*given)) or fitted[0])
     scorer, query = KMeansXGBoost(trees=20).fit(sample_shop(kinds=kinds)), query_of({0: 5, 6: 4})
     scores = scorer.score(query)
-    chances = fitted[0].predict_proba(scorer.utility.features(scorer.utility.person(query), scores.product).T)
+    chances = fitted[0].predict_proba(
+        scorer.builder.features(scorer.builder.visitor(query), scores.product).T
+    )
     np.testing.assert_allclose(scores.score, chances @ (scorer.classes * (scorer.classes > 3)), atol=1e-4)
 
 

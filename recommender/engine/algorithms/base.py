@@ -12,20 +12,20 @@ from recommender.engine.terms import DAY, Need, Purpose
 T = TypeVar("T")
 
 Progress = Callable[[float, str], None]
-"""Is told the share of the work that is done, and what comes next."""
+"""A callback that receives the share of the work that is done, and the name of the next step."""
 
 
 def silent(share: float, step: str) -> None:
-    """The progress of work that nobody watches."""
+    """Ignores progress reports."""
 
 
 def part(progress: Progress, start: float, end: float) -> Progress:
-    """The progress of a step that spans this part of the whole."""
+    """Returns a callback for a step that runs from `start` to `end` of the whole work."""
     return lambda share, step: progress(start + share * (end - start), step)
 
 
 def named(name: str, progress: Progress) -> Progress:
-    """The same progress, with a name before each step."""
+    """Returns a callback that puts `name` before each step's name."""
     return lambda share, step: progress(share, f"{name}: {step}")
 
 
@@ -46,7 +46,9 @@ class Setting:
     def allows(self, value: Any) -> bool:
         if self.choices:
             return value in self.choices
-        return (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
+        above_low = self.low is None or value >= self.low
+        below_high = self.high is None or value <= self.high
+        return above_low and below_high
 
 
 def setting(default: T, label: str, help: str = "", **limits: Any) -> T:
@@ -62,14 +64,14 @@ class Scorer(ABC):
 
     @abstractmethod
     def score(self, query: Query) -> Scores:
-        """Candidates in any order. The caller drops those that the query rules out, and sorts."""
+        """Returns candidates in any order. The caller drops those that the query rules out, and sorts."""
 
     def score_many(self, queries: Sequence[Query]) -> list[Scores]:
-        """The same answers as `score`. Override it where a batch is cheaper."""
+        """Returns what `score` would for each query. Override it where a batch is cheaper."""
         return [self.score(query) for query in queries]
 
     def refreshed(self, news: Dataset) -> Self:
-        """This scorer, brought up to date with events that it has not seen.
+        """Returns a scorer that has also taken in these new events.
 
         `news.products` begins with the fitted ones, and may go on with new ones. A scorer may
         recommend those, but queries only ever hold products that it was fitted with.
@@ -77,7 +79,7 @@ class Scorer(ABC):
         return self
 
     def notes(self) -> dict[str, Any]:
-        """What the shop's owner may want to know about the fit, as JSON."""
+        """Returns facts about the fit for the shop's owner, as JSON values."""
         return {}
 
 
@@ -93,12 +95,12 @@ class Rater(Scorer):
 
     @abstractmethod
     def rate(self, query: Query, products: Ints) -> Ratings:
-        """How the person of the query would rate these products."""
+        """Predicts the ratings that the query's visitor would give these products."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Algorithm(ABC):
-    """A way to learn: a frozen dataclass, whose fields are declared with `setting`."""
+    """A training method: a frozen dataclass, whose fields are declared with `setting`."""
 
     title: ClassVar[str]
     good_for: ClassVar[str]  # a sentence or two for the shop's owner
@@ -125,7 +127,9 @@ class Algorithm(ABC):
         return {name: field.metadata[Setting] for name, field in fields if Setting in field.metadata}
 
     def check(self, data: Dataset) -> None:
-        if missing := [need for need in self.needs if not data.has(need)]:
+        """Raises `MissingDataError` if the shop lacks any of `needs`."""
+        missing = [need for need in self.needs if not data.has(need)]
+        if missing:
             raise MissingDataError(f"{self.title} needs {', and '.join(missing)}. The shop has none yet.")
 
     @abstractmethod
@@ -152,8 +156,9 @@ class Windowed(Algorithm):
         return self.learn(data, progress)
 
     def window(self, data: Dataset) -> Dataset:
-        """The days up to the last event, which may be long ago."""
-        return data.since(float(data.events.time.max(initial=0)) - self.window_days * DAY)
+        """Returns the `window_days` up to the last event, which may be long before today."""
+        last_event = float(data.events.time.max(initial=0))
+        return data.since(last_event - self.window_days * DAY)
 
     @abstractmethod
     def learn(self, data: Dataset, progress: Progress) -> Scorer:

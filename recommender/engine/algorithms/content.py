@@ -3,40 +3,44 @@
 from dataclasses import dataclass
 
 from recommender.engine.algorithms.base import Algorithm, MissingDataError, Progress, setting, silent
-from recommender.engine.algorithms.links import Links
+from recommender.engine.algorithms.common.item_knn import ItemKNNScorer
 from recommender.engine.data import Dataset
 from recommender.engine.terms import Need, Reason
 
 
 @dataclass(frozen=True, kw_only=True)
 class Content(Algorithm):
-    """A customer is the weighted sum of their products' vectors, so the cosine between the two ranks
-    products as the weighted sum of product cosines does."""
+    """Ranks products by their cosine with the visitor's profile, the weighted sum of their products.
+
+    That order is the order of the weighted sum of product-to-product cosines, so no profile is built.
+    """
 
     title = "Similar keywords"
     good_for = (
         "Products that resemble those a visitor likes, by name, description and reviews. It needs no "
         "sales, so it suits new shops and one-off products."
     )
-    scorer = Links
+    scorer = ItemKNNScorer
     needs = (Need.TEXT,)
     reads_reviews = True
 
     neighbours: int = setting(100, "Neighbours", "Similar products kept for each product.", low=1, high=1000)
 
-    def fit(self, data: Dataset, progress: Progress = silent) -> Links:
-        links = content_links(data, self.neighbours, progress)
-        if not links.table.weight.any():
+    def fit(self, data: Dataset, progress: Progress = silent) -> ItemKNNScorer:
+        scorer = fit_content(data, self.neighbours, progress)
+        if not scorer.neighbours.weight.any():
             raise MissingDataError(
                 f"{self.title} needs {Need.TEXT} with words that some products share and others lack."
             )
-        return links
+        return scorer
 
 
-def content_links(data: Dataset, width: int, progress: Progress) -> Links:
+def fit_content(data: Dataset, neighbour_count: int, progress: Progress) -> ItemKNNScorer:
+    """Finds each product's neighbours by the cosine of their TF-IDF keyword vectors."""
     from recommender.engine.text.vectors import product_vectors, text_neighbours
 
     progress(0.0, "Extracting keywords")
     vectors = product_vectors(data)
     progress(0.6, "Comparing products")
-    return Links(text_neighbours(vectors, min(width, len(data.products))), Reason.ALIKE)
+    neighbours = text_neighbours(vectors, min(neighbour_count, len(data.products)))
+    return ItemKNNScorer(neighbours, Reason.ALIKE)

@@ -6,19 +6,20 @@ from typing import ClassVar
 import numpy as np
 
 from recommender.engine.algorithms.base import Progress, Windowed, setting
-from recommender.engine.algorithms.links import Links
+from recommender.engine.algorithms.common.item_knn import ItemKNNScorer
 from recommender.engine.arrays.top_k import TopKNeighbours, distinct
-from recommender.engine.data import Dataset, Floats, Ints
+from recommender.engine.data import Dataset, Events, Floats, Ints
 from recommender.engine.interactions import Interactions, incidence
 from recommender.engine.terms import DAY, Kind, Need, Reason
 
-_DAMPING = 0.75  # one of a customer's n likes weighs n ** -_DAMPING
-_SHRINKAGE = 5  # likes added to each product, so that one shared customer is no perfect match
+_DAMPING = 0.75  # each of a customer's n likes weighs n ** -_DAMPING
+_SHRINKAGE = 5  # likes added to each product, so that one shared customer is not a perfect match
+_MAX_HALF_LIVES = 20  # keeps the oldest weights above zero
 
 
 @dataclass(frozen=True, kw_only=True)
-class Collaborative(Windowed):
-    """What item CF and its hybrids have in common."""
+class ItemBased(Windowed):
+    """The settings and the similarity that item CF shares with its hybrids."""
 
     needs: ClassVar[tuple[Need, ...]] = (Need.CO_OCCURRENCE,)
 
@@ -29,47 +30,60 @@ class Collaborative(Windowed):
         "Bulk buyers, old sales and single coincidences count less. Off, it is the plain cosine.",
     )
 
-    def links(self, data: Dataset) -> Links:
-        events, size = data.events, len(data.products)
-        opinions, row = Interactions.with_rows(events)
-        table = self.table(opinions, size)
-        lines = events[(events.kind == Kind.PURCHASE) & (events.order >= 0) & opinions.is_liked[row]]
-        orders, lines = distinct(lines.order), lines[_firsts(lines.order, lines.product)]
-        if len(lines) == len(orders):
-            return Links(table, Reason.FOLLOWS)
-        return Links(table, Reason.FOLLOWS, self._cosines(lines.order, lines.product, lines.time, size))
+    def fit_collaborative(self, data: Dataset) -> ItemKNNScorer:
+        """Finds each product's neighbours by shared customers and, for complements, by shared orders."""
+        product_count = len(data.products)
+        interactions, row = Interactions.with_rows(data.events)
+        by_customers = self.neighbours_by_customers(interactions, product_count)
 
-    def table(self, opinions: Interactions, size: int) -> TopKNeighbours:
-        likes = opinions.liked
-        return self._cosines(likes.customer, likes.product, likes.time, size)
+        lines = _order_lines(data.events[interactions.is_liked[row]])
+        if len(lines) == len(distinct(lines.order)):  # no order has two products
+            return ItemKNNScorer(by_customers, Reason.FOLLOWS)
+        by_orders = self._cosine_neighbours(lines.order, lines.product, lines.time, product_count)
+        return ItemKNNScorer(by_customers, Reason.FOLLOWS, by_orders)
 
-    def _cosines(self, owner: Ints, product: Ints, time: Floats, size: int) -> TopKNeighbours:
-        """|A ∩ B| / √(|A| · |B|), for the sets of customers or orders that hold two products."""
-        weight = _evidence(owner, time) if self.weighted else np.ones(len(owner))
-        total = np.bincount(product, weight) + _SHRINKAGE * self.weighted
-        scaled = incidence(owner, product, size, np.sqrt(weight / total[product]))
-        return TopKNeighbours.of_product(scaled.T, scaled, min(self.neighbours, size))
+    def neighbours_by_customers(self, interactions: Interactions, product_count: int) -> TopKNeighbours:
+        likes = interactions.liked
+        return self._cosine_neighbours(likes.customer, likes.product, likes.time, product_count)
+
+    def _cosine_neighbours(
+        self, owner: Ints, product: Ints, time: Floats, product_count: int
+    ) -> TopKNeighbours:
+        """Ranks by |A ∩ B| / √(|A| · |B|), for the sets of owners (customers or orders) of two products."""
+        if self.weighted:
+            weights = _interaction_weights(owner, time)
+            set_sizes = np.bincount(product, weights) + _SHRINKAGE
+        else:
+            weights = np.ones(len(owner))
+            set_sizes = np.bincount(product, weights)
+        scaled = incidence(owner, product, product_count, np.sqrt(weights / set_sizes[product]))
+        return TopKNeighbours.of_product(scaled.T, scaled, min(self.neighbours, product_count))
 
 
 @dataclass(frozen=True, kw_only=True)
-class ItemCF(Collaborative):
+class ItemCF(ItemBased):
     title = "Item-based collaborative filtering"
     good_for = (
         "The classic “customers who liked this also liked”. Quick, and dependable once most products "
         "have had a few buyers."
     )
-    scorer = Links
+    scorer = ItemKNNScorer
 
-    def learn(self, data: Dataset, progress: Progress) -> Links:
-        return self.links(data)
+    def learn(self, data: Dataset, progress: Progress) -> ItemKNNScorer:
+        return self.fit_collaborative(data)
 
 
-def _evidence(owner: Ints, time: Floats) -> Floats:
-    """Weights around 1. The median age is the half-life."""
+def _interaction_weights(owner: Ints, time: Floats) -> Floats:
+    """Returns weights with a mean of 1, which fall with the owner's number of products and with age."""
     age = time.max() - time
-    weight = np.bincount(owner)[owner] ** -_DAMPING * 0.5 ** np.minimum(age / max(np.median(age), DAY), 20)
-    return weight / weight.mean()
+    half_life = max(np.median(age), DAY)
+    recency = 0.5 ** np.minimum(age / half_life, _MAX_HALF_LIVES)
+    weights = np.bincount(owner)[owner] ** -_DAMPING * recency
+    return weights / weights.mean()
 
 
-def _firsts(order: Ints, product: Ints) -> Ints:
-    return np.unique(order.astype(np.int64) << 32 | product, return_index=True)[1]
+def _order_lines(events: Events) -> Events:
+    """Returns one purchase for each product of each order."""
+    lines = events[(events.kind == Kind.PURCHASE) & (events.order >= 0)]
+    _, first_rows = np.unique(lines.order.astype(np.int64) << 32 | lines.product, return_index=True)
+    return lines[first_rows]

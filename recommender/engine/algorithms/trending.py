@@ -11,40 +11,45 @@ from recommender.engine.items.categories import Categories
 from recommender.engine.query import Query, Scores
 from recommender.engine.terms import DAY, Kind, Purpose, Reason
 
-_WEIGHTS = np.array([{Kind.VIEW: 0.1, Kind.WISHLIST: 0.3, Kind.CART: 0.4}.get(kind, 1.0) for kind in Kind])
-_RECENT_SHARE = 0.03
-_FEWEST_RECENT = 500
+_KIND_WEIGHTS = {Kind.VIEW: 0.1, Kind.WISHLIST: 0.3, Kind.CART: 0.4, Kind.PURCHASE: 1.0, Kind.RATING: 1.0}
+_WEIGHT_BY_KIND = np.array([_KIND_WEIGHTS[kind] for kind in Kind])
+_RECENT_SHARE = 0.03  # of the events; their time span is the default half-life
+_MIN_RECENT_EVENTS = 500
+_MAX_HALF_LIVES = 100  # keeps the oldest weights above zero
 
 
 @dataclass(frozen=True, eq=False)
 class Trends(Scorer):
-    heat: Floats  # by product, as of `time`
+    """Scores products by time-decayed popularity, the same for every visitor."""
+
+    popularity: Floats  # (products,), as of `time`
     time: float
-    half_life: float
+    half_life: float  # seconds
     categories: Categories
-    ranking: Ints  # the categories' members, the hottest first
+    ranking: Ints  # the products of each category in turn, the most popular first
 
     @classmethod
-    def of(cls, heat: Floats, time: float, half_life: float, categories: Categories) -> Self:
-        places = np.argsort(np.argsort(-heat, kind="stable"))
-        return cls(heat, time, half_life, categories, categories.ranked(places))
+    def of(cls, popularity: Floats, time: float, half_life: float, categories: Categories) -> Self:
+        ranks = np.argsort(np.argsort(-popularity, kind="stable"))
+        return cls(popularity, time, half_life, categories, categories.ranked(ranks))
 
     def score(self, query: Query) -> Scores:
         ranking = self.ranking[self.categories.part(query.category)]
+        # The caller may filter out any product of the context or the history.
         best = ranking[: query.count + len(query.context) + len(query.history)]
-        best = best[self.heat[best] > 0]
-        return Scores.of(best, self.heat[best], Reason.TRENDING)
+        best = best[self.popularity[best] > 0]
+        return Scores.of(best, self.popularity[best], Reason.TRENDING)
 
     def refreshed(self, news: Dataset) -> Self:
-        has_grown = len(news.products) > len(self.heat)
-        if not len(news.events) and not has_grown:
+        has_new_products = len(news.products) > len(self.popularity)
+        if not len(news.events) and not has_new_products:
             return self
         time = float(news.events.time.max(initial=self.time))
-        heat = _heat(news, time, self.half_life)
-        heat[: len(self.heat)] += self.heat * _decay(np.float64(time - self.time), self.half_life)
-        return self.of(
-            heat, time, self.half_life, Categories.of(news.products) if has_grown else self.categories
-        )
+        popularity = _decayed_popularity(news, time, self.half_life)
+        decay = _decay(np.float64(time - self.time), self.half_life)
+        popularity[: len(self.popularity)] += self.popularity * decay
+        categories = Categories.of(news.products) if has_new_products else self.categories
+        return self.of(popularity, time, self.half_life, categories)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,27 +70,30 @@ class Trending(Algorithm):
     def fit(self, data: Dataset, progress: Progress = silent) -> Trends:
         # Ages run from the last event, so that a history which ended long ago still ranks.
         time = float(data.events.time.max(initial=0))
-        half_life = self.half_life_days * DAY or _pace(data)
-        return Trends.of(_heat(data, time, half_life), time, half_life, Categories.of(data.products))
+        half_life = self.half_life_days * DAY or _default_half_life(data)
+        popularity = _decayed_popularity(data, time, half_life)
+        return Trends.of(popularity, time, half_life, Categories.of(data.products))
 
 
-def _pace(data: Dataset) -> float:
-    """The time in which the newest events happened, but at least a day."""
-    time = data.events.time
-    recent = time[-max(int(len(time) * _RECENT_SHARE), _FEWEST_RECENT) :]
-    return max(float(np.ptp(recent)) if len(recent) else 0, DAY)
+def _default_half_life(data: Dataset) -> float:
+    """Returns the time span of the newest events in seconds, and at least a day."""
+    recent_count = max(int(len(data.events) * _RECENT_SHARE), _MIN_RECENT_EVENTS)
+    recent_times = data.events.time[-recent_count:]
+    if not len(recent_times):
+        return DAY
+    return max(float(np.ptp(recent_times)), DAY)
 
 
 def _decay(age: Floats | np.float64, half_life: float) -> Floats:
-    return 0.5 ** np.clip(age / half_life, 0, 100)
+    return 0.5 ** np.clip(age / half_life, 0, _MAX_HALF_LIVES)
 
 
-def _heat(data: Dataset, time: float, half_life: float) -> Floats:
-    """Time-decayed counts in which a customer counts once for a product, whatever they did or how often."""
-    events = data.events[data.events.shows_interest]
-    weight = _WEIGHTS[events.kind] * _decay(time - events.time, half_life)
+def _decayed_popularity(data: Dataset, time: float, half_life: float) -> Floats:
+    """Returns (products,): time-decayed counts. A customer counts once, by their weightiest event."""
     size = len(data.products)
-    pairs, pair = np.unique(events.customer.astype(np.int64) * size + events.product, return_inverse=True)
-    strongest = np.zeros(len(pairs))
-    np.maximum.at(strongest, pair, weight)
-    return np.bincount(pairs % size, strongest, size).astype(np.float64)
+    events = data.events[data.events.shows_interest]
+    weights = _WEIGHT_BY_KIND[events.kind] * _decay(time - events.time, half_life)
+    pairs, slot = np.unique(events.customer.astype(np.int64) * size + events.product, return_inverse=True)
+    pair_weights = np.zeros(len(pairs))
+    np.maximum.at(pair_weights, slot, weights)
+    return np.bincount(pairs % size, pair_weights, size).astype(np.float64)

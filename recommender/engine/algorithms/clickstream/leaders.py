@@ -1,6 +1,5 @@
 """Rough leader clustering of customers by their taste in brands."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,66 +7,68 @@ import numpy as np
 
 from recommender.engine.arrays.csr import CSRArrays
 from recommender.engine.arrays.top_k import Sparse
-from recommender.engine.data import Floats, Ints, Mask, Product
+from recommender.engine.data import Floats, Ints, Mask
 
-MOST_LEADERS = 200  # after that, a customer who is like none of them joins the nearest
-
-
-def brands_of(products: Sequence[Product]) -> Ints:
-    """A number for each product's brand, or for its narrowest category if it has none, or else -1."""
-    numbers: dict[str, int] = {}
-    names = (product.brand or "".join(product.categories[-1:]) for product in products)
-    return np.array(
-        [numbers.setdefault(name.casefold(), len(numbers)) if name else -1 for name in names], np.int32
-    )
+MAX_LEADERS = 200  # after that, a customer who is like none of them joins the nearest
 
 
 @dataclass(frozen=True, eq=False)
-class Leaders:
-    """A customer in one cluster is in its lower bound; one in several is in their upper bounds only."""
+class LeaderClusters:
+    """Overlapping clusters, each led by its first customer.
 
-    by_brand: CSRArrays  # the leaders' tastes, each of length one
-    members: CSRArrays  # by leader: the upper bound, which holds the lower one
-    general: float
-    rough: float
+    In rough set terms, a customer in one cluster is in its lower bound, and a customer in several is in
+    their upper bounds only.
+    """
+
+    leader_tastes: CSRArrays  # (brands, leaders); each column has length one
+    members: CSRArrays  # (leaders, customers): the upper bound, which includes the lower one
+    general_threshold: float
+    rough_threshold: float
 
     @classmethod
-    def of(cls, tastes: Sparse, general: float, rough: float) -> Self:
-        """Clusters rows of length one in one pass, in which each meets only the leaders before it.
+    def of(cls, tastes: Sparse, general_threshold: float, rough_threshold: float) -> Self:
+        """Clusters the unit rows of a (customers, brands) matrix in one pass.
 
-        The loop runs over leaders rather than customers, with the same result.
+        Each customer is compared only with the leaders before them. The loop runs over leaders, not
+        customers, which gives the same result in fewer steps.
         """
         from scipy import sparse
 
-        customers = tastes.shape[0]
-        similarity = np.zeros((MOST_LEADERS, customers), np.float32)
+        similarity = np.zeros((MAX_LEADERS, tastes.shape[0]), np.float32)
         leaders: list[int] = []
-        unled = np.diff(tastes.indptr) > 0
-        while unled.any() and len(leaders) < MOST_LEADERS:
-            leader = int(unled.argmax())
-            similarity[len(leaders), leader:] = (tastes @ tastes[leader].toarray().ravel())[leader:]
-            unled &= similarity[len(leaders)] < general
-            unled[leader] = False
+        lacks_leader = np.diff(tastes.indptr) > 0
+        while lacks_leader.any() and len(leaders) < MAX_LEADERS:
+            leader = int(lacks_leader.argmax())
+            cosines = tastes @ tastes[leader].toarray().ravel()
+            similarity[len(leaders), leader:] = cosines[leader:]
+            lacks_leader &= similarity[len(leaders)] < general_threshold
+            lacks_leader[leader] = False
             leaders.append(leader)
-        joins = _joins(similarity[: len(leaders)], rough)
-        joins[:, leaders] = np.eye(len(leaders), dtype=bool)
-        return cls(CSRArrays.of(tastes[leaders].T), CSRArrays.of(sparse.csr_matrix(joins)), general, rough)
 
-    def mates(self, brands: Ints, weights: Floats) -> Ints:
-        """The members of the clusters that a visitor joins: none, if they would lead one of their own."""
+        is_member = _near_best(similarity[: len(leaders)], rough_threshold)
+        is_member[:, leaders] = np.eye(len(leaders), dtype=bool)  # a leader is in their own cluster only
+        members = CSRArrays.of(sparse.csr_matrix(is_member))
+        return cls(CSRArrays.of(tastes[leaders].T), members, general_threshold, rough_threshold)
+
+    def members_for(self, brands: Ints, weights: Floats) -> Ints:
+        """Returns the members of the clusters that a visitor joins: none if they would lead a new one."""
         brands, slot = np.unique(brands, return_inverse=True)
         taste = np.bincount(slot, weights)
-        similarity = self.by_brand.combine(brands, taste / np.linalg.norm(taste), len(self.members))
-        is_led = similarity.max(initial=0) >= self.general
-        joined = np.flatnonzero(_joins(similarity, self.rough) & is_led)
-        return self.members.column[self.members.entries(joined)[0]]
+        similarity = self.leader_tastes.combine(brands, taste / np.linalg.norm(taste), len(self.members))
+        has_leader = similarity.max(initial=0) >= self.general_threshold
+        joined = np.flatnonzero(_near_best(similarity, self.rough_threshold) & has_leader)
+        entries, _ = self.members.entries(joined)
+        return self.members.column[entries]
 
     def notes(self) -> dict[str, int]:
-        clusters = np.bincount(self.members.column)
-        lower, upper = int((clusters == 1).sum()), int((clusters > 1).sum())
-        return {"clusters": len(self.members), "in_one_cluster": lower, "in_several_clusters": upper}
+        cluster_counts = np.bincount(self.members.column)
+        return {
+            "clusters": len(self.members),
+            "in_one_cluster": int((cluster_counts == 1).sum()),
+            "in_several_clusters": int((cluster_counts > 1).sum()),
+        }
 
 
-def _joins(similarity: Floats, rough: float) -> Mask:
-    """Along the first axis: the best leader, and those within the rough threshold of it."""
-    return (similarity >= similarity.max(0, initial=0) - rough) & (similarity > 0)
+def _near_best(similarity: Floats, rough_threshold: float) -> Mask:
+    """Marks the best leader and those within the threshold of it. Leaders run along the first axis."""
+    return (similarity >= similarity.max(0, initial=0) - rough_threshold) & (similarity > 0)

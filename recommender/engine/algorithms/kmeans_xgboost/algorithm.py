@@ -1,61 +1,26 @@
-"""Ranks products by the rating that a classifier expects, with "would not buy" as a rating of zero."""
+"""Trains an XGBoost classifier of ratings on customer segments, product groups and the utility matrix."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from recommender.engine.algorithms.base import MissingDataError, Progress, Rater, Ratings, Windowed, setting
-from recommender.engine.algorithms.kmeans_xgboost.examples import UNBOUGHT, examples, hide_latest
-from recommender.engine.algorithms.kmeans_xgboost.features import Person, Utility
-from recommender.engine.algorithms.links import with_own_reasons
+from recommender.engine.algorithms.base import MissingDataError, Progress, Windowed, setting
+from recommender.engine.algorithms.kmeans_xgboost.examples import (
+    NEGATIVE_CLASS,
+    hold_out_latest,
+    training_rows,
+)
+from recommender.engine.algorithms.kmeans_xgboost.features import FeatureBuilder
+from recommender.engine.algorithms.kmeans_xgboost.scorer import KMeansXGBoostScorer
 from recommender.engine.arrays.trees import Forest
 from recommender.engine.data import Dataset, Floats, Ints
-from recommender.engine.query import NO_SCORES, Query, Scores
 from recommender.engine.segments.customers import Segments
-from recommender.engine.terms import NEUTRAL_RATING, Need, Reason
+from recommender.engine.terms import NEUTRAL_RATING, Need
 
-_CANDIDATES = 60  # from each source, or more for a longer list
 _FOLDS = 3
 _GRID = {"max_depth": [4, 6, 8], "learning_rate": [0.05, 0.11], "min_child_weight": [1, 10]}
 _GRID_ROWS = 20_000
-
-
-@dataclass(frozen=True, eq=False)
-class Predictor(Rater):
-    utility: Utility
-    classes: Ints
-    forest: Forest  # a tree for each class in turn; of two classes, only for the second
-    parameters: dict[str, Any]
-
-    def score(self, query: Query) -> Scores:
-        person = self.utility.person(query)
-        if not (person.opinions.is_liked.any() or query.traits):
-            return NO_SCORES
-        products = self.utility.candidates(person, max(_CANDIDATES, query.count))
-        liking = np.where(self.classes > NEUTRAL_RATING, self.classes, 0) @ self._chances(person, products)
-        return with_own_reasons(Scores.of(products, liking, Reason.SEGMENT), person.opinions.product)
-
-    def rate(self, query: Query, products: Ints) -> Ratings:
-        """The expected rating, given that the person has the product."""
-        has_it = self.classes != UNBOUGHT
-        chances, ratings = self._chances(self.utility.person(query), products)[has_it], self.classes[has_it]
-        chances /= chances.sum(0)
-        return Ratings(ratings @ chances, chances[ratings > NEUTRAL_RATING].sum(0))
-
-    def notes(self) -> dict[str, Any]:
-        segments = self.utility.segments
-        return {"segments": len(segments), "groups": segments.profiler.groups, "parameters": self.parameters}
-
-    def _chances(self, person: Person, products: Ints) -> Floats:
-        """Classes × products."""
-        margins = np.zeros((len(self.classes), len(products)))
-        if len(products):
-            features = self.utility.features(person, products)
-            trees = self.forest.leaves(features).reshape(self.parameters["n_estimators"], -1, len(products))
-            margins[-trees.shape[1] :] = trees.sum(0)
-        odds = np.exp(margins - margins.max(0))
-        return odds / odds.sum(0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +30,7 @@ class KMeansXGBoost(Windowed):
         "Shops that know something of their customers, such as age or region. It groups customers and "
         "products, and predicts how each would rate each."
     )
-    scorer = Predictor
+    scorer = KMeansXGBoostScorer
     needs = (Need.CO_OCCURRENCE,)
     reads_traits = True
 
@@ -85,19 +50,22 @@ class KMeansXGBoost(Windowed):
         "Tunes depth, learning rate and leaf weight. Training takes several times as long.",
     )
 
-    def learn(self, data: Dataset, progress: Progress) -> Predictor:
-        known, hidden = hide_latest(data)
+    def learn(self, data: Dataset, progress: Progress) -> KMeansXGBoostScorer:
+        known, held_out = hold_out_latest(data)
         self._require(known.has(Need.EVENTS))
         progress(0.0, "Grouping products and customers")
         segments = Segments.of(known, self.segments, self.groups)
+
         progress(0.2, "Making examples")
-        features, labels = examples(known, hidden, Utility.of(known, segments))
-        common = np.bincount(labels)[labels] >= _FOLDS
-        classes, labels = np.unique(labels[common], return_inverse=True)
-        self._require(UNBOUGHT in classes and classes.max() > NEUTRAL_RATING)
+        features, row_classes = training_rows(known, held_out, FeatureBuilder.of(known, segments))
+        # A class with fewer rows than folds could not be cross-validated.
+        is_kept = np.bincount(row_classes)[row_classes] >= _FOLDS
+        classes, labels = np.unique(row_classes[is_kept], return_inverse=True)
+        self._require(NEGATIVE_CLASS in classes and classes.max() > NEUTRAL_RATING)
+
         progress(0.5, "Growing trees")
-        forest, parameters = self._boost(features[common], labels)
-        return Predictor(Utility.of(data, segments), classes, forest, parameters)
+        forest, parameters = self._boost(features[is_kept], labels)
+        return KMeansXGBoostScorer(FeatureBuilder.of(data, segments), classes, forest, parameters)
 
     def _require(self, enough: object) -> None:
         if not enough:
@@ -116,7 +84,7 @@ class KMeansXGBoost(Windowed):
             "reg_alpha": self.alpha,
             "reg_lambda": self.penalty,
         }
-        # With an even start there is no intercept to carry over to the forest.
+        # A base score of 0.5 is a margin of 0, so the stored trees need no intercept.
         classifier = XGBClassifier(**parameters, base_score=0.5, max_bin=64, random_state=0)
         if self.grid_search:
             parameters |= _best_of_grid(classifier, features, labels)
@@ -125,10 +93,11 @@ class KMeansXGBoost(Windowed):
 
 
 def _best_of_grid(classifier: Any, features: Floats, labels: Ints) -> dict[str, Any]:
+    """Returns the parameters of the grid with the lowest cross-validated log loss."""
     from sklearn.model_selection import GridSearchCV
 
-    # The first rows, as customers come in random order, and enough of each class for every fold.
-    few = np.concatenate([np.flatnonzero(labels == label)[:_FOLDS] for label in np.unique(labels)])
-    rows = np.union1d(np.arange(min(len(labels), _GRID_ROWS)), few)
+    # The first rows are a random sample of customers. A few more put each class into every fold.
+    of_each_class = np.concatenate([np.flatnonzero(labels == label)[:_FOLDS] for label in np.unique(labels)])
+    rows = np.union1d(np.arange(min(len(labels), _GRID_ROWS)), of_each_class)
     search = GridSearchCV(classifier, _GRID, scoring="neg_log_loss", cv=_FOLDS, refit=False)
     return search.fit(features[rows], labels[rows]).best_params_

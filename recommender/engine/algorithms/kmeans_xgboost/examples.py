@@ -1,43 +1,49 @@
-"""The classifier's training rows. Each customer's latest products are hidden, and become the labels."""
+"""The classifier's training rows. Each customer's latest products are held out, and become the labels."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from recommender.engine.algorithms.kmeans_xgboost.features import Utility
+from recommender.engine.algorithms.kmeans_xgboost.features import FeatureBuilder
 from recommender.engine.data import Dataset, Floats, Ints
 from recommender.engine.interactions import Interactions, histories
 from recommender.engine.query import Query
 from recommender.engine.terms import Purpose
 
-UNBOUGHT = 0  # the class of a sampled product; the others are ratings
+NEGATIVE_CLASS = 0  # of a sampled product; the other classes are ratings
 
-_HIDDEN = 0.3
-_CUSTOMERS = 3000
-_LABELS = 5  # for each customer
+_HELD_OUT_SHARE = 0.3  # of each customer's products
+_MAX_CUSTOMERS = 3000
+_MAX_LABELS = 5  # for each customer
 _NEGATIVES = 4  # for each label
 
 
-def hide_latest(data: Dataset) -> tuple[Dataset, Interactions]:
-    """The data without any event of the hidden opinions, so that no label reaches a feature; and those."""
-    opinions, row = Interactions.with_rows(data.events)
-    order = np.lexsort((np.random.default_rng(0).random(len(opinions)), opinions.time, opinions.customer))
-    sizes = np.bincount(opinions.customer)
-    from_end, size = sizes.cumsum()[opinions.customer] - np.argsort(order), sizes[opinions.customer]
-    hidden = from_end <= np.minimum(np.ceil(size * _HIDDEN), size - 1)
-    return replace(data, events=data.events[~hidden[row]], reviews=()), opinions[hidden]
+def hold_out_latest(data: Dataset) -> tuple[Dataset, Interactions]:
+    """Returns the data that features may be built from, and the held-out interactions."""
+    interactions, row = Interactions.with_rows(data.events)
+    tie_break = np.random.default_rng(0).random(len(interactions))
+    by_customer_and_time = np.lexsort((tie_break, interactions.time, interactions.customer))
+    counts = np.bincount(interactions.customer)
+    rank_from_end = counts.cumsum()[interactions.customer] - np.argsort(by_customer_and_time)  # latest is 1
+    held_out_counts = np.minimum(np.ceil(counts * _HELD_OUT_SHARE), counts - 1)
+    is_latest = rank_from_end <= held_out_counts[interactions.customer]
+    return replace(data, events=data.events[~is_latest[row]], reviews=()), interactions[is_latest]
 
 
-def examples(known: Dataset, hidden: Interactions, utility: Utility) -> tuple[Floats, Ints]:
-    """Rows × features, and each row's class."""
-    random, features, classes = np.random.default_rng(0), [], []
-    customers = random.permutation(np.unique(hidden.customer))[:_CUSTOMERS]
+def training_rows(known: Dataset, held_out: Interactions, builder: FeatureBuilder) -> tuple[Floats, Ints]:
+    """Returns the (rows, features) matrix and each row's class, with customers in random order."""
+    random = np.random.default_rng(0)
+    customers = random.permutation(np.unique(held_out.customer))[:_MAX_CUSTOMERS]
+    features, classes = [], []
     for customer, history in zip(customers, histories(known.events, customers), strict=True):
-        own = np.arange(*hidden.customer.searchsorted([customer, customer + 1]))
-        labels = hidden[random.permutation(own)[:_LABELS]]
-        sampled = random.integers(len(known.products), size=_NEGATIVES * len(labels))
-        unbought = np.setdiff1d(sampled, np.concatenate([history.product, hidden.product[own]]))
+        own_rows = np.arange(*held_out.customer.searchsorted([customer, customer + 1]))
+        labelled = held_out[random.permutation(own_rows)[:_MAX_LABELS]]
+        sampled = random.integers(len(known.products), size=_NEGATIVES * len(labelled))
+        negatives = np.setdiff1d(sampled, np.concatenate([history.product, held_out.product[own_rows]]))
+
         query = Query(Purpose.DISCOVER, known.now, history, traits=known.traits.get(int(customer), {}))
-        features.append(utility.features(utility.person(query), np.concatenate([labels.product, unbought])).T)
-        classes += [np.floor(labels.rating + 0.5), np.full(len(unbought), UNBOUGHT)]
+        products = np.concatenate([labelled.product, negatives])
+        features.append(builder.features(builder.visitor(query), products).T)
+        classes.append(np.floor(labelled.rating + 0.5))
+        classes.append(np.full(len(negatives), NEGATIVE_CLASS))
     return np.vstack(features), np.concatenate(classes).astype(np.int8)

@@ -1,107 +1,173 @@
-"""What the classifier is told about a person and a product, the same in training and in serving."""
+"""The classifier's features for a visitor and a product. Training and serving both build them here."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from recommender.engine.algorithms.common.item_knn import ItemKNNScorer, weighted_mean
+from recommender.engine.algorithms.common.scores import most_similar
 from recommender.engine.algorithms.item_cf import ItemCF
-from recommender.engine.algorithms.links import Links, weighted_mean
-from recommender.engine.algorithms.peers import strongest
+from recommender.engine.arrays.top_k import TopKNeighbours
 from recommender.engine.data import Dataset, Floats, Ints
 from recommender.engine.interactions import Interactions, interests, subject
 from recommender.engine.query import Query
 from recommender.engine.segments.customers import Segments
 from recommender.engine.terms import DAY, Purpose, Reason
 
-_PRIOR = 5  # the shop's mean rating counts as this many of a product's or a person's own
+_PRIOR = 5  # the shop's mean rating counts as this many of a product's own
+_NEIGHBOURS = 50  # kept for each product
 _FAVOURITES = 500  # kept for each segment
-_RECENT = 0.1  # the newest share of the opinions spans one half-life
+_RECENT_SHARE = 0.1  # a like counts half at the age below which this share of the likes lies
+_EPSILON = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Person:
-    query: Query
-    opinions: Interactions
+class VisitorFeatures:
+    """What is computed once for a query, whichever products are then scored."""
+
+    purpose: Purpose
+    interactions: Interactions
     segment: int
-    affinity: Floats  # by product: the summed similarity to what they like
+    cf_affinity: Floats  # (products,): the mean item CF similarity to the products that they like
 
 
 @dataclass(frozen=True, eq=False)
-class Utility:
-    """The utility matrix, summed up by product, by segment and product, and by pair of products."""
+class ProductFeatures:
+    """The columns of the utility matrix, summarised. Each array is (products,)."""
+
+    popularity: Floats  # the product's share of all likes
+    recent_popularity: Floats  # the same, with older likes counting less
+    mean_rating: Floats
+    low_rating_share: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureBuilder:
+    """The two clusterings, and the utility matrix summarised by product, segment and pair of products."""
 
     segments: Segments
-    links: Links
+    item_cf: ItemKNNScorer
     mean_rating: float
-    by_product: Floats  # share of the likes, share of the recent likes, mean rating, share of low ratings
-    by_segment: Floats  # segments × products: share of the segment's recent likes
-    favourites: Ints  # segments × their most liked products
+    products: ProductFeatures
+    segment_popularity: Floats  # (segments, products): the share of the segment's recent likes
+    segment_favourites: Ints  # (segments, _FAVOURITES): the most popular products first
 
     @classmethod
     def of(cls, data: Dataset, segments: Segments) -> Self:
-        opinions, size = Interactions.of(data.events), len(data.products)
-        likes, rated = opinions.liked, opinions[opinions.given]
+        size = len(data.products)
+        interactions = Interactions.of(data.events)
+        likes = interactions.liked
         age = likes.time.max() - likes.time
-        recency = 1 / (1 + age / max(float(np.quantile(age, _RECENT)), DAY))
-        mean = float(rated.rating.mean()) if len(rated) else 0.0
-        raters = np.bincount(rated.product, minlength=size) + _PRIOR
-        by_product = [
-            np.bincount(likes.product, minlength=size) / len(likes),
-            np.bincount(likes.product, recency, size) / recency.sum(),
-            (np.bincount(rated.product, rated.rating, size) + _PRIOR * mean) / raters,
-            np.bincount(rated.product, ~rated.is_liked, size) / raters,
-        ]
-        cell = segments.of_customers(data)[likes.customer].astype(np.int64) * size + likes.product
-        by_segment = np.bincount(cell, recency, len(segments) * size).reshape(-1, size)
-        by_segment = (by_segment / (by_segment.sum(1, keepdims=True) + 1)).astype(np.float32)
-        favourites = np.argsort(-by_segment, kind="stable")[:, :_FAVOURITES].astype(np.int32)
-        links = Links(ItemCF(neighbours=50).table(opinions, size), Reason.FOLLOWS)
-        return cls(segments, links, mean, np.array(by_product, np.float32), by_segment, favourites)
+        recency = 1 / (1 + age / max(float(np.quantile(age, _RECENT_SHARE)), DAY))
 
-    def person(self, query: Query) -> Person:
-        history = subject(query)
-        products, weights = interests(query)
-        product, score, _ = self.links.table.spread(products, weights / weights.sum())
-        affinity = np.zeros(self.by_product.shape[1], np.float32)
-        affinity[product] = score
-        return Person(
-            query, Interactions.of(history), self.segments.of_visitor(history, query.traits), affinity
+        rated = interactions[interactions.given]
+        mean_rating = float(rated.rating.mean()) if len(rated) else 0.0
+        rating_counts = np.bincount(rated.product, minlength=size) + _PRIOR
+        rating_sums = np.bincount(rated.product, rated.rating, size) + _PRIOR * mean_rating
+        low_rating_counts = np.bincount(rated.product, ~rated.is_liked, size)
+        products = ProductFeatures(
+            popularity=(np.bincount(likes.product, minlength=size) / len(likes)).astype(np.float32),
+            recent_popularity=(np.bincount(likes.product, recency, size) / recency.sum()).astype(np.float32),
+            mean_rating=(rating_sums / rating_counts).astype(np.float32),
+            low_rating_share=(low_rating_counts / rating_counts).astype(np.float32),
         )
 
-    def candidates(self, person: Person, count: int) -> Ints:
-        """Up to `count` from the person's own products' neighbours, and as many from their segment."""
-        sources = [strongest(person.affinity, count + len(person.opinions)), self.favourites[person.segment]]
-        if person.query.purpose is not Purpose.FOR_YOU:
-            sources = [source[~np.isin(source, person.opinions.product)] for source in sources]
-        products = np.union1d(*(source[:count] for source in sources))
-        return products[self.by_product[0, products] > 0]
+        cell = segments.of_customers(data)[likes.customer].astype(np.int64) * size + likes.product
+        segment_likes = np.bincount(cell, recency, len(segments) * size).reshape(-1, size)
+        segment_popularity = (segment_likes / (segment_likes.sum(1, keepdims=True) + 1)).astype(np.float32)
+        favourites = np.argsort(-segment_popularity, kind="stable")[:, :_FAVOURITES].astype(np.int32)
 
-    def features(self, person: Person, products: Ints) -> Floats:
-        """Features × products, with no missing values."""
-        profiler, likes = self.segments.profiler, person.opinions.liked
-        given = person.opinions.rating[person.opinions.given]
-        own_mean = (given.sum() + self.mean_rating) / (len(given) + 1)
-        group, price = profiler.group[products], profiler.price_level[products]
-        in_segment, affinity = self.by_segment[person.segment, products], person.affinity[products]
+        neighbours = ItemCF(neighbours=_NEIGHBOURS).neighbours_by_customers(interactions, size)
+        item_cf = ItemKNNScorer(neighbours, Reason.FOLLOWS)
+        return cls(segments, item_cf, mean_rating, products, segment_popularity, favourites)
+
+    def visitor(self, query: Query) -> VisitorFeatures:
+        history = subject(query)
+        seeds, weights = interests(query)
+        return VisitorFeatures(
+            purpose=query.purpose,
+            interactions=Interactions.of(history),
+            segment=self.segments.of_visitor(history, query.traits),
+            cf_affinity=_affinity(self.item_cf.neighbours, seeds, weights),
+        )
+
+    def candidates(self, visitor: VisitorFeatures, count: int) -> Ints:
+        """Returns up to `count` products from item CF, and as many of the segment's favourites."""
+        own = visitor.interactions.product
+        sources = [
+            most_similar(visitor.cf_affinity, count + len(own)),
+            self.segment_favourites[visitor.segment],
+        ]
+        if visitor.purpose is not Purpose.FOR_YOU:
+            sources = [source[~np.isin(source, own)] for source in sources]
+        products = np.unique(np.concatenate([source[:count] for source in sources]))
+        return products[self.products.popularity[products] > 0]
+
+    def features(self, visitor: VisitorFeatures, products: Ints) -> Floats:
+        """Returns (features, products), with no missing values."""
         rows = [
-            *self.by_product[:, products],
-            in_segment,
-            in_segment / (self.by_product[1, products] + 1e-9),
-            affinity,
-            affinity / (person.affinity.max() + 1e-9),
-            np.nan_to_num(weighted_mean(*self.links.rating_sums(person.opinions, products))),
-            np.bincount(profiler.group[likes.product], minlength=profiler.groups)[group] / max(len(likes), 1),
-            price,
-            price - profiler.price_level[likes.product].sum() / max(len(likes), 1),
-            own_mean,
-            own_mean + self.by_product[2, products],
-            given.std() if len(given) else 0,
-            len(person.opinions),
-            *(np.arange(len(self.segments)) == person.segment),
-            *(np.arange(profiler.groups)[:, None] == group),
+            *self._popularity_features(visitor, products),
+            *self._affinity_features(visitor, products),
+            *self._rating_features(visitor, products),
+            *self._cluster_features(visitor, products),
         ]
         features = np.empty((len(rows), len(products)), np.float32)
         for slot, row in enumerate(rows):
-            features[slot] = row
+            features[slot] = row  # a feature of the visitor alone is one number, and is broadcast
         return features
+
+    def _popularity_features(self, visitor: VisitorFeatures, products: Ints) -> list[Floats]:
+        recent = self.products.recent_popularity[products]
+        in_segment = self.segment_popularity[visitor.segment, products]
+        return [
+            self.products.popularity[products],
+            recent,
+            self.products.mean_rating[products],
+            self.products.low_rating_share[products],
+            in_segment,
+            in_segment / (recent + _EPSILON),
+        ]
+
+    def _affinity_features(self, visitor: VisitorFeatures, products: Ints) -> list[Floats]:
+        encoder = self.segments.profiler
+        liked = visitor.interactions.liked.product
+        cf_affinity = visitor.cf_affinity[products]
+        cf_rating = weighted_mean(*self.item_cf.rating_sums(visitor.interactions, products))
+        group_shares = np.bincount(encoder.group[liked], minlength=encoder.groups) / max(len(liked), 1)
+        price = encoder.price_level[products]
+        usual_price = encoder.price_level[liked].sum() / max(len(liked), 1)
+        return [
+            cf_affinity,
+            cf_affinity / (visitor.cf_affinity.max() + _EPSILON),
+            np.nan_to_num(cf_rating),
+            group_shares[encoder.group[products]],
+            price,
+            price - usual_price,
+        ]
+
+    def _rating_features(self, visitor: VisitorFeatures, products: Ints) -> list[Floats | float]:
+        ratings = visitor.interactions.rating[visitor.interactions.given]
+        own_mean = (ratings.sum() + self.mean_rating) / (len(ratings) + 1)
+        own_spread = float(ratings.std()) if len(ratings) else 0.0
+        return [
+            own_mean,
+            own_mean + self.products.mean_rating[products],
+            own_spread,
+            len(visitor.interactions),
+        ]
+
+    def _cluster_features(self, visitor: VisitorFeatures, products: Ints) -> list[Floats]:
+        """Returns the visitor's segment and each product's group, one-hot encoded."""
+        encoder = self.segments.profiler
+        in_segment = np.arange(len(self.segments)) == visitor.segment
+        in_group = np.arange(encoder.groups)[:, None] == encoder.group[products]
+        return [*in_segment, *in_group]
+
+
+def _affinity(neighbours: TopKNeighbours, seeds: Ints, weights: Floats) -> Floats:
+    """Returns (products,): the weighted mean similarity of each product to the seeds."""
+    products, similarity, _ = neighbours.spread(seeds, weights / weights.sum())
+    affinity = np.zeros(len(neighbours.weight), np.float32)
+    affinity[products] = similarity
+    return affinity
