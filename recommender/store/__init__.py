@@ -5,6 +5,7 @@ manifest that ties them together. Publishing writes the manifest's name to a `Mo
 """
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -22,6 +23,7 @@ from recommender.store.storage import get_storage
 __all__ = ["FORMAT", "UnusableModelError", "load", "save", "sweep"]
 
 _PREFIX = "model-"
+_OUR_FILE = re.compile(rf"{_PREFIX}\d+-[0-9a-f]{{32}}\.(npy|json)")  # the shop's storage may hold others
 
 
 def save(version: ModelVersion, model: Model) -> None:
@@ -55,7 +57,7 @@ def sweep() -> None:
     """Deletes the stored files that no version needs. No refresh may be saving meanwhile."""
     storage, stored, needed = get_storage(), [], set()
     with suppress(FileNotFoundError):  # a folder that nothing was saved to yet
-        stored = [name for name in storage.listdir("")[1] if name.startswith(_PREFIX)]
+        stored = [name for name in storage.listdir("")[1] if _OUR_FILE.fullmatch(name)]
     spared = [_Files(version).prefix for version in ModelVersion.objects.unfinished()]
     for files in map(_Files, ModelVersion.objects.stored()):
         try:
@@ -92,5 +94,5 @@ class _Files:
         storage, stored_name = get_storage(), self.prefix + name
         if storage.exists(stored_name):  # a killed refresh may have left a part of it
             storage.delete(stored_name)
-        with cache.path(name).open("rb") as file:
+        with cache.model_file(name).open("rb") as file:
             storage.save(stored_name, file)

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import re
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,25 +16,38 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from recommender.conf import conf
+from recommender.core.runtime import worker
 from recommender.store.storage import get_storage
 
 _KEEP_SECONDS = 3600
 
-_mapped: WeakValueDictionary[str, np.ndarray] = WeakValueDictionary()
+# The shop may share `RECOMMENDER_CACHE_DIR` with other programs, so our files are known by their names.
+_PREFIX = "recommender-model-"
+_UNFINISHED_PREFIX = f"{_PREFIX}unfinished-"
+_OUR_FILE = re.compile(rf"{_PREFIX}[0-9a-f]{{32}}\.(npy|json)|{_UNFINISHED_PREFIX}\w+")
+
+# The arrays that this process has mapped, by file name.
+_mapped = worker.state(WeakValueDictionary[str, np.ndarray], survives_fork=True)
 
 
 class UnusableModelError(Exception):
-    """A stored model is damaged, incomplete or too new."""
+    """A stored model is damaged, incomplete or in another format."""
 
 
 def path(name: str) -> Path:
+    """Returns the path of any file of ours in this machine's folder."""
     return _folder() / Path(name).name
+
+
+def model_file(name: str) -> Path:
+    """Returns the path of a model's file, given the name that the model's manifest has for it."""
+    return path(_PREFIX + Path(name).name)
 
 
 def add_array(array: np.ndarray) -> str:
     """The name of a file that holds the array. One that we mapped from such a file is not written again."""
-    for name, known in list(_mapped.items()):
-        if known is array and path(name).exists():
+    for name, known in list(_mapped().items()):
+        if known is array and model_file(name).exists():
             return name
     return _add(lambda file: np.save(file, array, allow_pickle=False), ".npy")
 
@@ -44,7 +58,7 @@ def add_bytes(content: bytes, suffix: str) -> str:
 
 def fetch(name: str, stored_name: str) -> Path:
     """The file, with its content checked against its name. It is downloaded if need be."""
-    local = path(name)
+    local = model_file(name)
     with suppress(FileNotFoundError), local.open("rb") as file:
         if _name(file, local.suffix) == name:
             local.touch()
@@ -60,36 +74,45 @@ def fetch(name: str, stored_name: str) -> Path:
 
 
 def mapped(name: str, stored_name: str) -> np.ndarray:
-    if (array := _mapped.get(name)) is None:
+    array = _mapped().get(name)
+    if array is None:
         # A plain array's operations are faster than those of its `memmap` subclass.
-        array = _mapped[name] = np.asarray(np.load(fetch(name, stored_name), mmap_mode="r"))
+        array = np.asarray(np.load(fetch(name, stored_name), mmap_mode="r"))
+        _mapped()[name] = array
         # Each page's first read is a fault, which had better be now than in a request.
         array.ravel("K").view(np.uint8)[:: mmap.PAGESIZE].sum()
     return array
 
 
 def sweep() -> None:
-    """Deletes the files that nobody has asked for lately. A process that has one mapped keeps it."""
+    """Deletes the model files that nobody has asked for lately. A process that has one mapped keeps it."""
     files = []
     with suppress(OSError):
-        files = list(_folder().glob("[0-9a-f]" * 32 + "*"))
+        files = [file for file in _folder().iterdir() if _is_model_file(file)]
     for file in files:
         with suppress(OSError):
-            if file.name in _mapped:
+            if file.name.removeprefix(_PREFIX) in _mapped():
                 os.utime(file)
             elif file.stat().st_mtime < time() - _KEEP_SECONDS:
                 file.unlink()
 
 
+def _is_model_file(file: Path) -> bool:
+    if _OUR_FILE.fullmatch(file.name):
+        return True
+    # The default folder is ours alone, so the unprefixed files of release 0.1 can go from there too.
+    return not conf.cache_dir and file.suffix in (".npy", ".json")
+
+
 def _add(write: Callable[[IO[bytes]], object], suffix: str) -> str:
     """Files appear by renaming, since overwriting a mapped file would kill its readers."""
-    with NamedTemporaryFile(dir=_folder(), prefix="0" * 32, delete=False) as file:
+    with NamedTemporaryFile(dir=_folder(), prefix=_UNFINISHED_PREFIX, delete=False) as file:
         try:
             write(file.file)
             file.seek(0)
             name = _name(file.file, suffix)
             file.close()
-            Path(file.name).replace(path(name))
+            Path(file.name).replace(model_file(name))
         finally:
             Path(file.name).unlink(missing_ok=True)
     return name

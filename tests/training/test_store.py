@@ -1,9 +1,10 @@
+import os
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
-from recommender import store
+from recommender import store, testing
 from recommender.core import config_cache
 from recommender.engine.terms import Kind
 from recommender.models import Chunk, Event, ModelVersion, Run
@@ -126,6 +127,26 @@ def test_a_refresh_that_arrives_damaged_leaves_the_model_serving(trained, produc
 
     assert skus(recommend("trending")) == before
     assert "damaged" in versions()[0].fault
+
+
+def test_sweeping_deletes_only_our_own_files(history, train, settings, tmp_path):
+    storage = {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"location": tmp_path}}
+    settings.STORAGES = {**settings.STORAGES, "recommender": storage}
+    settings.RECOMMENDER_CACHE_DIR = str(tmp_path)
+    digest = "0123456789abcdef" * 2
+    names = [digest, f"{digest}.npy", f"{digest}.json", f"{digest}.djcache", "model-1-photo.jpg", "notes.txt"]
+    for name in names:
+        (tmp_path / name).write_text("another program's")
+    train("--algorithm", "trending")
+    assert len(list(tmp_path.iterdir())) > len(names)
+    ModelVersion.objects.all().delete()
+    testing.reset()
+    for file in tmp_path.iterdir():
+        os.utime(file, (0, 0))
+
+    store.sweep()
+
+    assert sorted(file.name for file in tmp_path.iterdir()) == sorted(names)
 
 
 def test_a_visitor_who_returns_before_every_refresh_counts_once(trained, products):
