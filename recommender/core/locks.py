@@ -1,4 +1,4 @@
-"""Locks that hold across machines. A dead holder's lock frees itself."""
+"""Locks that hold across machines. Each is a row with a lease, so a dead holder's lock frees itself."""
 
 import os
 import socket
@@ -7,12 +7,13 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from secrets import token_hex
-from threading import Event, Thread
+from threading import Event
 from time import monotonic, sleep
 
 from django.db import DatabaseError, connections
 from django.utils import timezone
 
+from recommender.core.runtime import worker
 from recommender.models import Lock
 
 TRAINING = "training"
@@ -28,57 +29,69 @@ class BusyError(Exception):
 
 @contextmanager
 def locked(name: str = TRAINING, wait: float = 0) -> Iterator[None]:
-    """Raises `BusyError` if another holder keeps the lock for `wait` seconds more."""
-    holder, deadline = f"{_machine()} {os.getpid()} {token_hex(4)}", monotonic() + wait
-    while not _take(name, holder):
+    """Holds the lock for the block. Raises `BusyError` if it is not free within `wait` seconds."""
+    holder = f"{_machine_id() or socket.gethostname()[:100]} {os.getpid()} {token_hex(4)}"
+    deadline = monotonic() + wait
+    while not _acquire(name, holder):
         if monotonic() >= deadline:
             raise BusyError(f"Other work holds the lock {name!r}.")
         sleep(_POLL_SECONDS)
-    done = Event()
-    Thread(target=_renew, args=(name, holder, done), daemon=True).start()
+    released = Event()
+    worker.start_thread("lock-renewal", _renew_lease, name, holder, released)
     try:
         yield
     finally:
-        done.set()
+        released.set()
         with suppress(DatabaseError):  # then the lease runs out
             Lock.objects.filter(name=name, holder=holder).delete()
 
 
 def is_held(name: str = TRAINING) -> bool:
+    """Returns whether a living process holds the lock, after deleting the lock of a dead one."""
     lock = Lock.objects.filter(name=name).first()
-    if lock and (lock.expires < timezone.now() or _has_ended_here(lock.holder)):
-        Lock.objects.filter(name=name, holder=lock.holder, expires=lock.expires).delete()
-        return Lock.objects.filter(name=name).exists()
-    return lock is not None
+    if lock is None:
+        return False
+    if lock.expires >= timezone.now() and not _is_dead_local_process(lock.holder):
+        return True
+    Lock.objects.filter(name=name, holder=lock.holder, expires=lock.expires).delete()
+    return Lock.objects.filter(name=name).exists()
 
 
-def _take(name: str, holder: str) -> bool:
+def _acquire(name: str, holder: str) -> bool:
     if is_held(name):
         return False
     Lock.objects.bulk_create([Lock(name, holder, timezone.now() + _LEASE)], ignore_conflicts=True)
     return Lock.objects.filter(name=name, holder=holder).exists()
 
 
-def _machine() -> str:
-    """Containers may share a host name, while each numbers its processes in its own way."""
-    namespace = Path("/proc/self/ns/pid")
-    return f"{socket.gethostname()[:150]}/{namespace.stat().st_ino if namespace.exists() else 0}"
+def _machine_id() -> str | None:
+    """Returns a name that two processes share only if they see the same process ids. Only Linux has one.
+
+    A host name is not enough, since machines made from one image share it. The boot id tells machines
+    apart, and the namespace tells apart the containers of one machine.
+    """
+    try:
+        boot_id = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        namespace = Path("/proc/self/ns/pid").stat().st_ino
+    except OSError:
+        return None
+    return f"{socket.gethostname()[:100]}/{boot_id}/{namespace}"
 
 
-def _has_ended_here(holder: str) -> bool:
-    """Spares the wait for the lease where the holder was a process of this machine."""
-    machine, pid, _ = holder.rsplit(" ", 2)
-    if os.name != "posix" or machine != _machine():
+def _is_dead_local_process(holder: str) -> bool:
+    """Returns whether the holder ran on this machine and has ended, which saves waiting for its lease."""
+    machine, pid, _token = holder.rsplit(" ", 2)
+    if machine != _machine_id():
         return False
     try:
-        os.kill(int(pid), 0)
+        os.kill(int(pid), 0)  # signal 0 only asks whether the process exists
     except OSError as error:
         return isinstance(error, ProcessLookupError)
     return False
 
 
-def _renew(name: str, holder: str, done: Event) -> None:
-    while not done.wait(_RENEW_SECONDS):
+def _renew_lease(name: str, holder: str, released: Event) -> None:
+    while not released.wait(_RENEW_SECONDS):
         with suppress(DatabaseError):
             Lock.objects.filter(name=name, holder=holder).update(expires=timezone.now() + _LEASE)
         connections.close_all()
