@@ -1,13 +1,16 @@
 """Hands work to the shop's Celery. The runs' table is the real queue, so a lost message only delays."""
 
 import sys
-from threading import Thread
 from typing import Any
 
 from recommender.conf import conf
 from recommender.core.errors import logger
+from recommender.core.runtime import worker
 
-_PATIENCE = 0.2  # seconds
+# A shop's own limits suit its short tasks, and would kill a training. These only end one that hangs.
+TIME_LIMITS = {"soft_time_limit": 24 * 3600, "time_limit": 25 * 3600}
+
+_SEND_WAIT_SECONDS = 0.2
 
 
 def celery_app() -> Any:
@@ -21,7 +24,8 @@ def celery_app() -> Any:
 
 
 def send(app: Any, task: str, pk: int) -> None:
-    app.send_task(task, [pk], queue=conf.training_queue, ignore_result=True)
+    """Queues a task. Time limits in the message also outrank the shop's `task_annotations`."""
+    app.send_task(task, [pk], queue=conf.training_queue, ignore_result=True, **TIME_LIMITS)
 
 
 def send_in_background(app: Any, task: str, pk: int) -> None:
@@ -33,6 +37,4 @@ def send_in_background(app: Any, task: str, pk: int) -> None:
         except Exception:
             logger.exception("Could not reach the broker. The schedule will send %s(%s) again.", task, pk)
 
-    sender = Thread(target=try_to_send, daemon=True)
-    sender.start()
-    sender.join(_PATIENCE)
+    worker.start_thread("send-task", try_to_send).join(_SEND_WAIT_SECONDS)

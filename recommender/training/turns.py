@@ -9,7 +9,7 @@ from recommender.models import ModelVersion, Run
 
 Status = ModelVersion.Status
 
-_DIED = "The trainer stopped before it had finished. It may have run out of memory."
+_DIED = "The trainer was stopped before it had finished: by a restart, a time limit or a lack of memory."
 _NEVER_TAKEN = "No worker took this task."
 _QUEUE_PATIENCE = timedelta(hours=6)
 
