@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS
+from django.db import DEFAULT_DB_ALIAS, router
 from django.db.models import Model
 
 from recommender.conf import conf
@@ -20,3 +20,16 @@ class Router:
         if app_label == _APP:
             return db == conf.database
         return False if db == conf.database != DEFAULT_DB_ALIAS else None
+
+
+class ReadFromPrimary:
+    """Reads our tables from the database that they are written to, whatever replicas the shop has.
+
+    Locks, runs, imports, opt-outs and a visitor's history are all read back right after they are written,
+    when a replica may not have them yet. The app installs this router itself.
+    """
+
+    def db_for_read(self, model: type[Model], **hints: Any) -> str | None:
+        if model._meta.app_label == _APP:
+            return router.db_for_write(model, **hints)
+        return None

@@ -8,6 +8,7 @@ from inspect import currentframe
 from types import FrameType
 from typing import Any, NamedTuple
 
+from django.db import router
 from django.template import Node, Variable
 from django.templatetags.cache import CacheNode
 
@@ -54,3 +55,9 @@ def _vary_on(frame: FrameType) -> list[VaryOn]:
         else:
             arguments.append(VaryOn(value))
     return arguments
+
+
+def prepend_database_router(first: object) -> None:
+    """Has Django ask this router before those in `DATABASE_ROUTERS`, which an app cannot add to."""
+    others = [other for other in router.routers if type(other) is not type(first)]
+    router.routers = [first, *others]
