@@ -76,7 +76,14 @@ def look_after(batch: Import) -> None:
 
 def skipped_rows(batch: Import) -> Iterator[list[object]]:
     report = Report(**batch.report)
-    return skipped_table(_used(report, report.header), batch.skipped_rows.order_by("pk").iterator())
+    return skipped_table(_used(report, report.header), _stored_skips(batch))
+
+
+def _stored_skips(batch: Import) -> Iterator[SkippedRow]:
+    """Reads a page at a time. `iterator()` would need a cursor that a connection pooler loses."""
+    rows = batch.skipped_rows.order_by("pk")
+    for ids in batched(rows.values_list("pk", flat=True)):
+        yield from rows.filter(pk__range=(ids[0], ids[-1]))
 
 
 def _import(batch: Import) -> None:

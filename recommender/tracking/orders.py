@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from recommender.catalog import Purchase, get_catalog
 from recommender.core import config_cache
-from recommender.core.db import batched
+from recommender.core.db import batched, pooler_safe_cursors
 from recommender.core.errors import logger
 from recommender.core.products import by_key, key_of
 from recommender.identity.opt_outs import OptOutFilter
@@ -25,6 +25,7 @@ from recommender.tracking.writing import write
 BOOKMARK = "orders"
 
 
+@pooler_safe_cursors()
 def pull_orders(overlap: timedelta = timedelta(days=30)) -> int:
     """Reads what changed since the last time, less an overlap for late payments. Counts the new lines."""
     if not config_cache.preferences().tracking_on:

@@ -37,7 +37,7 @@ class References:
     def _folded(self) -> dict[str, str]:
         catalog, folded = get_catalog(), dict[str, str]()
         references = catalog.queryset.prefetch_related(None).values_list(catalog.reference_field, flat=True)
-        for reference in references.iterator():
+        for reference in references:
             if isinstance(reference, str):
                 is_alone = folded.get(_fold(reference), reference) == reference
                 folded[_fold(reference)] = reference if is_alone else ""
