@@ -68,15 +68,23 @@ class Shop(Machines):
         options = "--preload", "--workers=2", "--no-control-socket", f"--bind=127.0.0.1:{port}", *options
         return self.start("gunicorn", application, *options, port=port, **environment).ready()
 
-    def celery(self, *arguments):
-        return self.start("celery", "--app=tests.production.site.celery", *arguments)
+    def celery(self, *arguments, **environment):
+        return self.start("celery", "--app=tests.production.site.celery", *arguments, **environment)
 
-    def start_worker(self):
+    def start_worker(self, **environment):
         options = "--concurrency=2", "--prefetch-multiplier=1", "--without-mingle", "--queues=celery,training"
-        return self.celery("worker", "--pool=prefork", "--loglevel=INFO", *options)
+        return self.celery("worker", "--pool=prefork", "--loglevel=INFO", *options, **environment)
 
     def manage(self, *arguments):
         return self.start("python", "-m", "django", *arguments)
+
+    def use_replica(self):
+        """Processes started from now on read from a copy of the database that never catches up."""
+        self.environment["REPLICA_URL"] = self.stack.enter_context(new_database(self.shop_url, copy=True))
+
+    def use_pgbouncer(self):
+        """Processes started from now on connect through PgBouncer, in transaction mode."""
+        self.environment["DATABASE_URL"] = self.start_pgbouncer(self.shop_url)
 
     def start_trainer_without_room(self):
         """A limit on the size of its files stands in for a full disk."""

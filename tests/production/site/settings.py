@@ -13,12 +13,17 @@ LOGGING = {
     "root": {"handlers": ["console"]},
 }
 RECOMMENDER_ALGORITHMS = {"drill": "tests.production.site.drill.Drill"}
+RECOMMENDER_CATALOG = os.environ.get("CATALOG", "tests.shop.catalog.ShopCatalog")
 RECOMMENDER_RATES = {"address": 10**7, "person": 10**7}  # every visitor is on loopback
 del RECOMMENDER_CACHE_DIR, RECOMMENDER_STRICT  # noqa: F821
 
 if os.environ.get("OUR_DATABASE_URL"):
     DATABASES["recommender"] = dj_database_url.config("OUR_DATABASE_URL")
     DATABASE_ROUTERS = ["recommender.routers.Router"]
+
+if os.environ.get("REPLICA_URL"):
+    DATABASES["replica"] = dj_database_url.config("REPLICA_URL")
+    DATABASE_ROUTERS = ["tests.production.site.routers.ReplicaRouter"]
 
 if url := os.environ.get("REDIS_URL"):
     from tests.production.site import celery  # noqa: F401
@@ -27,5 +32,7 @@ if url := os.environ.get("REDIS_URL"):
     CACHES = {"default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": url}}
     CELERY_BROKER_URL = url
     CELERY_BEAT_SCHEDULE = {"recommender": {"task": "recommender.tick", "schedule": 10}}
+    if limit := os.environ.get("TASK_TIME_LIMIT"):
+        CELERY_TASK_SOFT_TIME_LIMIT = CELERY_TASK_TIME_LIMIT = float(limit)
     RECOMMENDER_TRAINING_QUEUE = "training"
     RECOMMENDER_REFRESH_MINUTES = 0.5
