@@ -3,7 +3,7 @@ import pytest
 import xgboost
 from scipy import sparse
 
-from recommender.engine.algorithms.auto.links import Links, Source
+from recommender.engine.algorithms.auto.retrieval.graph import EdgeType, ItemGraph
 from recommender.engine.arrays.top_k import TopKNeighbours
 from recommender.engine.arrays.trees import Forest
 
@@ -33,10 +33,12 @@ def test_a_table_keeps_each_rows_largest_positive_entries_off_the_diagonal(seed)
         assert kept == [*best, *[(0, 0)] * 6][:6]
 
 
-def test_links_keep_every_sources_weight_to_within_a_byte():
+def test_the_graph_keeps_each_edge_types_weight_to_within_a_byte():
     random, size = np.random.default_rng(0), 12
-    made = {source: random_table(random, size, size) for source in Source}
-    links = Links.of({source: table for source, (_, table) in made.items()}, size)
-    weights = links.weights(np.arange(size), links.neighbour, size)[:, :, :size] * links.unit.T[:, :, None]
-    for source, (dense, _) in made.items():
-        assert weights[source] == pytest.approx(dense.clip(0) * (1 - np.eye(size)), abs=0.04)
+    made = {edge_type: random_table(random, size, size) for edge_type in EdgeType}
+    graph = ItemGraph.of({edge_type: table for edge_type, (_, table) in made.items()}, size)
+    weights = (
+        graph.edge_weights(np.arange(size), graph.neighbour, size)[:, :, :size] * graph.scale.T[:, :, None]
+    )
+    for edge_type, (dense, _) in made.items():
+        assert weights[edge_type] == pytest.approx(dense.clip(0) * (1 - np.eye(size)), abs=0.04)

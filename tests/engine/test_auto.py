@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 
 from recommender.engine.algorithms.auto import Auto
-from recommender.engine.algorithms.auto.candidates import Candidates
-from recommender.engine.algorithms.auto.features import features_of
-from recommender.engine.algorithms.auto.lessons import Period
-from recommender.engine.algorithms.auto.library import Library
-from recommender.engine.algorithms.auto.training import cuts
+from recommender.engine.algorithms.auto.features.matrix import feature_matrix
+from recommender.engine.algorithms.auto.training.feature_builder import FeatureBuilder
+from recommender.engine.algorithms.auto.training.pipeline import time_cuts
+from recommender.engine.algorithms.auto.training.queries import HeldOutEvents
 from recommender.engine.algorithms.base import MissingDataError
 from recommender.engine.data import Dataset, Events, History, Product
 from recommender.engine.model import Model
@@ -132,33 +131,37 @@ def test_any_odd_little_shop_trains_and_answers(seed):
 
 def test_a_simpler_ranking_serves_where_it_validates_better(shop, monkeypatch):
     monkeypatch.setattr(
-        "recommender.engine.algorithms.auto.network.Network.predict", lambda _, x: -1e3 * x[0]
+        "recommender.engine.algorithms.auto.ranking.network.Network.predict", lambda _, x: -1e3 * x[0]
     )
     notes = Auto().fit(shop).notes()
     assert notes["served"]["complements"] != LEARNT
 
 
 def features_at(shop, cut, queries):
-    knowledge = Library(shop, 7 * DAY).knowledge(cut)
-    return [
-        features_of(Candidates.of(knowledge, query, knowledge.demand.popular), knowledge) for query in queries
-    ]
+    store = FeatureBuilder(shop, 7 * DAY).store_at(cut)
+    return [feature_matrix(store.candidates(query), store) for query in queries]
 
 
-def lessons_at(shop, cut, purpose):
-    period = Period(shop.events, cut, NOW)
-    return list(period.lessons(purpose, np.sort(period.customers)))
+def training_queries_at(shop, cut, purpose):
+    held_out = HeldOutEvents(shop.events, cut, NOW)
+    return list(held_out.queries(purpose, np.sort(held_out.customers)))
 
 
 def test_changing_events_after_the_cut_changes_no_training_feature(shop):
-    cut = cuts(shop.events)[1]
+    cut = time_cuts(shop.events)[1]
     later = shop.events.time > cut
     product = np.where(later, (shop.events.product * 7 + 1) % len(shop.products), shop.events.product)
     changed = replace(shop, events=replace(shop.events, product=product), reviews=())
 
     def trained_on(data):
-        lessons = [lesson for lesson in lessons_at(data, cut, Purpose.FOR_YOU) if lesson.query.now == cut]
-        return features_at(data, cut, [lesson.query for lesson in lessons]), [one.wanted for one in lessons]
+        queries = [
+            labelled
+            for labelled in training_queries_at(data, cut, Purpose.FOR_YOU)
+            if labelled.query.now == cut
+        ]
+        return features_at(data, cut, [labelled.query for labelled in queries]), [
+            one.relevant for one in queries
+        ]
 
     (features, wanted), (other_features, other_wanted) = trained_on(shop), trained_on(changed)
     assert len(features) == len(other_features) > 20
@@ -167,12 +170,12 @@ def test_changing_events_after_the_cut_changes_no_training_feature(shop):
 
 
 @pytest.mark.parametrize("purpose", [Purpose.FOR_YOU, Purpose.DISCOVER, Purpose.COMPLEMENTS])
-def test_a_lesson_knows_nothing_of_what_came_after_its_moment(shop, purpose):
-    lessons = lessons_at(shop, cuts(shop.events)[1], purpose)
-    assert len(lessons) > 50
-    for lesson in lessons:
-        assert (lesson.query.history.time <= lesson.query.now).all()
-        assert not np.isin(lesson.wanted, lesson.query.context).any()
+def test_a_training_query_knows_nothing_of_what_came_after_its_moment(shop, purpose):
+    queries = training_queries_at(shop, time_cuts(shop.events)[1], purpose)
+    assert len(queries) > 50
+    for labelled in queries:
+        assert (labelled.query.history.time <= labelled.query.now).all()
+        assert not np.isin(labelled.relevant, labelled.query.context).any()
 
 
 @pytest.mark.parametrize(
@@ -200,7 +203,7 @@ def test_a_refresh_brings_in_a_new_best_seller_and_keeps_the_links(shop, model):
     fresh = model.refreshed(Dataset(products, news, NOW + HOUR))
     assert ask(fresh).product[0] == 120
     assert 120 in ask(fresh, viewed=[0], count=121).product
-    assert fresh.scorer.knowledge.links is model.scorer.knowledge.links
+    assert fresh.scorer.store.graph is model.scorer.store.graph
 
 
 def test_serving_imports_numpy_alone():

@@ -1,4 +1,8 @@
-"""The default algorithm: cheap sources propose candidates, and a ranker learnt from the shop orders them."""
+"""The default algorithm: a two-stage recommender that retrieves candidates and then ranks them.
+
+A query passes through `retrieval`, `features` and `ranking`, which `scorer` joins. `training` builds
+what they read. Each of those imports only the ones named before it.
+"""
 
 from dataclasses import dataclass
 
@@ -24,7 +28,7 @@ class Auto(Algorithm):
 
     def fit(self, data: Dataset, progress: Progress = silent) -> AutoScorer:
         # Imported here, as it loads scipy and XGBoost, which serving does without.
-        from recommender.engine.algorithms.auto.training import train
+        from recommender.engine.algorithms.auto.training.pipeline import train
 
         with limit_threads():
             return train(data, progress)

@@ -1,0 +1,1 @@
+"""Describes each candidate to the ranker. Training and serving share this code."""

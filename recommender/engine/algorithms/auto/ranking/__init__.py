@@ -1,0 +1,1 @@
+"""Second stage: turns the features of the candidates into scores, with numpy alone."""

@@ -1,0 +1,1 @@
+"""Fits `auto`. It needs scipy, scikit-learn and XGBoost, so serving never imports it."""

@@ -1,0 +1,51 @@
+"""Builds the feature store as it would have been at any moment of a shop's history."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from recommender.engine.algorithms.auto.event_clock import event_clock, events_since
+from recommender.engine.algorithms.auto.features.item_stats import ItemStats
+from recommender.engine.algorithms.auto.features.metadata import ItemMetadata
+from recommender.engine.algorithms.auto.features.store import FeatureStore
+from recommender.engine.algorithms.auto.training.sources import (
+    build_embeddings,
+    build_graph,
+    graph_width,
+    svd_factors,
+)
+from recommender.engine.data import Dataset
+from recommender.engine.items.index import has_repeats
+from recommender.engine.text.vectors import product_vectors, text_neighbours
+
+
+class FeatureBuilder:
+    """Reads the catalogue once, for all the stores that it builds."""
+
+    def __init__(self, data: Dataset, horizon: float) -> None:
+        self.data = data
+        self.horizon = horizon
+        # Reviews are left out, or a store would know words that were written after its moment.
+        tf_idf = product_vectors(replace(data, reviews=()))
+        embeddings = tf_idf @ svd_factors(tf_idf)
+        self.text_embeddings = embeddings / np.maximum(
+            np.linalg.norm(embeddings, axis=1, keepdims=True), 1e-9
+        )
+        self.text_neighbours = text_neighbours(tf_idf, graph_width(len(data.products)))
+        self.metadata = ItemMetadata.of(data.products)
+
+    def store_at(self, moment: float) -> FeatureStore:
+        past = self.data.until(moment)
+        liked = past.events[past.events.shows_interest]
+        clock = event_clock(liked)
+        age = events_since(liked.time, clock) / max(len(clock), 1)
+        embeddings = build_embeddings(liked, age, self.text_embeddings)
+        return FeatureStore(
+            graph=build_graph(liked, age, self.text_neighbours),
+            embeddings=np.pad(embeddings, [(0, 1), (0, 0), (0, 0)]),
+            stats=ItemStats.of(past.events, len(past.products)),
+            metadata=self.metadata,
+            has_repeats=has_repeats(past),
+            horizon=self.horizon,
+            last_event_time=moment,
+        )
