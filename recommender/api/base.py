@@ -17,6 +17,7 @@ from recommender.api.callers import Caller, CallerAuthentication
 from recommender.api.errors import TooLargeError, error_response
 from recommender.conf import conf
 from recommender.core import throttling
+from recommender.core.addresses import origin_of
 
 MAX_BODY = 250_000
 
@@ -75,8 +76,10 @@ class Endpoint(APIView):
         if self.caller.is_server:
             wait = throttling.seconds_to_wait(self.cost(), server=str(self.caller.user.pk))
         else:
-            network = throttling.network_of(request._request)
-            wait = throttling.seconds_to_wait(self.cost(), person=self.caller.person, address=network)
+            origin = origin_of(request._request)
+            wait = throttling.seconds_to_wait(
+                self.cost(), person=self.caller.person, address=origin.client, proxy=origin.proxy
+            )
         if wait:
             raise Throttled(wait)
 

@@ -38,35 +38,62 @@ def test_the_next_minute_starts_afresh(guest, settings, monkeypatch):
 
 def test_new_tokens_do_not_get_round_the_limit_and_a_server_has_its_own(new_guest, server, settings):
     settings.RECOMMENDER_RATES = {"address": 5}
+    settings.RECOMMENDER_PROXIES = 0
 
     assert [new_guest().view().status_code for _ in range(3)] == [200, 200, 429]
     assert server.view(customer="c1").status_code == 200
     assert not any("127.0.0.1" in key or "7f000001" in key for key in cache._cache)
 
 
-@pytest.mark.parametrize(
-    ("proxies", "peer", "forwarded", "client"),
-    [
-        (None, "81.2.69.1", "81.2.69.2", "81.2.69.1"),
-        (None, "10.0.0.1", "81.2.69.9, 81.2.69.2, 10.0.0.2", "81.2.69.2"),
-        (None, "", "nonsense, ::ffff:81.2.69.2", "81.2.69.2"),
-        (None, "2a00:1:2:3::1", "", "2a00:1:2:3::2"),
-        (2, "10.0.0.1", "81.2.69.9, 81.2.69.2, 81.2.69.3", "81.2.69.2"),
-    ],
-)
-def test_the_address_is_the_last_that_a_client_cannot_choose(rf, settings, proxies, peer, forwarded, client):
+PROXIES = {
+    "a proxy of the shop's": (None, "10.0.0.1", "X-Forwarded-For", "81.2.69.{}, 10.0.0.2"),
+    "a port": (None, "10.0.0.1", "X-Forwarded-For", "81.2.69.{}:50123"),
+    "IPv6 with a port": (None, "10.0.0.1", "X-Forwarded-For", "[2a00:1:2:{}::1]:50123"),
+    "a Unix socket": (None, "", "X-Forwarded-For", "nonsense, ::ffff:81.2.69.{}"),
+    "a CDN": (None, "104.16.0.1", "X-Forwarded-For", "81.2.69.{}"),
+    "a CDN and a proxy": (None, "10.0.0.1", "X-Forwarded-For", "81.2.69.{}, 104.16.0.1"),
+    "two counted proxies": (2, "10.0.0.1", "X-Forwarded-For", "81.2.69.200, 81.2.69.{}:1, 104.16.0.1"),
+    "RFC 7239": (None, "10.0.0.1", "Forwarded", 'for="81.2.69.{}:50123";proto=https, for=10.0.0.2'),
+    "X-Real-IP": (None, "10.0.0.1", "X-Real-IP", "81.2.69.{}"),
+}
+
+
+def script_status(client, peer, headers=None):
+    url = "/recommender/widgets/attention/"
+    return client.post(url, {}, "application/json", REMOTE_ADDR=peer, headers=headers).status_code
+
+
+@pytest.mark.parametrize(("proxies", "peer", "header", "value"), PROXIES.values(), ids=PROXIES)
+def test_behind_a_proxy_each_shopper_has_their_own_limit(db, client, settings, proxies, peer, header, value):
     settings.RECOMMENDER_PROXIES = proxies
-    request = rf.get("/", REMOTE_ADDR=peer, HTTP_X_FORWARDED_FOR=forwarded)
-
-    assert throttling.network_of(request) == throttling.network_of(rf.get("/", REMOTE_ADDR=client))
-    assert throttling.network_of(request) != throttling.network_of(rf.get("/", REMOTE_ADDR="81.2.69.9"))
-
-
-@pytest.mark.parametrize(("address", "waits"), [("81.2.69.1", [0, 45]), ("10.0.0.1", [0, 0])])
-def test_the_script_is_limited_unless_all_shoppers_may_share_the_address(rf, settings, address, waits):
     settings.RECOMMENDER_RATES = {"script": 1}
 
-    assert [throttling.script_seconds_to_wait(rf.post("/", REMOTE_ADDR=address)) for _ in waits] == waits
+    statuses = [script_status(client, peer, {header: value.format(shopper)}) for shopper in (1, 2, 3, 1)]
+
+    assert statuses == [204, 204, 204, 429]
+
+
+def test_one_ipv6_household_has_one_limit(db, client, settings):
+    settings.RECOMMENDER_RATES = {"script": 1}
+
+    assert [script_status(client, f"2a00:1:2:3::{host}") for host in (1, 2)] == [204, 429]
+
+
+@pytest.mark.parametrize("proxies", [None, 1])
+def test_shoppers_whose_address_is_not_forwarded_share_only_the_proxys_rate(new_guest, settings, proxies):
+    settings.RECOMMENDER_PROXIES = proxies
+    settings.RECOMMENDER_RATES = {"address": 1, "proxy": 7}
+
+    assert [new_guest().view().status_code for _ in range(4)] == [200, 200, 200, 429]
+
+
+def test_all_that_one_public_address_forwards_has_a_ceiling(db, client, settings):
+    settings.RECOMMENDER_RATES = {"script": 1, "proxy": 2}
+
+    statuses = [script_status(client, "104.16.0.1", {"X-Forwarded-For": f"81.2.69.{n}"}) for n in range(3)]
+
+    assert statuses == [204, 204, 429]
+    assert script_status(client, "81.2.69.1") == 204
 
 
 def test_a_shared_cache_does_the_counting(settings, tmp_path, monkeypatch):
