@@ -3,6 +3,7 @@ from typing import Any
 
 from asgiref.sync import iscoroutinefunction, markcoroutinefunction, sync_to_async
 from django.http import HttpRequest, HttpResponseBase
+from django.utils import timezone
 
 from recommender.core.errors import log_errors
 from recommender.tracking import outbox
@@ -26,17 +27,19 @@ class TrackingMiddleware:
     def __call__(self, request: HttpRequest) -> Any:
         if self.is_async:
             return self._call_async(request)
+        started = timezone.now()
         with outbox.Outbox() as notes:
             response = self.get_response(request)
         if _has_work(request, notes):
-            finish(request, response, notes)
+            finish(request, response, notes, started)
         return response
 
     async def _call_async(self, request: HttpRequest) -> HttpResponseBase:
+        started = timezone.now()
         with outbox.Outbox() as notes:
             response = await self.get_response(request)
         if _has_work(request, notes):
-            await sync_to_async(finish)(request, response, notes)
+            await sync_to_async(finish)(request, response, notes, started)
         return response
 
 

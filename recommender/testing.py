@@ -40,5 +40,8 @@ def widgets_on(client: Client, response: Any) -> dict[str, str]:
     """Fills a page's placeholders as a browser would, and returns the HTML by placement."""
     signed = re.findall(r'data-recommender-widget="([^"]+)"', response.content.decode())
     body = {"widgets": signed, "path": response.wsgi_request.path, "arrived": True}
-    filled = client.post(reverse("recommender:widgets"), body, "application/json").json()["widgets"]
+    answer = client.post(reverse("recommender:widgets"), body, "application/json").json()
+    if answer["new"]:
+        client.post(reverse("recommender:attention"), {}, "application/json")  # sends the new cookie back
+    filled = answer["widgets"]
     return {Widget.from_signed(text).placement: html for text, html in zip(signed, filled, strict=True)}

@@ -105,7 +105,9 @@ def widgets(request: HttpRequest, body: _Body) -> HttpResponse:
             _report_page(request, shopper, referrer, token)
         html = dict(zip(genuine, render_widgets(list(genuine.values()), shopper, shown), strict=True))
     filled = [html.get(position, "") for position in range(len(signed))]
-    return JsonResponse({"widgets": filled, "product": bool(shopper.page and shopper.person)})
+    is_product_page = bool(shopper.page and shopper.person)
+    is_new_guest = bool(shopper.person) and Visit.of(request).is_new
+    return JsonResponse({"widgets": filled, "product": is_product_page, "new": is_new_guest})
 
 
 @_script_view

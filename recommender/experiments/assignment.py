@@ -9,8 +9,9 @@ from django.http import HttpRequest
 from recommender.core import config_cache
 from recommender.core.db import db_timeout
 from recommender.core.errors import log_errors
+from recommender.experiments.browser_arms import remember_arm, remembered_arms
 from recommender.experiments.running import ActiveExperiment
-from recommender.experiments.staff import is_staff
+from recommender.identity.counting import is_staff
 from recommender.identity.visitors import VISITOR_PREFIX, Visit
 from recommender.models import Arm, Enrolment
 from recommender.tracking.joining import follow_links
@@ -22,6 +23,8 @@ class Assignment:
 
     trial: ActiveExperiment
     enrolment: Enrolment
+    visit: Visit | None = None  # set if the person is at the browser that made this request
+    is_inherited: bool = False  # the arm is the browser's, which is in the test already under another key
 
     @property
     def arm(self) -> Arm:
@@ -29,7 +32,7 @@ class Assignment:
 
     @property
     def is_new(self) -> bool:
-        return self.enrolment.pk is None
+        return self.enrolment.pk is None and not self.is_inherited
 
 
 def assignments_of(
@@ -37,13 +40,40 @@ def assignments_of(
 ) -> dict[ActiveExperiment, Assignment]:
     """In one query. Someone whom tests leave out has none."""
     visit = Visit.begun(request) if request is not None else None
-    if not (trials and _takes_part(person, visit)):
+    if not trials:
         return {}
+    if visit and visit.signed_out is not None and not person:
+        return _inherited_assignments(person, trials, visit)  # for the page that says goodbye
+    if not _takes_part(person, visit):
+        return {}
+
     keys = {person}
     if visit and visit.visitor and visit.customer == person:
         keys.add(visit.visitor)  # they have just signed in, and are joined only at the end of this request
     enrolled = {row.experiment_id: row for row in _enrolments(keys, trials)}
-    return {trial: _seat(trial, person, enrolled.get(trial.experiment.pk)) for trial in trials}
+
+    own_visit = visit if visit and visit.person == person else None
+    assignments = {}
+    for trial in trials:
+        assignments[trial] = _seat(trial, person, enrolled.get(trial.experiment.pk), own_visit)
+    if own_visit and not own_visit.customer:
+        not_enrolled = [trial for trial in trials if assignments[trial].is_new]
+        assignments.update(_inherited_assignments(person, not_enrolled, own_visit))
+    return assignments
+
+
+def _inherited_assignments(
+    person: str, trials: Iterable[ActiveExperiment], visit: Visit
+) -> dict[ActiveExperiment, Assignment]:
+    """Returns the arms that this browser was shown before a sign-out or the end of a session."""
+    arms = remembered_arms(visit)
+    assignments = {}
+    for trial in trials:
+        arm = arms.get(trial.experiment.pk)
+        if arm is not None and arm < len(trial.arms):
+            enrolment = Enrolment(experiment_id=trial.experiment.pk, person=person, arm=arm)
+            assignments[trial] = Assignment(trial, enrolment, visit, is_inherited=True)
+    return assignments
 
 
 def assignments_in(trial: ActiveExperiment, people: Sequence[str]) -> dict[str, Assignment]:
@@ -65,17 +95,27 @@ def _enrolments(people: Collection[str], trials: Iterable[ActiveExperiment]) -> 
     return []
 
 
-def _seat(trial: ActiveExperiment, person: str, enrolled: Enrolment | None) -> Assignment:
+def _seat(
+    trial: ActiveExperiment, person: str, enrolled: Enrolment | None, visit: Visit | None = None
+) -> Assignment:
     if enrolled is None:
         arm = 0 if trial.experiment.is_interleaved else trial.draw(person)
         as_guest = person.startswith(VISITOR_PREFIX)
         enrolled = Enrolment(experiment_id=trial.experiment.pk, person=person, arm=arm, as_guest=as_guest)
-    return Assignment(trial, enrolled)
+    return Assignment(trial, enrolled, visit)
 
 
 def new_enrolments(seats: Iterable[Assignment]) -> list[Enrolment]:
-    """The rows to write. A guest who has joined an account since must not come back as a second person."""
-    rows = [seat.enrolment for seat in seats if seat.is_new]
+    """An outbox note: returns the newcomers' rows, and has each browser remember its arms.
+
+    A guest who has joined an account since must not come back as a second person.
+    """
+    rows = []
+    for seat in seats:
+        if seat.visit:
+            remember_arm(seat.visit, seat.enrolment.experiment_id, seat.enrolment.arm)
+        if seat.is_new:
+            rows.append(seat.enrolment)
     if any(row.as_guest for row in rows):
         with db_timeout():
             follow_links(rows)

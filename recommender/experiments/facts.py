@@ -16,6 +16,7 @@ from recommender.catalog import get_catalog
 from recommender.core.db import Epoch, epoch, our_connection, plain_rows
 from recommender.engine.terms import Kind
 from recommender.experiments.figures import DAYS_BEFORE
+from recommender.identity.counting import counted
 from recommender.models import Click, Event, Experiment, Interleaving
 
 Counts = NDArray[np.int64]  # by arm and look
@@ -95,7 +96,7 @@ class Facts:
 def gather(experiment: Experiment, clickers: list[list[int]] | None = None) -> Facts:
     """`clickers` stands in for the clicks, which may have been pruned since they were counted."""
     timeline, arms = Timeline(*experiment.period()), experiment.arms.count()
-    enrolments = experiment.enrolments.filter(time__lte=timeline.end)
+    enrolments = counted(experiment.enrolments.filter(time__lte=timeline.end))
     people = enrolments.values(who=F("person"), side=F("arm"), since=F("time"), guest=F("as_guest"))
     people = people.annotate(first_look=timeline.look_of("time"))
     by_look = enrolments.annotate(look=timeline.look_of("time"))
@@ -104,15 +105,15 @@ def gather(experiment: Experiment, clickers: list[list[int]] | None = None) -> F
     )
     clicks = clicks_in(timeline, [one.slug for one in experiment.placements.all()])
     if clickers is not None:
-        counted = np.array(clickers)
+        clicker_counts = np.array(clickers)
     elif experiment.is_interleaved:
-        counted = timeline.tally(_votes(experiment, clicks, timeline), arms)
+        clicker_counts = timeline.tally(_votes(experiment, clicks, timeline), arms)
     else:
-        counted = timeline.tally(first_clicks(people, clicks, timeline), arms)
+        clicker_counts = timeline.tally(first_clicks(people, clicks, timeline), arms)
     return Facts(
         timeline,
         timeline.tally([(arm, look, count) for arm, look, _, _, count in groups], arms),
-        counted,
+        clicker_counts,
         Orders.of([]) if experiment.is_interleaved else orders_of(people, timeline),
         crossed=sum(count for _, _, crossed, _, count in groups if crossed),
         met_fallback=sum(count for _, _, _, met_fallback, count in groups if met_fallback),
@@ -172,7 +173,8 @@ def _votes(experiment: Experiment, clicks: QuerySet, timeline: Timeline) -> list
         who=F("person"), served=F("impression"), slot=F("position"), look=timeline.look_of("time")
     )
     leads, changes = Counter[str](), []
-    for person, team, look in _joined(sql, lists, clicks, experiment.enrolments.values(who=F("person"))):
+    people = counted(experiment.enrolments.all()).values(who=F("person"))
+    for person, team, look in _joined(sql, lists, clicks, people):
         if team != Interleaving.NOBODY:
             before = leads[person]
             leads[person] = lead = before + (1 if team == "1" else -1)

@@ -13,6 +13,7 @@ from recommender.engine.terms import Kind
 from recommender.experiments.analysis import shares_of, visitor_noise
 from recommender.experiments.facts import Facts, Timeline, clicks_in, first_clicks, orders_of
 from recommender.experiments.metrics import Meter
+from recommender.identity.counting import counted
 from recommender.models import Event, Experiment, Impression
 
 _HISTORY = timedelta(days=28)
@@ -54,9 +55,9 @@ def plan(experiment: Experiment) -> Plan | None:
 def _recent(placements: list[str]) -> Facts | None:
     """As if a test with one arm had been running. Where no widget was served yet, product views stand in."""
     now = timezone.now()
-    served: Any = Impression.objects.filter(placement__in=placements, time__gte=now - _HISTORY)
+    served: Any = counted(Impression.objects.filter(placement__in=placements, time__gte=now - _HISTORY))
     if not served.exists():
-        served = Event.objects.filter(kind=Kind.VIEW.value, time__gte=now - _HISTORY)
+        served = counted(Event.objects.filter(kind=Kind.VIEW.value, time__gte=now - _HISTORY))
     if not (start := served.aggregate(first=Min("time"))["first"]):
         return None
     timeline = Timeline(start, now)

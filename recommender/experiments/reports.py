@@ -5,10 +5,9 @@ from datetime import datetime, timedelta
 from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
 
-from recommender.core.db import atomic, batched
+from recommender.core.db import atomic
 from recommender.core.errors import log_errors
 from recommender.experiments.figures import DAYS_BEFORE, Report
-from recommender.experiments.staff import staff_keys
 from recommender.models import Experiment, StoredReport
 
 SETTLING = timedelta(days=30)  # for so long after the end, late orders and refunds still count
@@ -55,8 +54,6 @@ def refresh(experiment: Experiment) -> StoredReport:
     stored, now = _stored(experiment), timezone.now()
     if stored and stored.is_final:
         return stored
-    for batch in batched(staff_keys()):  # some were guests until they signed in
-        experiment.enrolments.filter(person__in=batch).delete()
     clickers = (
         Report.from_json(stored.figures).clickers if stored and _covers_end(stored, experiment) else None
     )

@@ -1,12 +1,11 @@
-"""Who is behind a request, and whether we may know."""
+"""Who is behind a request, and whether we may track them."""
 
 import re
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from secrets import token_hex
 from typing import Any
 
-from django.conf import settings
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.cache import patch_cache_control
@@ -14,18 +13,21 @@ from django.utils.cache import patch_cache_control
 from recommender.catalog import get_catalog
 from recommender.conf import conf
 from recommender.core import config_cache
+from recommender.identity import cookies, robots
 from recommender.identity.opt_outs import objects_to_profiling
 
 VISITOR_PREFIX = "visitor:"
+# Ends each id that is handed out in a cookie, so that a query can tell which guests need confirming
+# with no row written for each cookieless request. It is hex, like the rest of an id, and it is stored.
+COOKIE_ID_SUFFIX = "c00c1e00"
 
-_SALT = "recommender.visitor"
-_COOKIE_SECONDS = 365 * 24 * 3600
-_PREFETCH_HEADERS = ("HTTP_SEC_PURPOSE", "HTTP_PURPOSE", "HTTP_X_PURPOSE", "HTTP_X_MOZ")
+_CDN_HEADERS = ("CDN-Cache-Control", "Surrogate-Control")
 _SHARED = re.compile(r"\bpublic\b|\b(?:s-maxage|max-age)=0*[1-9]", re.IGNORECASE)
 _PRIVATE = re.compile(r"\b(?:private|no-store)\b", re.IGNORECASE)
 
 
 def new_visitor() -> str:
+    """Returns the key of a new guest of the API, who counts from the start."""
     return VISITOR_PREFIX + token_hex(16)
 
 
@@ -43,8 +45,10 @@ class Visit:
 
     def __init__(self, request: HttpRequest) -> None:
         self.request = self.wrapper = request  # REST framework wraps Django's request
-        self.visitor: str = request.get_signed_cookie(conf.cookie_name, "", _SALT) or ""
-        self.is_new = False
+        self.cookie = cookies.read(request, conf.cookie_name)
+        self.visitor = self.cookie.value
+        self.is_new = False  # the visitor got their id in this request
+        self.other_cookies: dict[str, str] = {}  # values to set with the response, by name
         self.is_personal = False  # the response holds something of this person's
         self.has_joined = False  # the visitor has become a customer, and needs no cookie
         self.signed_out: Any = None  # the user who left during this request
@@ -70,14 +74,24 @@ class Visit:
     @property
     def is_robot(self) -> bool:
         """A bot, or a browser that only fetches ahead."""
-        meta = self.request.META
-        is_prefetch = any("pre" in meta.get(header, "").lower() for header in _PREFETCH_HEADERS)
-        return is_prefetch or _is_bot(meta.get("HTTP_USER_AGENT", "")[:400])
+        return robots.is_prefetch(self.request) or robots.has_bot_agent(self.request)
 
     @property
     def consents(self) -> bool:
         """Whether this is a person, really looking, who lets us track them. It asks none of our tables."""
-        return not (self.sends_gpc or self.is_robot) and get_catalog().may_track(self.request)
+        if self.sends_gpc or self.is_robot or robots.lacks_agent(self.request):
+            return False
+        return get_catalog().may_track(self.request)
+
+    @property
+    def confirms_visitor(self) -> bool:
+        """Whether this request should be recorded as the proof that a guest's browser keeps cookies.
+
+        That is when the cookie first comes back, and at each renewal, which makes up for a lost write.
+        """
+        if not (self.cookie.needs_renewal and self.visitor.endswith(COOKIE_ID_SUFFIX)):
+            return False
+        return self.person == self.visitor
 
     @property
     def customer(self) -> str:
@@ -108,7 +122,8 @@ class Visit:
 
     def own_visitor(self) -> str:
         if not self.visitor:
-            self.visitor, self.is_new = new_visitor(), True
+            self.visitor = VISITOR_PREFIX + token_hex(12) + COOKIE_ID_SUFFIX
+            self.is_new = True
         return self.visitor
 
     def keep_private(self) -> None:
@@ -121,32 +136,27 @@ class Visit:
         """Whether a cache may give this response to other people, so that it must not set our cookie."""
         if self.is_personal or self.request.method not in ("GET", "HEAD"):
             return False
-        names = ("Cache-Control", "CDN-Cache-Control", "Surrogate-Control")
+        names = ("Cache-Control", *_CDN_HEADERS)
         controls = [response.headers[name] for name in names if name in response.headers]
         if not controls:
             return "Expires" in response.headers
         return any(_SHARED.search(control) and not _PRIVATE.search(control) for control in controls)
 
     def seal(self, response: HttpResponseBase) -> None:
-        """Brings the browser's cookie into line with what happened."""
-        drop_visitor = self.has_joined or self.signed_out is not None
-        domain = settings.SESSION_COOKIE_DOMAIN
-        if drop_visitor and conf.cookie_name in self.request.COOKIES:
-            response.delete_cookie(conf.cookie_name, domain=domain, samesite="Lax")
-        elif self.is_new and not drop_visitor and self._takes_cookie(response):
-            response.set_signed_cookie(
-                conf.cookie_name,
-                self.visitor,
-                _SALT,
-                max_age=_COOKIE_SECONDS,
-                domain=domain,
-                secure=settings.SESSION_COOKIE_SECURE or self.request.is_secure(),
-                httponly=True,
-                samesite="Lax",
-            )
-        if self.is_personal or conf.cookie_name in response.cookies:
+        """Sets, renews or deletes our cookies, and keeps a personal response out of caches."""
+        if self.has_joined or self.signed_out is not None:
+            if conf.cookie_name in self.request.COOKIES:
+                cookies.delete(response, conf.cookie_name)
+        elif (self.is_new or self.cookie.needs_renewal) and self._takes_cookie(response):
+            cookies.write(self.request, response, conf.cookie_name, self.visitor, provisional=self.is_new)
+        if self.other_cookies and self._takes_cookie(response):
+            for name, value in self.other_cookies.items():
+                cookies.write(self.request, response, name, value)
+
+        sets_cookie = any(name in response.cookies for name in (conf.cookie_name, *self.other_cookies))
+        if self.is_personal or sets_cookie:
             patch_cache_control(response, private=True)
-            for name in ("CDN-Cache-Control", "Surrogate-Control"):
+            for name in _CDN_HEADERS:
                 response.headers.pop(name)
 
     def _takes_cookie(self, response: HttpResponseBase) -> bool:
@@ -157,15 +167,3 @@ class Visit:
             if not self.is_tracked:
                 return False
         return not self.is_cacheable(response)
-
-
-@lru_cache(maxsize=4096)
-def _is_bot(agent: str) -> bool:
-    return bool(agent) and _bots().is_bot(agent)
-
-
-@lru_cache(maxsize=1)
-def _bots() -> Any:
-    from is_bot import Bots  # compiling its patterns would slow start-up
-
-    return Bots()

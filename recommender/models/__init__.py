@@ -4,7 +4,7 @@ from recommender.models.experiments import Arm, Enrolment, Experiment, Interleav
 from recommender.models.imports import Import, Refund, ReplacedRating, SkippedRow, UploadPiece
 from recommender.models.impressions import Click, Fallback, Impression
 from recommender.models.listings import Listing
-from recommender.models.people import OptOut, VisitorLink, Withdrawal
+from recommender.models.people import ConfirmedVisitor, OptOut, VisitorLink, Withdrawal
 from recommender.models.placements import Placement
 from recommender.models.preferences import Bookmark, Preferences
 from recommender.models.rules import Rule
@@ -18,6 +18,7 @@ __all__ = [
     "Chunk",
     "Click",
     "Comparison",
+    "ConfirmedVisitor",
     "Credit",
     "Enrolment",
     "Event",

@@ -64,6 +64,7 @@ class Click(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["person", "impression", "position"], name="recommender_one_click")
         ]
+        indexes = [models.Index(fields=["impression", "position"], name="recommender_click_link")]
 
     def __str__(self) -> str:
         return f"{self.product} in {self.placement}"

@@ -22,6 +22,19 @@ class VisitorLink(models.Model):
         return f"{self.visitor} is {self.person}"
 
 
+class ConfirmedVisitor(models.Model):
+    """A guest whose browser has sent our cookie back: see `recommender.identity.counting`."""
+
+    person = KeyField(primary_key=True)
+    time = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.person
+
+
 class OptOut(Steering):
     """A person who was erased or who objects to profiling, or an erased order. Only a hash names them."""
 

@@ -10,6 +10,7 @@ from django.utils import timezone
 from recommender.conf import conf
 from recommender.engine.terms import Kind
 from recommender.experiments.reports import clicks_needed_since, purchases_needed_since, refresh_reports
+from recommender.identity.counting import unused_confirmations
 from recommender.models import Click, Event, Impression, Preferences, Rating, Refund, ReplacedRating
 from recommender.models.totals import day_of
 from recommender.privacy import pending
@@ -28,6 +29,7 @@ def prune() -> dict[str, int]:
     done = {"people": pending.forget_all(), "models": expire_models()}
     totals.roll_up()
     refresh_reports()
+    _delete(unused_confirmations())
     return done | {name: _delete(rows) for name, rows in _old_rows()}
 
 

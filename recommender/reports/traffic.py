@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from datetime import date, datetime
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet, Sum, Value
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum, Value
 
+from recommender.identity.counting import counted
 from recommender.models import Click, Impression, TrafficTotal
 from recommender.models.totals import day_of
 from recommender.reports.days import ONE_DAY, midnight
@@ -29,12 +30,21 @@ def count_day(day: date) -> None:
 
 def _raw_counts(start: datetime, end: datetime) -> list[Any]:
     span = Q(time__gte=start, time__lt=end)
-    lists = Impression.objects.filter(span).values(*_GROUP)
-    clicks = Click.objects.filter(span).values("placement", "algorithm", fallback=Value(""))
+    lists = counted(Impression.objects.filter(span)).values(*_GROUP)
+    clicks = _first_clicks().filter(span).values("placement", "algorithm", fallback=Value(""))
     return [
         *lists.annotate(impressions=Count("*"), seen=Count("seen", filter=Q(seen=True))),
         *clicks.annotate(clicks=Count("*")),
     ]
+
+
+def _first_clicks() -> QuerySet[Click]:
+    """Returns the first click on each link, so that one which is forwarded or shared counts once."""
+    clicks = counted(Click.objects.all())
+    earlier = clicks.filter(
+        impression=OuterRef("impression"), position=OuterRef("position"), pk__lt=OuterRef("pk")
+    )
+    return clicks.filter(~Exists(earlier))
 
 
 def _replace(stored: QuerySet[TrafficTotal], since: datetime, counts: list[Any]) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from recommender.core.db import atomic, batched
 from recommender.identity.visitors import VISITOR_PREFIX
-from recommender.models import Click, Event, Impression, Rating, VisitorLink
+from recommender.models import Click, ConfirmedVisitor, Event, Impression, Rating, VisitorLink
 from recommender.signals import visitor_joined
 
 
@@ -21,6 +21,7 @@ def join(visitor: str, customer: str) -> None:
             ).delete()
         for model in (Event, Rating, Impression, Click):
             model.objects.filter(person=visitor).update(person=customer)
+        ConfirmedVisitor.objects.filter(person=visitor).delete()
         visitor_joined.send(VisitorLink, visitor=visitor, customer=customer)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 from uuid import UUID
 
@@ -22,7 +22,9 @@ _SEARCH_PAGE = re.compile(r"/search\b|[?&](?:q|s|query|search|keywords?)=[^&]", 
 _SEARCH_ENGINE = re.compile(r"(?:^|\.)(?:google|bing|duckduckgo|yahoo|ecosia|yandex|baidu|naver|qwant)\.")
 
 
-def page_rows(visit: Visit, product: str, referrer: str, token: str) -> Iterator[Model]:
+def page_rows(
+    visit: Visit, product: str, referrer: str, token: str, clicked: datetime | None = None
+) -> Iterator[Model]:
     """The view of a product, if the page has one, and the click that led to the page, if any did."""
     slot = click_tokens.read(token)
     if not (product or slot) or not (person := visit.identify()):
@@ -31,6 +33,7 @@ def page_rows(visit: Visit, product: str, referrer: str, token: str) -> Iterator
         route = Route.WIDGET if slot else _route(referrer, visit.request.get_host())
         yield Event(person=person, product=product, kind=Kind.VIEW.value, route=route.value)
     if slot and (click := click_row(person, *slot)):
+        click.time = clicked or click.time
         yield click
 
 

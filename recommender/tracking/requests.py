@@ -1,6 +1,7 @@
 """The end of a request: everything that it noted is written, and the cookie is settled."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from functools import partial
 
 from django.db.models import Model
@@ -11,7 +12,7 @@ from recommender.core.errors import log_errors
 from recommender.core.products import is_product_page, page_product
 from recommender.identity import click_tokens
 from recommender.identity.visitors import Visit
-from recommender.models import VisitorLink
+from recommender.models import ConfirmedVisitor, VisitorLink
 from recommender.tracking.outbox import Note, deliver
 from recommender.tracking.pages import page_rows
 
@@ -25,12 +26,19 @@ def is_of_interest(request: HttpRequest) -> bool:
     )
 
 
-def finish(request: HttpRequest, response: HttpResponseBase, notes: list[Note]) -> None:
+def finish(request: HttpRequest, response: HttpResponseBase, notes: list[Note], started: datetime) -> None:
     with log_errors("finish tracking a request"):
         visit = Visit.of(request)
         session = getattr(request, "session", None)
         was_accessed = getattr(session, "accessed", False)
-        deliver([partial(_page, visit, response), *notes, partial(_link, visit)])
+        deliver(
+            [
+                partial(_page, visit, response, started),
+                *notes,
+                partial(_confirmation, visit),
+                partial(_link, visit),
+            ]
+        )
         visit.seal(response)
         if visit.is_personal:
             # Or else Back would bring the page out of the browser's own cache, after a sign-out too.
@@ -40,7 +48,7 @@ def finish(request: HttpRequest, response: HttpResponseBase, notes: list[Note]) 
             session.accessed = was_accessed
 
 
-def _page(visit: Visit, response: HttpResponseBase) -> Iterable[Model]:
+def _page(visit: Visit, response: HttpResponseBase, started: datetime) -> Iterable[Model]:
     request = visit.request
     is_shown = request.method == "GET" and response.status_code in (200, 304)
     product = page_product(request.resolver_match) if is_shown else ""
@@ -54,7 +62,13 @@ def _page(visit: Visit, response: HttpResponseBase) -> Iterable[Model]:
         return ()
     if not visit.is_tracked or (not visit.person and visit.is_cacheable(response)):
         return ()  # a new guest cannot get a cookie here: the widget request reports this page
-    return page_rows(visit, product, request.headers.get("Referer", ""), token)
+    # The click came before whatever the view did. Only then is the view's cart addition attributed to it.
+    return page_rows(visit, product, request.headers.get("Referer", ""), token, clicked=started)
+
+
+def _confirmation(visit: Visit) -> Iterable[Model]:
+    if visit.confirms_visitor:
+        yield ConfirmedVisitor(person=visit.visitor)
 
 
 def _link(visit: Visit) -> Iterable[Model]:

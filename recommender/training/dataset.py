@@ -19,6 +19,7 @@ from recommender.core.ratings import on_engine_scale
 from recommender.engine.algorithms.base import Algorithm
 from recommender.engine.data import Dataset, Events, Product, Review
 from recommender.engine.terms import Kind
+from recommender.identity.counting import counted
 from recommender.identity.opt_outs import objects_to_profiling
 from recommender.models import Event, Listing, Rating
 from recommender.models.base import fingerprint
@@ -73,7 +74,7 @@ class Snapshot:
         columns = "person", "product", Epoch("time"), "review"
         return [
             Review(positions[product], time, text)
-            for page in _pages(Rating.objects.exclude(review=""), 0, self.last_rating)
+            for page in _pages(counted(Rating.objects.exclude(review="")), 0, self.last_rating)
             for person, product, time, text in plain_rows(page.order_by("pk").values_list(*columns))
             if product in positions and not objects_to_profiling(person)
         ]
@@ -90,9 +91,9 @@ def take_snapshot(after_event: int = 0, after_rating: int = 0, first: Sequence[s
     last_event, last_rating = last_ids()
     products, positions = _products(first)
     reader = _Reader(positions)
-    for page in _pages(_news_after(after_event), after_event, last_event):
+    for page in _pages(counted(_news_after(after_event)), after_event, last_event):
         reader.read_events(page)
-    for page in _pages(Rating.objects.all(), after_rating, last_rating):
+    for page in _pages(counted(Rating.objects.all()), after_rating, last_rating):
         reader.read_ratings(page)
     events, people = reader.result(now)
     data = Dataset(products, events, now, language=settings.LANGUAGE_CODE.partition("-")[0].lower())
@@ -110,8 +111,8 @@ def _news_after(after: int) -> QuerySet:
         return events
     same = {name: OuterRef(name) for name in ("person", "product")}
     lately = timezone.now() - _COUNTED_LATELY
-    counted = events.filter(is_kind(OuterRef("kind")), pk__lte=after, time__gte=lately, **same)
-    return events.filter(Q(kind=Kind.PURCHASE.value) | ~Exists(counted))
+    taken_in = events.filter(is_kind(OuterRef("kind")), pk__lte=after, time__gte=lately, **same)
+    return events.filter(Q(kind=Kind.PURCHASE.value) | ~Exists(taken_in))
 
 
 def last_ids() -> tuple[int, int]:

@@ -1,6 +1,7 @@
 import csv
 from collections import Counter
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 from django.contrib.auth.models import User
@@ -15,7 +16,16 @@ from recommender.core.algorithm_config import AlgorithmConfig
 from recommender.core.db import our_connection
 from recommender.experiments import lifecycle
 from recommender.experiments.running import active_experiment, configs_under_test
-from recommender.models import Arm, Enrolment, Experiment, Impression, Interleaving, ModelVersion, Placement
+from recommender.models import (
+    Arm,
+    Enrolment,
+    Experiment,
+    Impression,
+    Interleaving,
+    ModelVersion,
+    Placement,
+    Preferences,
+)
 from recommender.serving import recommend
 from tests.helpers import load_widgets, shown, skus
 
@@ -137,10 +147,10 @@ def test_a_test_waits_for_its_models_and_notes_a_fallback_later(launch, train):
 def test_a_stop_in_another_worker_arrives_within_seconds(launch, monkeypatch):
     launch()
     client, _ = guest_in(CONTROL)
-    memory = config_cache._memory
-    monkeypatch.setattr(config_cache, "_memory", config_cache._Memory())
-    lifecycle.stop(Experiment.objects.get())
-    monkeypatch.setattr(config_cache, "_memory", memory)
+    # An update sends no signal, so this process learns of it only as it would of another worker's change.
+    Experiment.objects.update(ends=timezone.now())
+    Preferences.objects.update(revision=uuid4())
+
     later = config_cache.monotonic() + 2.1
     monkeypatch.setattr(config_cache, "monotonic", lambda: later)
     assert load_widgets(client, page=PAGE)[0]
@@ -247,3 +257,23 @@ def test_recommend_follows_an_enrolment_and_makes_none(launch):
     assert recommend("for-you", customer="c2") == []
     Enrolment.objects.update(arm=TREATMENT)
     assert skus(recommend("for-you", customer="c2")) not in ([], usual)
+
+
+@pytest.mark.parametrize("arm", [CONTROL, TREATMENT])
+@pytest.mark.parametrize("leaves_by", ["signing out", "an expired session"])
+def test_a_browser_keeps_its_arm_and_no_history_when_its_customer_leaves(launch, arm, leaves_by):
+    launch()
+    client, _ = guest_in(arm)
+    for _ in range(6):  # each new guest would draw the other arm half of the time
+        client.get("/login/ann/")
+        client.get("/products/tea-1/")
+        if leaves_by == "signing out":
+            client.get("/logout/")
+        else:
+            del client.cookies["sessionid"]
+
+        for_you, viewed = load_widgets(client)
+
+        assert bool(for_you) == (arm == TREATMENT)
+        assert not viewed
+        assert Enrolment.objects.get().arm == arm

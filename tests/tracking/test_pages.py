@@ -75,6 +75,11 @@ def test_keys_of_any_type(client, settings, train, catalog, model):
         {"User-Agent": "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)"},
         {"Sec-Purpose": "prefetch;prerender"},
         {"Purpose": "prefetch"},
+        {"X-Sec-Purpose": "prefetch"},
+        {"HX-Preloaded": "true"},
+        {"Next-Router-Prefetch": "1"},
+        {"User-Agent": ""},
+        {"User-Agent": " "},
         {"Sec-GPC": "1"},
         {"Cookie": "consent=no"},
     ],
@@ -88,6 +93,14 @@ def test_some_requests_record_nothing_and_still_get_a_list(client, headers):
     assert not events()
     assert not Impression.objects.exists()
     assert COOKIE not in client.cookies
+
+
+def test_a_request_to_a_real_server_needs_a_user_agent(client, settings):
+    settings.ALLOWED_HOSTS = ["shop.example"]
+
+    client.get(PAGE, SERVER_NAME="shop.example")
+
+    assert not events()
 
 
 def test_without_consent_an_earlier_history_is_not_used(client):

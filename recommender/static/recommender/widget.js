@@ -90,6 +90,8 @@
       if (!response.ok) return;
       const answer = await response.json();
       isProductPage = answer.product;
+      // A guest counts once their cookie has come back. This must not depend on whether a list is shown.
+      if (answer.new) post(`${url}attention/`, {}, true).catch(() => {});
       slots.forEach((slot, position) => {
         slot.innerHTML = answer.widgets[position];
         slot.style.minHeight = "";
