@@ -1,23 +1,23 @@
 """The one class that a shop writes, and the values that it hands over."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db.models import Manager, QuerySet
 from django.http import HttpRequest
-from django.utils.formats import number_format
 from django.utils.functional import Promise
 from django.utils.module_loading import import_string
 from django.utils.translation import get_language
 
 from recommender.conf import conf
-
-_SIGNS = {"USD": "$", "GBP": "£", "EUR": "€", "JPY": "¥", "INR": "₹"}
+from recommender.core import currencies
 
 
 @dataclass(kw_only=True, slots=True)
@@ -140,7 +140,7 @@ class Catalog:
         return {}
 
     def format_price(self, price: Decimal) -> str:
-        return _price_text(price, self.currency, get_language())
+        return currencies.format_price(price, self.currency, get_language() or settings.LANGUAGE_CODE)
 
     def view_lookup(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The filter that finds a product from the named arguments of `product_view`'s URL."""
@@ -154,12 +154,6 @@ class Catalog:
         return {}
 
 
-@lru_cache(maxsize=10_000)
-def _price_text(price: Decimal, currency: str, language: str) -> str:
-    amount = number_format(round(price, places := 0 if currency == "JPY" else 2), places, force_grouping=True)
-    return f"{_SIGNS[currency]}{amount}" if currency in _SIGNS else f"{amount} {currency}".strip()
-
-
 def get_catalog() -> Catalog:
     if not conf.catalog:
         raise ImproperlyConfigured("Set RECOMMENDER_CATALOG to the dotted path of your Catalog class.")
@@ -168,4 +162,10 @@ def get_catalog() -> Catalog:
 
 @cache
 def _load(path: str) -> Catalog:
-    return import_string(path)()
+    catalog = import_string(path)()
+    # Reports compare the catalogue's currency with stored codes, so "£" has to become "GBP".
+    code = currencies.currency_code(catalog.currency)
+    if code and code != catalog.currency:
+        with suppress(AttributeError):  # a property
+            catalog.currency = code
+    return catalog

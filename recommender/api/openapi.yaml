@@ -350,7 +350,7 @@ components:
           pattern: "^[0-9]{1,13}(\\.[0-9]{1,20})?$"
           minimum: 0
           maximum: 10000000000000
-        currency: { type: [string, "null"], minLength: 1, maxLength: 12, pattern: "^[^\\x00]+$" }
+        currency: { description: An ISO 4217 code. A sign or an English name is converted to one., type: [string, "null"], minLength: 1, maxLength: 30, pattern: "^[^\\x00]+$" }
 
     Rating:
       type: object

@@ -113,7 +113,7 @@ class EventSerializer(PersonSerializer):
     order = IdField(required=False)
     line = IdField(required=False)
     price = PriceField(0, MAX_PRICE, required=False)
-    currency = TextField(12, required=False)
+    currency = TextField(30, required=False)
 
 
 class BatchSerializer(StrictSerializer):

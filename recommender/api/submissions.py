@@ -10,6 +10,8 @@ from django.utils import timezone
 
 from recommender.api.errors import UnusableError
 from recommender.api.serializers import LIST_KINDS
+from recommender.catalog import get_catalog
+from recommender.core.currencies import currency_code
 from recommender.engine.terms import Route
 from recommender.identity import click_tokens
 from recommender.models import Event, Rating
@@ -48,6 +50,7 @@ class Submission:
             raise UnusableError({"product": f"There is no product {self.fields['product']!r}."})
         if self.kind == "purchase":
             self._needed("order")
+            _check_currency(self.fields.get("currency", ""))
         details = {name: self.fields[name] for name in _DETAILS if name in self.fields}
         try:
             row = make_row(self.kind, product, self.person, self.time, **details)
@@ -64,6 +67,12 @@ class Submission:
         if name not in self.fields:
             raise UnusableError({name: f"Is needed for an event of the kind {self.kind!r}."})
         return self.fields[name]
+
+
+def _check_currency(text: str) -> None:
+    is_the_shops_own = text.upper() == get_catalog().currency.upper()
+    if text and not is_the_shops_own and not currency_code(text):
+        raise UnusableError({"currency": 'Is not a currency. Send a code such as "GBP".'})
 
 
 def _time(given: datetime | None) -> datetime:

@@ -9,6 +9,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from recommender.catalog import amount_of, get_catalog
+from recommender.core.currencies import currency_code
 from recommender.core.products import is_product, key_of, parent_key
 from recommender.engine.terms import Kind
 from recommender.models import Event, Rating
@@ -58,8 +59,9 @@ def make_row(
             round(_number("refunded quantity", refunded or 0, 0, MAX_QUANTITY), 3), event.quantity
         )
         event.price = None if price is None else round(_number("price", price, 0, MAX_PRICE), 4)
-        currency = currency or getattr(price, "currency", "") or catalog.currency
-        event.currency = _key("currency", currency, 12).upper()
+        currency = str(currency or getattr(price, "currency", "") or catalog.currency)
+        # An unknown name may be the shop's own unit, such as points. It is no reason to lose the order.
+        event.currency = currency_code(currency, catalog.currency) or _key("currency", currency, 12).upper()
     return event
 
 
