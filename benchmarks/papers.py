@@ -15,9 +15,9 @@ import numpy as np
 from benchmarks.shops import random_split, read_shop
 from recommender.engine.algorithms import built_in
 from recommender.engine.algorithms.clickstream import Clickstream
-from recommender.engine.evaluation.lists import Judge
+from recommender.engine.evaluation.lists import ListEvaluator
 from recommender.engine.evaluation.metrics import accuracy, rating_accuracy
-from recommender.engine.evaluation.ratings import RatingTest
+from recommender.engine.evaluation.ratings import RatingEvaluator
 from recommender.engine.evaluation.splits import Split
 from recommender.engine.evaluation.staleness import staleness
 from recommender.engine.interactions import histories
@@ -44,12 +44,12 @@ def ordered_clustering(folder: Path) -> Rows:
     )
     runs = defaultdict(list)
     for seed in range(5):
-        test = RatingTest.of(*random_split(replace(data, events=events), 0.2, seed))
+        test = RatingEvaluator.of(*random_split(replace(data, events=events), 0.2, seed))
         runs["always positive"].append(test.baselines()["always positive"])
         for name in ("ordered-clustering", "kmeans-users", "hierarchical-users"):
             scorer = built_in(name)().fit(test.known)
             predicted = test.predict(scorer)
-            strict = rating_accuracy(test.hidden.rating, np.nan_to_num(predicted.rating), 0.5)
+            strict = rating_accuracy(test.test.rating, np.nan_to_num(predicted.rating), 0.5)
             runs[name].append(
                 test.measure(predicted) | scorer.notes() | _only(strict, "precision", "recall", "f")
             )
@@ -89,8 +89,8 @@ def naive_bayes(folder: Path) -> Rows:
 def keyword_hybrid(folder: Path) -> Rows:
     """The latest fifth is held out, reviews included. Item CF is the paper's plain cosine."""
     split = Split.latest(read_shop(folder / "instruments"), 0.2)
-    cases = [case for case in split.cases(Purpose.DISCOVER, 2000, 8) if case.returning]
-    judge, plain = Judge.of(split.past), {"weighted": False}
+    cases = [case for case in split.queries(Purpose.DISCOVER, 2000, 8) if case.returning]
+    judge, plain = ListEvaluator.of(split.past), {"weighted": False}
     for name, settings in [
         ("item-cf", plain),
         ("content", {}),
@@ -108,7 +108,7 @@ def keyword_hybrid(folder: Path) -> Rows:
 
 def kmeans_xgboost(folder: Path) -> Rows:
     for shop in ("instruments", "toys"):
-        test = RatingTest.of(*random_split(read_shop(folder / shop), 0.2))
+        test = RatingEvaluator.of(*random_split(read_shop(folder / shop), 0.2))
         yield shop, test.measure(test.predict(built_in("kmeans-xgboost")().fit(test.known)))
         yield from test.baselines().items()
 

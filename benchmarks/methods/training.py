@@ -44,7 +44,7 @@ def measure(algorithm: Algorithm, data: Dataset, times: int) -> str:
     started = process_time()
     model, notes = fit_and_validate(algorithm, split.past)
     seconds, window = process_time() - started, notes.get("window_days", 0)
-    cases = [case for case in split.cases(Purpose.DISCOVER, CASES) if case.returning]
+    cases = [case for case in split.queries(Purpose.DISCOVER, CASES) if case.returning]
     lists, milliseconds = timed_lists(model, cases)
     ndcg = accuracy(lists, [case.wanted for case in cases], 10)["ndcg"]
     return (

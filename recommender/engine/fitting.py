@@ -1,6 +1,6 @@
-"""Fits a model for publishing, and judges whether it may replace the live one."""
+"""Fits a model for publishing, and checks whether it may replace the live one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,146 +10,180 @@ from recommender.engine.algorithms.base import Algorithm, MissingDataError, Prog
 from recommender.engine.algorithms.trending import Trending
 from recommender.engine.data import Dataset, Floats
 from recommender.engine.evaluation.metrics import accuracy, standard_error, summary
-from recommender.engine.evaluation.splits import FEWEST_CASES, Case, Split
+from recommender.engine.evaluation.splits import MIN_QUERIES, LabelledQuery, Split
 from recommender.engine.model import Model, Question
+from recommender.engine.query import Query
 from recommender.engine.terms import DAY, Need, Purpose
 from recommender.engine.threads import limit_threads
 
-_HELD_OUT = 0.1  # of the events
-_CASES = 500  # for each purpose
-_COUNT = 10
-_WINDOWS = (1 / 3, 1 / 9, 1 / 27)  # shares of the events; together they cost half a fit
-_SMALLEST_WINDOW = 1000  # events
-_LEAST_HISTORY = 0.2  # of the live model's events; no hold-out of what is left can show that loss
-_GUARDED = (Purpose.FOR_YOU, Purpose.DISCOVER, Purpose.COMPLEMENTS)
+_HELD_OUT_SHARE = 0.1  # of the events
+_MAX_QUERIES = 500  # for each purpose
+_LIST_LENGTH = 10
+_WINDOW_SHARES = (1 / 3, 1 / 9, 1 / 27)  # of the events; together they cost half a fit
+_MIN_WINDOW_EVENTS = 1000
+_MIN_HISTORY_SHARE = 0.2  # of the live model's events; validation on what is left cannot reveal a loss
+_CHECKED_PURPOSES = (Purpose.FOR_YOU, Purpose.DISCOVER, Purpose.COMPLEMENTS)
 
-Exam = Mapping[Purpose, Sequence[Case]]
-Marks = dict[Purpose, Floats]  # the NDCG of each case
+ValidationSet = dict[Purpose, list[LabelledQuery]]
+NDCGs = dict[Purpose, Floats]  # of each validation query
 
 
 @limit_threads()
 def fit_and_validate(
     algorithm: Algorithm, data: Dataset, progress: Progress = silent
 ) -> tuple[Model, dict[str, Any]]:
-    """The model of all the data, and its notes.
+    """Returns a model fitted on all the data, and its notes.
 
     `notes["validation"]` has, by purpose, the NDCG@10 of a fit that did not see the latest events, its
-    standard error and the number of cases. It is empty for a shop too small to tell.
+    standard error and the number of queries. It is empty for a shop too small to tell.
     `notes["window_days"]` is the window that a windowed algorithm used, with 0 for all history.
     """
     algorithm.check(data)
-    marks = None
+    ndcgs = None
     if isinstance(algorithm, Windowed):
-        algorithm, marks = _validated(algorithm, data, part(progress, 0, 0.6))
+        algorithm, ndcgs = _validate(algorithm, data, part(progress, 0, 0.6))
         progress = part(progress, 0.6, 1)
     model = Model.fit(algorithm, data, progress)
+
     notes = dict(model.scorer.notes())
     if isinstance(algorithm, Windowed):
         notes["window_days"] = algorithm.window_days
-    if "validation" not in notes:
-        marks = _validated(algorithm, data, silent)[1] if marks is None else marks
-        notes["validation"] = {purpose.value: summary(ndcg) for purpose, ndcg in marks.items()}
+    if "validation" not in notes:  # an algorithm may validate itself, as `auto` does
+        if ndcgs is None:
+            _, ndcgs = _validate(algorithm, data, silent)
+        notes["validation"] = {purpose.value: summary(values) for purpose, values in ndcgs.items()}
     return model, notes
 
 
 @limit_threads()
 def rejection_reason(candidate: Model, live: Model, data: Dataset) -> str | None:
-    """Why the candidate should not replace the live model, or None if it may.
+    """Returns why the candidate should not replace the live model, or None if it may.
 
-    Both may have seen these events, and how well a healthy model recalls them varies several times over
-    with the window or the mix that validation picked. So one that beats the best sellers is never refused.
+    Both models may have been trained on the test events. How well a healthy model recalls those varies
+    several times over with its window, so a candidate that beats the best sellers is never rejected.
     """
-    learnt, before = candidate.shelf.event_count, live.shelf.event_count
-    if learnt < before * _LEAST_HISTORY:
-        return f"It learnt from {learnt:,} events, and the live model from {before:,}. Has history been lost?"
-    split = Split.latest(data, _HELD_OUT)
-    for purpose, cases in _exam(split, _GUARDED).items():
-        new, old = _marks_by_key(candidate, cases, data), _marks_by_key(live, cases, data)
-        if new.mean() < old.mean() / 2 and _beats(old, new, 3) and not _beats_best_sellers(new, split, cases):
+    event_count = candidate.shelf.event_count
+    live_count = live.shelf.event_count
+    if event_count < live_count * _MIN_HISTORY_SHARE:
+        return (
+            f"It learnt from {event_count:,} events, and the live model from {live_count:,}. "
+            "Has history been lost?"
+        )
+    split = Split.latest(data, _HELD_OUT_SHARE)
+    for purpose, tests in _validation_set(split, _CHECKED_PURPOSES).items():
+        new = _ndcg_by_key(candidate, tests, data)
+        old = _ndcg_by_key(live, tests, data)
+        is_much_worse = new.mean() < old.mean() / 2 and _beats(old, new, standard_errors=3)
+        if is_much_worse and not _beats_best_sellers(new, split, tests):
             return (
                 f"Its “{purpose}” lists are much worse than the live model's: NDCG {new.mean():.3f} against "
-                f"{old.mean():.3f}, on the same {len(cases)} recent customers."
+                f"{old.mean():.3f}, on the same {len(tests)} recent customers."
             )
     return None
 
 
-def _validated(algorithm: Algorithm, data: Dataset, progress: Progress) -> tuple[Algorithm, Marks]:
-    """The algorithm with its best window, if it has one to pick, and its marks on the latest events."""
-    split = Split.latest(data, _HELD_OUT)
-    if not (exam := _exam(split, algorithm.purposes)):
+def _validate(algorithm: Algorithm, data: Dataset, progress: Progress) -> tuple[Algorithm, NDCGs]:
+    """Returns the algorithm, with its best window if that is left open, and its NDCG on the latest events."""
+    split = Split.latest(data, _HELD_OUT_SHARE)
+    validation_set = _validation_set(split, algorithm.purposes)
+    if not validation_set:
         return algorithm, {}
     progress(0.0, "Validating on the latest events")
     try:
         model = Model.fit(algorithm, split.past)
     except MissingDataError:
         return algorithm, {}
-    best, marks = algorithm, _marks(model, exam)
-    if isinstance(algorithm, Windowed) and not algorithm.window_days:
-        for step, days in enumerate(_windows(split.past)):
-            progress(0.6 + step / 8, f"Trying the last {days:g} days")
-            shorter = replace(algorithm, window_days=days)
-            try:
-                shorter.check(shorter.window(data))
-                tried = _marks(replace(model, scorer=shorter.fit(split.past)), exam)
-            except MissingDataError:
-                break
-            if not _improves(tried, marks):
-                break
-            best, marks = shorter, tried
-    return best, marks
+    best, best_ndcgs = algorithm, _evaluate(model, validation_set)
+    if not isinstance(algorithm, Windowed) or algorithm.window_days:
+        return best, best_ndcgs
+
+    for step, days in enumerate(_windows_to_try(split.past)):
+        progress(0.6 + step / 8, f"Trying the last {days:g} days")
+        shorter = replace(algorithm, window_days=days)
+        try:
+            shorter.check(shorter.window(data))  # the final fit must be possible too
+            scorer = shorter.fit(split.past)
+        except MissingDataError:
+            break
+        ndcgs = _evaluate(replace(model, scorer=scorer), validation_set)
+        if not _prefers_shorter(ndcgs, best_ndcgs):
+            break
+        best, best_ndcgs = shorter, ndcgs
+    return best, best_ndcgs
 
 
-def _windows(data: Dataset) -> list[float]:
-    time = data.events.time
-    sizes = [size for share in _WINDOWS if (size := int(len(time) * share)) >= _SMALLEST_WINDOW]
-    days = {float(np.ceil((time[-1] - time[-size]) / DAY)) for size in sizes}
-    return sorted((one for one in days if 0 < one * DAY < time[-1] - time[0]), reverse=True)
+def _windows_to_try(data: Dataset) -> list[float]:
+    """Returns windows in whole days, longest first, each shorter than the history."""
+    times = data.events.time
+    windows = set()
+    for share in _WINDOW_SHARES:
+        event_count = int(len(times) * share)
+        if event_count < _MIN_WINDOW_EVENTS:
+            continue
+        days = float(np.ceil((times[-1] - times[-event_count]) / DAY))
+        if 0 < days * DAY < times[-1] - times[0]:
+            windows.add(days)
+    return sorted(windows, reverse=True)
 
 
-def _improves(tried: Marks, marks: Marks) -> bool:
-    """Whether there is a gain when each purpose weighs the same. Within the noise, recency wins."""
-    scale = {purpose: tried[purpose].mean() + marks[purpose].mean() or 1.0 for purpose in marks}
-    gains = np.concatenate([(tried[purpose] - marks[purpose]) / scale[purpose] for purpose in marks])
+def _prefers_shorter(shorter: NDCGs, longer: NDCGs) -> bool:
+    """Returns whether the shorter window changes some list, and loses under half a standard error."""
+    relative_gains = []
+    for purpose in longer:
+        # Relative gains, so that a purpose with a high NDCG does not outweigh the others.
+        scale = shorter[purpose].mean() + longer[purpose].mean() or 1.0
+        relative_gains.append((shorter[purpose] - longer[purpose]) / scale)
+    gains = np.concatenate(relative_gains)
     return bool(gains.mean() > -standard_error(gains) / 2 and gains.any())
 
 
-def _exam(split: Split, purposes: Sequence[Purpose]) -> Exam:
-    exam = {purpose: split.cases(purpose, _CASES, _COUNT) for purpose in purposes}
-    return {purpose: cases for purpose, cases in exam.items() if len(cases) >= FEWEST_CASES}
+def _validation_set(split: Split, purposes: Sequence[Purpose]) -> ValidationSet:
+    """Returns the test queries of each purpose that has enough of them."""
+    validation_set = {}
+    for purpose in purposes:
+        tests = split.queries(purpose, _MAX_QUERIES, _LIST_LENGTH)
+        if len(tests) >= MIN_QUERIES:
+            validation_set[purpose] = tests
+    return validation_set
 
 
-def _marks(model: Model, exam: Exam) -> Marks:
-    return {
-        purpose: _ndcg([scores.product for scores in model.rank([case.query for case in cases])], cases)
-        for purpose, cases in exam.items()
-    }
+def _evaluate(model: Model, validation_set: ValidationSet) -> NDCGs:
+    ndcgs = {}
+    for purpose, tests in validation_set.items():
+        ranked = model.rank([test.query for test in tests])
+        ndcgs[purpose] = _ndcg([scores.product for scores in ranked], tests)
+    return ndcgs
 
 
-def _marks_by_key(model: Model, cases: Sequence[Case], data: Dataset) -> Floats:
-    """The same for a model that numbers the products in its own way."""
-    position = {product.key: position for position, product in enumerate(data.products)}
-    answers = model.answer([_question(case, data) for case in cases])
-    return _ndcg([[position.get(suggestion.key) for suggestion in answer] for answer in answers], cases)
+def _ndcg_by_key(model: Model, tests: Sequence[LabelledQuery], data: Dataset) -> Floats:
+    """Returns each query's NDCG, asking in product keys: the model's positions may differ from the data's."""
+    positions = {product.key: position for position, product in enumerate(data.products)}
+    lists = []
+    for answer in model.answer([_question(test.query, data) for test in tests]):
+        lists.append([positions.get(suggestion.key) for suggestion in answer])
+    return _ndcg(lists, tests)
 
 
-def _question(case: Case, data: Dataset) -> Question:
-    query = case.query
+def _question(query: Query, data: Dataset) -> Question:
     products, slot = np.unique(query.history.product, return_inverse=True)
-    history_keys, context = ([data.products[one].key for one in some] for some in (products, query.context))
+    history_keys = [data.products[product].key for product in products]
+    context = [data.products[product].key for product in query.context]
     history = replace(query.history, product=slot)
     return Question(query.purpose, query.now, history, history_keys, context, traits=query.traits)
 
 
-def _beats_best_sellers(marks: Floats, split: Split, cases: Sequence[Case]) -> bool:
+def _beats_best_sellers(ndcg: Floats, split: Split, tests: Sequence[LabelledQuery]) -> bool:
     if not split.past.has(Need.EVENTS):
         return False
-    return _beats(marks, _marks_by_key(Model.fit(Trending(), split.past), cases, split.data), 1)
+    best_sellers = Model.fit(Trending(), split.past)
+    return _beats(ndcg, _ndcg_by_key(best_sellers, tests, split.data), standard_errors=1)
 
 
-def _beats(first: Floats, second: Floats, errors: float) -> bool:
-    """Whether paired marks are higher by so many standard errors."""
-    return bool((first - second).mean() > errors * standard_error(first - second))
+def _beats(first: Floats, second: Floats, standard_errors: float) -> bool:
+    """Returns whether the mean of the paired differences exceeds so many standard errors."""
+    differences = first - second
+    return bool(differences.mean() > standard_errors * standard_error(differences))
 
 
-def _ndcg(lists: Sequence[Any], cases: Sequence[Case]) -> Floats:
-    return accuracy(lists, [case.wanted.tolist() for case in cases], _COUNT)["ndcg"]
+def _ndcg(lists: Sequence[Any], tests: Sequence[LabelledQuery]) -> Floats:
+    return accuracy(lists, [test.wanted.tolist() for test in tests], _LIST_LENGTH)["ndcg"]

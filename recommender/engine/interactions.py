@@ -1,4 +1,4 @@
-"""What people think of products: the rating that they gave, or the one that their events imply."""
+"""Events summed up by customer and product, each pair with a rating that was given or is implied."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,19 +13,27 @@ from recommender.engine.terms import NEUTRAL_RATING, Kind
 
 TOP_RATING = 5.0
 
-_IMPLIED = {Kind.VIEW: 3.5, Kind.WISHLIST: 4.0, Kind.CART: 4.5, Kind.PURCHASE: TOP_RATING, Kind.RATING: 4.0}
-_IMPLIED_BY_KIND = np.array([_IMPLIED[kind] for kind in Kind], np.float32)
-_FADING = 0.7  # an event counts (1 + later moments) ** -_FADING, which suits clicks and yearly orders alike
+_IMPLIED_RATINGS = {
+    Kind.VIEW: 3.5,
+    Kind.WISHLIST: 4.0,
+    Kind.CART: 4.5,
+    Kind.PURCHASE: TOP_RATING,
+    Kind.RATING: 4.0,
+}
+_IMPLIED_BY_KIND = np.array([_IMPLIED_RATINGS[kind] for kind in Kind], np.float32)
+# An event weighs (1 + the number of later event times) ** -_RECENCY_EXPONENT. Counting positions
+# instead of seconds suits both a burst of clicks and yearly orders.
+_RECENCY_EXPONENT = 0.7
 
 
 @dataclass(frozen=True, eq=False)
 class Interactions:
-    """One row for each customer and product that met, sorted by customer and then product."""
+    """One row for each customer and product with an event, sorted by customer and then product."""
 
     customer: Ints
     product: Ints
     rating: Floats  # the latest one given, or else the highest implied
-    given: Mask
+    given: Mask  # whether the rating was given, and not implied
     time: Floats  # of the latest event
 
     @classmethod
@@ -34,16 +42,21 @@ class Interactions:
 
     @classmethod
     def with_rows(cls, events: History) -> tuple[Self, Ints]:
-        """Also says which row each event went into."""
+        """Returns the interactions, and the row that each event went into."""
         pairs, row = np.unique(people_of(events) << 32 | events.product, return_inverse=True)
-        rating, time = np.zeros(len(pairs), np.float32), np.full(len(pairs), -np.inf)
-        np.maximum.at(rating, row, _IMPLIED_BY_KIND[events.kind])
+        customer = (pairs >> 32).astype(np.int32)
+        product = pairs.astype(np.int32)  # the low 32 bits
+        time = np.full(len(pairs), -np.inf)
         np.maximum.at(time, row, events.time)
-        rated, latest = np.flatnonzero(~np.isnan(events.rating)), np.full(len(pairs), -1)
-        np.maximum.at(latest, row[rated], rated)
-        given = latest >= 0
-        rating[given] = events.rating[latest[given]]
-        return cls((pairs >> 32).astype(np.int32), pairs.astype(np.int32), rating, given, time), row
+
+        rating = np.zeros(len(pairs), np.float32)
+        np.maximum.at(rating, row, _IMPLIED_BY_KIND[events.kind])
+        rating_events = np.flatnonzero(~np.isnan(events.rating))
+        latest_rating_event = np.full(len(pairs), -1)
+        np.maximum.at(latest_rating_event, row[rating_events], rating_events)
+        given = latest_rating_event >= 0
+        rating[given] = events.rating[latest_rating_event[given]]
+        return cls(customer, product, rating, given, time), row
 
     def __len__(self) -> int:
         return len(self.product)
@@ -61,24 +74,26 @@ class Interactions:
         return self[self.is_liked]
 
     def matrix(self, values: Floats | float, products: int) -> Sparse:
-        """Customers × products, with a row only for each customer who is here."""
+        """Returns a sparse (customers, products) matrix. Only customers with interactions get a row."""
         return incidence(self.customer, self.product, products, values)
 
 
 def people_of(events: History) -> Ints:
-    """The customer of each event, which is 0 throughout one person's history."""
-    return events.customer.astype(np.int64) if isinstance(events, Events) else np.zeros(len(events), np.int64)
+    """Returns the customer of each event, which is 0 throughout one person's history."""
+    if isinstance(events, Events):
+        return events.customer.astype(np.int64)
+    return np.zeros(len(events), np.int64)
 
 
 def histories(events: Events, customers: Ints) -> Iterator[Events]:
-    """The events of each of these customers."""
+    """Yields the events of each of these customers."""
     rows = np.argsort(events.customer, kind="stable")
     starts, ends = events.customer[rows].searchsorted([customers, customers + 1])
     return (events[rows[start:end]] for start, end in zip(starts, ends, strict=True))
 
 
 def incidence(owner: Ints, product: Ints, products: int, values: Floats | float = 1.0) -> Sparse:
-    """A sparse matrix with a row for each distinct owner, in their order. Repeated entries are summed."""
+    """Returns a sparse (owners, products) matrix, a row for each distinct owner. Repeats are summed."""
     from scipy import sparse
 
     owners, row = np.unique(owner, return_inverse=True)
@@ -86,18 +101,20 @@ def incidence(owner: Ints, product: Ints, products: int, values: Floats | float 
 
 
 def subject(query: Query) -> History:
-    """The events that a list is about. Given products stand as the purchases of an unknown customer."""
-    return (
-        History.of(product=query.context, time=query.now) if query.purpose.needs_products else query.history
-    )
+    """Returns the events that a list is about: the history, or the context products as purchases."""
+    if query.purpose.needs_products:
+        return History.of(product=query.context, time=query.now)
+    return query.history
 
 
 def interests(query: Query, most: int = 100) -> tuple[Ints, Floats]:
-    """The products that a list should follow, strongest first, weighted by rating, repeats and recency."""
+    """Returns a query's seed products, strongest first, and their weights by rating, repeats and recency."""
     history = subject(query)
-    opinions, row = Interactions.with_rows(history)
-    moments, moment = np.unique(history.time, return_inverse=True)
-    presence = np.bincount(row, (len(moments) - moment) ** -_FADING, len(opinions))
-    weight = presence * (opinions.rating - NEUTRAL_RATING) / (TOP_RATING - NEUTRAL_RATING)
-    best = np.argsort(-weight, kind="stable")[: min(most, np.count_nonzero(weight > 0))]
-    return opinions.product[best], weight[best].astype(np.float32)
+    interactions, row = Interactions.with_rows(history)
+    times, time_rank = np.unique(history.time, return_inverse=True)
+    event_weights = (len(times) - time_rank) ** -_RECENCY_EXPONENT
+    recency = np.bincount(row, event_weights, len(interactions))
+    weights = recency * (interactions.rating - NEUTRAL_RATING) / (TOP_RATING - NEUTRAL_RATING)
+    count = min(most, np.count_nonzero(weights > 0))
+    best = np.argsort(-weights, kind="stable")[:count]
+    return interactions.product[best], weights[best].astype(np.float32)

@@ -13,7 +13,7 @@ from recommender.engine.algorithms.trending import Trending
 from recommender.engine.data import Dataset, Events, Product
 from recommender.engine.evaluation.comparison import compare_algorithms
 from recommender.engine.evaluation.metrics import accuracy, diversity, estimate, novelty, rating_accuracy
-from recommender.engine.evaluation.ratings import RatingTest
+from recommender.engine.evaluation.ratings import RatingEvaluator
 from recommender.engine.evaluation.splits import Split
 from recommender.engine.evaluation.staleness import staleness
 from recommender.engine.terms import Kind, Purpose
@@ -49,7 +49,7 @@ def test_intervals_hold_the_true_mean_95_times_in_100():
 
 def test_the_mean_stands_in_for_a_missing_rating():
     events = (shop := shop_of([{0: 5, 1: 1}, {0: 5, 1: 2}])).events
-    test = RatingTest.of(replace(shop, events=events[:2]), events[2:])
+    test = RatingEvaluator.of(replace(shop, events=events[:2]), events[2:])
     figures = test.measure(Ratings(np.array([5, np.nan])))
     assert (figures["coverage"], figures["mae"]) == (0.5, 0.5)
     assert test.baselines()["bias"]["mae"] == pytest.approx((2 - 2 / 6 + 1 - 2 / 6) / 2, abs=1e-4)
@@ -69,7 +69,7 @@ def test_cases(purpose, expected):
     events = Events.of(
         product=[0, 1, 1, 2, 3, 4], customer=[0] * 4 + [1, 1], time=[1, 1, 3, 3, 4, 5], kind=kind
     )
-    cases = Split(Dataset([Product(str(n)) for n in range(5)], events, 5), 2).cases(purpose, 10)
+    cases = Split(Dataset([Product(str(n)) for n in range(5)], events, 5), 2).queries(purpose, 10)
     assert {(one.returning, tuple(one.query.history.product), tuple(one.wanted)) for one in cases} == expected
 
 
@@ -78,7 +78,7 @@ def test_nothing_after_the_cut_is_learnt_or_told_of_a_returning_customer(purpose
     split = Split.latest(sample_shop(), 0.2)
     assert split.past.events.time.max() <= split.cut < split.future.time.min()
     assert max(review.time for review in split.past.reviews) <= split.cut
-    cases = split.cases(purpose, 30)
+    cases = split.queries(purpose, 30)
     assert len(cases) == 30
     for case in cases:
         assert not case.returning or (case.query.history.time <= split.cut).all()

@@ -1,1 +1,1 @@
-"""Measures algorithms on a shop's own history: `splits` and `metrics` know no model."""
+"""Offline evaluation of algorithms on a shop's own history."""

@@ -15,9 +15,9 @@ from recommender.engine.algorithms.base import (
     silent,
 )
 from recommender.engine.data import Dataset
-from recommender.engine.evaluation.lists import Judge
-from recommender.engine.evaluation.ratings import RatingTest
-from recommender.engine.evaluation.splits import FEWEST_CASES, Split
+from recommender.engine.evaluation.lists import ListEvaluator
+from recommender.engine.evaluation.ratings import RatingEvaluator
+from recommender.engine.evaluation.splits import MIN_QUERIES, Split
 from recommender.engine.evaluation.staleness import staleness
 from recommender.engine.fitting import fit_and_validate
 from recommender.engine.terms import DAY, Need, Purpose
@@ -25,8 +25,8 @@ from recommender.engine.threads import limit_threads
 
 logger = logging.getLogger("recommender")
 
-_HELD_OUT = 0.1
-_CASES = 1000
+_HELD_OUT_SHARE = 0.1
+_MAX_QUERIES = 1000
 
 
 @limit_threads()
@@ -37,29 +37,33 @@ def compare_algorithms(
     progress: Progress = silent,
     data_for: Callable[[Algorithm], Dataset] | None = None,
 ) -> dict[str, Any]:
-    """`data_for` adds the reviews or traits that an algorithm reads. One that fails stops no other."""
-    split = Split.latest(data, _HELD_OUT)
-    if not split.past.has(Need.EVENTS) or len(split.cases(Purpose.FOR_YOU, FEWEST_CASES)) < FEWEST_CASES:
+    """Trains and measures each algorithm. One that fails is reported, and the others go on.
+
+    `data_for` returns the data with the reviews or traits that an algorithm reads.
+    """
+    split = Split.latest(data, _HELD_OUT_SHARE)
+    if not split.past.has(Need.EVENTS) or len(split.queries(Purpose.FOR_YOU, MIN_QUERIES)) < MIN_QUERIES:
         raise MissingDataError(
-            f"There is too little history to compare algorithms: it takes {FEWEST_CASES} customers in the "
-            f"latest {_HELD_OUT:.0%} of the events."
+            f"There is too little history to compare algorithms: it takes {MIN_QUERIES} customers in the "
+            f"latest {_HELD_OUT_SHARE:.0%} of the events."
         )
     progress(0, "Holding out the latest events")
-    judge, width = Judge.of(split.past), 1 / (len(algorithms) + 1)
+    evaluator = ListEvaluator.of(split.past)
+    step = 1 / (len(algorithms) + 1)  # the last step measures staleness
     entries: dict[str, dict[str, Any]] = {}
     for number, (name, algorithm) in enumerate(algorithms.items()):
-        report = named(name, part(progress, number * width, (number + 1) * width))
+        report = named(name, part(progress, number * step, (number + 1) * step))
         entries[name] = {"title": algorithm.title, "error": "", "lists": {}, "ratings": None}
         try:
-            own = Split(data_for(algorithm), split.cut) if data_for else split
-            entries[name] |= _assess(algorithm, own, judge, counts, report)
+            own_split = Split(data_for(algorithm), split.cut) if data_for else split
+            entries[name] |= _train_and_measure(algorithm, own_split, evaluator, counts, report)
         except MissingDataError as error:
             entries[name]["error"] = str(error)
         except Exception as error:
             logger.exception("Could not evaluate %s.", name)
             entries[name]["error"] = f"{type(error).__name__}: {error}"
-    progress(1 - width, "Measuring how fast a model goes stale")
-    ratings = RatingTest.of(split.past, split.future)
+    progress(1 - step, "Measuring how fast a model goes stale")
+    ratings = RatingEvaluator.of(split.past, split.future)
     return {
         "counts": list(counts),
         "held_out": {
@@ -72,8 +76,8 @@ def compare_algorithms(
     }
 
 
-def _assess(
-    algorithm: Algorithm, split: Split, judge: Judge, counts: Sequence[int], progress: Progress
+def _train_and_measure(
+    algorithm: Algorithm, split: Split, evaluator: ListEvaluator, counts: Sequence[int], progress: Progress
 ) -> dict[str, Any]:
     progress(0, "Learning")
     started = perf_counter()
@@ -81,8 +85,11 @@ def _assess(
     entry: dict[str, Any] = {"train_seconds": round(perf_counter() - started, 2), "notes": notes, "lists": {}}
     progress(0.7, "Measuring")
     for purpose in algorithm.purposes:
-        if len(cases := split.cases(purpose, _CASES, max(counts))) >= FEWEST_CASES:
-            entry["lists"][purpose.value] = judge.measure(model, cases, counts)
-    if isinstance(model.scorer, Rater) and (ratings := RatingTest.of(split.past, split.future)):
-        entry["ratings"] = ratings.measure(ratings.predict(model.scorer))
+        tests = split.queries(purpose, _MAX_QUERIES, max(counts))
+        if len(tests) >= MIN_QUERIES:
+            entry["lists"][purpose.value] = evaluator.measure(model, tests, counts)
+    if isinstance(model.scorer, Rater):
+        ratings = RatingEvaluator.of(split.past, split.future)
+        if ratings:
+            entry["ratings"] = ratings.measure(ratings.predict(model.scorer))
     return entry

@@ -11,60 +11,82 @@ from recommender.engine.algorithms.nearest_neighbours import NearestNeighbours
 from recommender.engine.data import Dataset, Floats
 from recommender.engine.evaluation.lists import timed_lists
 from recommender.engine.evaluation.metrics import accuracy, standard_error
-from recommender.engine.evaluation.splits import FEWEST_CASES, Case, Split
+from recommender.engine.evaluation.splits import MIN_QUERIES, LabelledQuery, Split
 from recommender.engine.model import Model
 from recommender.engine.terms import DAY, Purpose
 
 COUNTS = (5, 8, 11, 14, 17, 20)
 
-_CASES = 1000
-_HELD_OUT = 0.3
-_BEARABLE_LOSS = 0.01
-_LONGEST_WAIT = 7  # days; new products need a training too
+_MAX_QUERIES = 1000
+_HELD_OUT_SHARE = 0.3
+_ACCEPTABLE_LOSS = 0.01  # of F1
+_MAX_RETRAIN_DAYS = 7  # new products need a training too
 
 
 def staleness(data: Dataset) -> dict[str, Any] | None:
-    """F1 of three arms on the first third, two thirds and all of history. None for too small a shop."""
-    thirds, first, loss_a_day = [], None, 0.0
-    for third in (1, 2, 3):
-        grown = Split.latest(data, 1 - third / 3).past if third < 3 else data
-        split = Split.latest(grown, _HELD_OUT)
-        cases = split.cases(Purpose.DISCOVER, _CASES, max(COUNTS))
-        if len(cases) < FEWEST_CASES or not (models := _fit(split.past)):
+    """Returns the F1 of three arms on the first third, two thirds and all of the history, and advice.
+
+    The arms are nearest neighbours, naive Bayes from the first third, and naive Bayes retrained.
+    Returns None if the shop is too small.
+    """
+    thirds: list[dict[str, Any]] = []
+    daily_loss = 0.0
+    for history in (Split.latest(data, 1 - 1 / 3).past, Split.latest(data, 1 - 2 / 3).past, data):
+        split = Split.latest(history, _HELD_OUT_SHARE)
+        tests = split.queries(Purpose.DISCOVER, _MAX_QUERIES, max(COUNTS))
+        if len(tests) < MIN_QUERIES:
             return None
-        memory, fresh = models
-        stale, trained = first = first or (fresh, split.cut)
-        arms = {"nearest neighbours": memory, "stale Bayes": stale, "retrained Bayes": fresh}
-        results = {name: _arm(model, cases) for name, model in arms.items()}
-        age = (split.cut - trained) / DAY
-        loss = _loss(results["stale Bayes"][0], results["retrained Bayes"][0])
-        loss_a_day = max(loss_a_day, loss / age if loss else 0)
-        summary = {"events": len(grown.events), "cases": len(cases), "age_days": round(age, 1), "loss": loss}
-        thirds.append(summary | {"arms": {name: figures for name, (_, figures) in results.items()}})
-    days = int(np.clip(_BEARABLE_LOSS / loss_a_day, 1, _LONGEST_WAIT)) if loss_a_day else _LONGEST_WAIT
+        try:
+            neighbours = Model.fit(NearestNeighbours(), split.past)
+            retrained = Model.fit(NaiveBayes(), split.past)
+        except MissingDataError:
+            return None
+        if not thirds:
+            stale, stale_since = retrained, split.cut
+
+        arms, f1 = {}, {}
+        models = {"nearest neighbours": neighbours, "stale Bayes": stale, "retrained Bayes": retrained}
+        for name, model in models.items():
+            f1[name], arms[name] = _measure_arm(model, tests)
+        age_days = (split.cut - stale_since) / DAY
+        loss = _loss(f1["stale Bayes"], f1["retrained Bayes"])
+        if loss:
+            daily_loss = max(daily_loss, loss / age_days)
+        thirds.append(
+            {
+                "events": len(history.events),
+                "cases": len(tests),
+                "age_days": round(age_days, 1),
+                "loss": loss,
+                "arms": arms,
+            }
+        )
+    days = _retrain_days(daily_loss)
     return {"thirds": thirds, "retrain_days": days, "advice": _advice(thirds, days)}
 
 
-def _fit(past: Dataset) -> tuple[Model, Model] | None:
-    try:
-        return Model.fit(NearestNeighbours(), past), Model.fit(NaiveBayes(), past)
-    except MissingDataError:
-        return None
-
-
-def _arm(model: Model, cases: Sequence[Case]) -> tuple[Floats, dict[str, Any]]:
-    """Each case's mean F1 over the counts, and the arm's figures."""
-    lists, milliseconds = timed_lists(model, cases)
-    listed, wanted = [one.tolist() for one in lists], [case.wanted.tolist() for case in cases]
-    f1 = np.array([accuracy(listed, wanted, count)["f1"] for count in COUNTS])
+def _measure_arm(model: Model, tests: Sequence[LabelledQuery]) -> tuple[Floats, dict[str, Any]]:
+    """Returns each query's F1, averaged over the list lengths, and the arm's figures."""
+    lists, milliseconds = timed_lists(model, tests)
+    listed = [products.tolist() for products in lists]
+    wanted = [test.wanted.tolist() for test in tests]
+    f1 = np.array([accuracy(listed, wanted, count)["f1"] for count in COUNTS])  # (counts, queries)
     by_count = {str(count): round(float(row.mean()), 4) for count, row in zip(COUNTS, f1, strict=True)}
     return f1.mean(0), {"f1": by_count, "milliseconds": round(milliseconds, 3)}
 
 
-def _loss(stale: Floats, fresh: Floats) -> float:
-    """The share of F1 that the stale model lost, or 0 if that is within the noise."""
-    lost = fresh - stale
-    return round(float(lost.mean() / fresh.mean()), 3) if lost.mean() > 2 * standard_error(lost) else 0.0
+def _loss(stale: Floats, retrained: Floats) -> float:
+    """Returns the share of F1 that the stale model lost, or 0 if that is within two standard errors."""
+    lost = retrained - stale
+    if lost.mean() <= 2 * standard_error(lost):
+        return 0.0
+    return round(float(lost.mean() / retrained.mean()), 3)
+
+
+def _retrain_days(daily_loss: float) -> int:
+    if not daily_loss:
+        return _MAX_RETRAIN_DAYS
+    return int(np.clip(_ACCEPTABLE_LOSS / daily_loss, 1, _MAX_RETRAIN_DAYS))
 
 
 def _advice(thirds: list[dict[str, Any]], days: int) -> str:
