@@ -71,6 +71,8 @@ FORMS = {
     "decomposed": text().replace("ë", "e\N{COMBINING DIAERESIS}"),
     "title": "sep=;\nOrders, by date\n\n" + GERMAN,
     "empty rows": text([ROWS[0], [], ROWS[1], [""] * 6, [" "], *ROWS[2:], [""] * 9]),
+    "a separator after each row": text(ROWS[:1]) + text([[*row, ""] for row in ROWS[1:]]),
+    "a separator after the header too": text([[*row, ""] for row in ROWS]),
     "two files joined": text([*ROWS[:2], ROWS[0], *ROWS[2:]]),
     "letter case": text().replace("tea", "TEA").replace("Customer ID,SKU", "CUSTOMER_ID,sku"),
     "reversed columns": text([row[::-1] for row in ROWS]),
@@ -80,6 +82,7 @@ FORMS = {
     "json lines": "\n".join(map(json.dumps, RECORDS)),
     "json with stray commas": "".join(f"{json.dumps(record)[:-1]},}}\n" for record in RECORDS),
     "json array": json.dumps(RECORDS, indent=2),
+    "json array on one long line": json.dumps([RECORDS[0] | {"Notes": "a" * 2**20}, *RECORDS[1:]]),
     "xlsx": workbook(Notes=[["From the till"]], Orders=[["Orders"], [], ROWS[0], *TYPED]),
     "gzip of xlsx": gzip.compress(workbook(Orders=ROWS)),
 }
@@ -95,6 +98,51 @@ def test_each_form_gives_the_same_rows(load, form):
 def test_an_accent_late_in_a_file_decides_its_encoding(load):
     load((text(ROWS[:1]) + (" " * 1000 + "\n") * 1500 + text(ROWS[1:])).encode("cp1252"))
     assert lines() == STORED
+
+
+@pytest.mark.parametrize("rows", [3, 300])
+@pytest.mark.parametrize(
+    ("name", "price", "encoding"),
+    [
+        ("Tom Smith", "£3.95", "cp1252"),
+        ("Hélène Côté", "3.95 €", "cp1252"),
+        ("Łukasz Dąbrowski", "3.95 zł", "cp1250"),
+        ("Иван Петров", "3.95", "cp1251"),
+        ("山田太郎さん", "3.95", "cp932"),
+    ],
+)
+def test_the_encodings_that_excel_saves_are_found(load, name, price, encoding, rows):
+    content = "Order Number,Order Date,Customer,SKU,Item Name,Qty,Unit Price\r\n"
+    content += "".join(f"{n + 1},13/09/2024,{name},tea-1,Green tea,1,{price}\r\n" for n in range(rows))
+    load(content.encode(encoding))
+    assert lines("person", "price") == [f"{name} 3.95"] * rows
+
+
+def test_a_cell_too_many_is_noticed_though_the_last_is_empty(load):
+    output = load("order,date,sku,price,notes\n1,2024-01-01,tea-1,1,120.95,\n2,2024-01-01,tea-2,10.95,\n")
+    assert "1 malformed row: line 2" in output
+    assert lines("price") == ["10.95"]
+
+
+@pytest.mark.parametrize(
+    ("number_format", "currency"),
+    [
+        ('#,##0.00\\ "€"', "EUR"),
+        ("[$€-407]#,##0.00", "EUR"),
+        ("[$$-409]#,##0.00;[Red]-[$$-409]#,##0.00", "USD"),
+        ("#,##0.00\\ [$CHF-807]", "CHF"),
+        ("[$-407]#,##0.00", "GBP"),
+        ('"$"#,##0.00_);("$"#,##0.00)', "GBP"),
+    ],
+)
+def test_a_workbook_may_hold_the_currency_in_a_cells_format(load, number_format, currency):
+    book, output = Workbook(), io.BytesIO()
+    for row in (ROWS[0], TYPED[0]):
+        book.active.append(row)
+    book.active["F2"].number_format = number_format
+    book.save(output)
+    load(output.getvalue())
+    assert lines("price", "currency") == [f"2.55 {currency}"]
 
 
 def test_the_encoding_can_be_given(load):
@@ -122,6 +170,13 @@ def test_the_encoding_can_be_given(load):
         "Thu, 14 Mar 2024 15:09:00 GMT",
         "Thu Mar 14 2024 16:09:00 GMT+0100 (Central European Time)",
         "2024年3月14日 15:09",
+        "14. März 2024 15:09",
+        "jeu. 14 mars 2024 à 15:09",
+        "14 de marzo de 2024, 15:09",
+        "14 mrt. 2024 15:09",
+        "14 marca 2024 15:09",
+        "14 марта 2024 г., 15:09",
+        "2024. március 14. 15:09",
         "20240314150900",
         "1710428940",
         "1710428940000",

@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache
 
 from django.utils.timezone import get_default_timezone, get_default_timezone_name
 from django.utils.translation import gettext as _
 
 from recommender.importing.errors import FileError
-from recommender.importing.tables import Table
+from recommender.importing.tables import Table, plain
 
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 
@@ -34,14 +35,17 @@ _ZONES |= {
     "AEST": 10,
     "AEDT": 11,
 }
+_LANGUAGES = "en cs da de de_AT el es fi fr hu id it nb nl pl pt ro ru sk sv tr uk".split()  # noqa: SIM905
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 
 
 class Dates:
     """Reads the dates in a column of a table. Only the other cells can tell what 01/02/2024 is."""
 
-    def __init__(self, table: Table, column: int, order: str = "") -> None:
-        self._table, self._column, self._order = table, column, order
+    def __init__(self, table: Table, column: int, order: str = "", usual_order: str = "") -> None:
+        """`usual_order` is that of the file's format, and holds where no date shows another."""
+        self.order = order  # as given, or as the file has shown so far
+        self._table, self._column, self._usual_order = table, column, usual_order
         self._zone = UTC if get_default_timezone_name() == "UTC" else get_default_timezone()
         self._day = lru_cache(4096)(self._read_day)
 
@@ -67,12 +71,15 @@ class Dates:
             return date(*map(int, found.groups()))
         if found := _YEAR_LAST.fullmatch(text):
             day, month, year = int(found[1]), int(found[3]), int(found[4])
-            if day != month and (self._order or self._shown_order) == MONTH_FIRST:
+            if day != month and self._settled_order() == MONTH_FIRST:
                 day, month = month, day
-            return date(year + (0 if year > 99 else 2000 if year < 70 else 1900), month, day)
+            return date(_full_year(year), month, day)
         return _with_month_name(text)
 
-    @cached_property
+    def _settled_order(self) -> str:
+        self.order = self.order or self._shown_order()
+        return self.order
+
     def _shown_order(self) -> str:
         shown: dict[str, str] = {}
         for line, cell in self._table.values([self._column]):
@@ -84,6 +91,8 @@ class Dates:
         for order in (DAY_FIRST, MONTH_FIRST):
             if order in shown:
                 return order
+        if "either" in shown and self._usual_order:
+            return self._usual_order
         if "either" in shown:
             message = _("The dates, such as %s, could have the day first or the month first.")
             raise FileError(message % shown["either"], "dates")
@@ -99,13 +108,36 @@ def _iso(text: str) -> datetime | None:
 
 
 def _with_month_name(text: str) -> date:
-    """dateutil fills in whatever is missing, so a whole date is one that needs neither default."""
-    from dateutil.parser import parse
-
-    one, other = (parse(text, default=datetime(n, n, n, tzinfo=UTC), ignoretz=True) for n in (1, 3))
-    if one != other or not re.search("[A-Za-z]{3}", text):
+    """Reads a day, a month's name and a year. Other words, such as the weekday, are passed over."""
+    names = _month_names()
+    words = [plain(word) for word in re.findall(r"[^\W\d_]+", text)]
+    months = [names[word] for word in words if word in names]
+    numbers = re.findall(r"\d+", text)
+    if not months or len(numbers) != 2:
         raise ValueError(text)
-    return one.date()
+    day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
+    # The last name counts, as "mar." before it is Tuesday in French, Spanish and Italian.
+    return date(_full_year(int(year)), months[-1], int(day))
+
+
+@cache
+def _month_names() -> dict[str, int]:
+    """Returns the number of each month's name, without those that differ between languages."""
+    from babel.dates import get_month_names
+
+    numbers = defaultdict(set)
+    for language in _LANGUAGES:
+        for width in ("wide", "abbreviated"):
+            for context in ("format", "stand-alone"):
+                for number, name in get_month_names(width, context, language).items():
+                    numbers[plain(name)].add(number)
+    return {name: min(months) for name, months in numbers.items() if len(months) == 1}
+
+
+def _full_year(year: int) -> int:
+    if year > 99:
+        return year
+    return year + (2000 if year < 70 else 1900)
 
 
 def _order_of(found: re.Match[str]) -> str:

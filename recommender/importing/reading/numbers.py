@@ -31,6 +31,14 @@ class Numbers:
 
     def __init__(self, table: Table, columns: Collection[int], decimal: str = "") -> None:
         self._table, self._columns, self._decimal = table, columns, decimal
+        self._marks_used: set[str] = set()
+
+    @property
+    def mark(self) -> str:
+        """The decimal mark that was given, or that all numbers so far have had; else empty."""
+        if len(self._marks_used) == 1:
+            return self._decimal or min(self._marks_used)
+        return self._decimal
 
     def read(self, text: str) -> Decimal | None:
         """None if it is no number. Raises `FileError` if nothing settles its decimal mark."""
@@ -38,7 +46,11 @@ class Numbers:
         if not found or not (marks := _possible_marks(found)):
             return None
         digits = _digits(found)
-        mark = self._settle(text) if len(marks) > 1 and not digits.isdigit() else marks[0]
+        mark = marks[0]
+        if not digits.isdigit():
+            if len(marks) > 1:
+                mark = self._settle(text)
+            self._marks_used.add(mark)
         digits = digits.replace("," if mark == "." else ".", "").replace(",", ".")
         number = Decimal(digits + (found["exponent"] or ""))
         return -number if found["open"] in ("-", "(") or found["minus"] or found["close"] else number

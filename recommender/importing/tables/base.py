@@ -11,7 +11,7 @@ Row = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
 
 MAX_COLUMNS = 5000
-MAX_LINE = 2**20  # bytes, and so the limit for a cell too
+MAX_LINE = 2**20  # characters, and so the limit for a cell too
 
 _TITLE_ROWS = 50
 
@@ -25,13 +25,18 @@ class Table:
     lines: int  # about how many there are
     form: str  # such as "CSV (;), utf-8"
     decimal: str = "."  # the mark in 1.234, unless the file shows otherwise; "" if it could be either
+    padding: int = 0  # how many empty cells a sound row may have after the last column
 
     def __iter__(self) -> Iterator[Row]:
-        """Without empty rows and repeats of the header. A row that is longer than the header is malformed."""
+        """Yields the rows, without empty ones and repeats of the header.
+
+        A row has as many cells as the header, unless it has too many and so is malformed. That holds even if
+        the surplus is empty: an unquoted 1,120.95 pushes an empty last cell out of the table.
+        """
         header, width = self.header, len(self.header)
         for row in self.read():
             cells = row[1]
-            if len(cells) != width:
+            if len(cells) != width and len(cells) <= width + self.padding:
                 cells[:] = trimmed(cells)
                 cells += [""] * (width - len(cells))
             if cells != header and (cells[0].strip() or "".join(cells).strip()):
@@ -44,22 +49,20 @@ class Table:
 
 
 class Header(NamedTuple):
-    known: int  # how many of its names are
+    known: int  # how many of its names are known
     line: int
     names: list[str]
+    padding: int = 0  # the empty cells after its last name
 
 
 def find_header(rows: Iterable[Row], known: Collection[str]) -> Header:
-    """The first of the rows with the most known names. Titles and notes may stand above it."""
-    found = (
-        Header(
-            len({plain(name) for name in cells} & {*known}),
-            line,
-            trimmed([name.replace("\0", "") for name in cells]),
-        )
-        for line, cells in islice(rows, _TITLE_ROWS)
-    )
-    return max(found, key=merit, default=Header(0, 0, []))
+    """Returns the first of the rows with the most known names. Titles and notes may stand above it."""
+    candidates = []
+    for line, cells in islice(rows, _TITLE_ROWS):
+        names = trimmed([name.replace("\0", "") for name in cells])
+        known_names = {plain(name) for name in names}.intersection(known)
+        candidates.append(Header(len(known_names), line, names, len(cells) - len(names)))
+    return max(candidates, key=merit, default=Header(0, 0, []))
 
 
 def merit(header: Header) -> tuple[int, int]:

@@ -9,24 +9,36 @@ from itertools import islice
 from django.utils.translation import gettext as _
 
 from recommender.importing.errors import FileError
-from recommender.importing.tables.base import MAX_LINE, Header, Row, Table, find_header, merit
+from recommender.importing.tables.base import MAX_LINE, Header, Row, Table, find_header, merit, trimmed
 from recommender.importing.tables.text import Text
 
 _FORMS = {",": "CSV", ";": "CSV (;)", "\t": "TSV", "|": "CSV (|)"}
+_SAMPLE_ROWS = 100
 
 
 def open_delimited(text: Text, known: Collection[str]) -> Table:
+    lines = text.count_lines()
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     headers = {separator: _header(text, separator, known) for separator in _FORMS}
     separator = max(headers, key=lambda separator: merit(headers[separator]))
     header = headers[separator]
+    read = partial(_rows, text, separator, header.line)
     return Table(
         header.names,
-        partial(_rows, text, separator, header.line),
-        text.lines,
+        read,
+        lines,
         f"{_FORMS[separator]}, {text.encoding}",
         decimal="." if separator == "," else "",
+        padding=max(header.padding, _common_padding(read(), len(header.names))),
     )
+
+
+def _common_padding(rows: Iterator[Row], width: int) -> int:
+    """Returns how many cells too many all of the first rows have. Some programs end each with a separator."""
+    widths = [len(cells) for _line, cells in islice(rows, _SAMPLE_ROWS) if len(trimmed(cells)) > 1]
+    if len(widths) < 2:
+        return 0
+    return min(widths) - width
 
 
 def _header(text: Text, separator: str, known: Collection[str]) -> Header:

@@ -21,7 +21,7 @@ _decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, s
 
 
 def open_lines(text: Text) -> Table:
-    return _table(partial(_lines, text), text.lines, f"JSON Lines, {text.encoding}")
+    return _table(partial(_lines, text), text.count_lines(), f"JSON Lines, {text.encoding}")
 
 
 def open_array(text: Text) -> Table:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from copy import copy
 from datetime import datetime, timedelta
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,8 @@ from recommender.importing.tables.base import Row, Table, find_header, merit
 
 _MAX_ROWS = 2**20  # Excel's own limit
 _ZEROS = re.compile("00+")
+_LOCALE_TAG = re.compile(r"\[\$([^\]-]*)[^\]]*\]")  # [$€-407] is a euro sign, and [$-407] only a locale
+_CURRENCY = re.compile(r"[A-Z]{0,2}[$£¥₠-₿]|\b[A-Z]{3}\b|zł|Kč")
 
 
 @contextmanager
@@ -72,14 +74,30 @@ def _rows(sheet: Any, above: int = 0, width: int | None = None) -> Iterator[Row]
 
 
 def _text(cell: Any) -> str:
+    """Returns a cell's value, with the leading zeros, percent sign or currency that its format shows."""
     value = cell.value
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        value = int(value)
-    if type(value) is int and _ZEROS.fullmatch(cell.number_format):
-        return str(value).zfill(len(cell.number_format))  # an id that the sheet shows as 00123
+    if value is None:
+        return ""
     if isinstance(value, datetime):
-        value = (value + timedelta(seconds=0.5)).replace(microsecond=0)
-    return "" if value is None else f"{value:.15G}" if isinstance(value, float) else str(value)
+        return str((value + timedelta(seconds=0.5)).replace(microsecond=0))
+    if type(value) not in (int, float):
+        return str(value)
+    if cell.number_format.endswith("%"):
+        return f"{value * 100:.15G}%"
+    text = str(value) if isinstance(value, int) else f"{value:.15G}"
+    if _ZEROS.fullmatch(cell.number_format):
+        return text.zfill(len(cell.number_format))
+    return f"{text} {_currency_in(cell.number_format)}".rstrip()
+
+
+@lru_cache(100)
+def _currency_in(number_format: str) -> str:
+    from openpyxl.styles.numbers import is_builtin
+
+    if is_builtin(number_format):
+        return ""  # its dollar sign stands for the currency of whoever opens the workbook
+    found = _CURRENCY.search(_LOCALE_TAG.sub(r" \1 ", number_format).replace("\\", ""))
+    return found[0] if found else ""
 
 
 @contextmanager
