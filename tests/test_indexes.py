@@ -5,9 +5,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from recommender.engine.terms import Kind
-from recommender.models import Event
+from recommender.models import Event, Rating
 from recommender.tracking import pages, repeats
-from recommender.training.dataset import take_snapshot
+from recommender.training.dataset import read_snapshot
+from recommender.training.watermarks import Watermark, find_new_rows
 
 pytestmark = pytest.mark.skipif(connection.vendor != "sqlite", reason="The others plan by their statistics.")
 
@@ -17,7 +18,9 @@ pytestmark = pytest.mark.skipif(connection.vendor != "sqlite", reason="The other
     [
         lambda view: pages.note_reading(view.person, view.product, 5),
         repeats.is_stored,
-        lambda view: take_snapshot(after_event=view.pk - 1),
+        lambda view: read_snapshot(
+            find_new_rows(Event, Watermark(view.pk - 1)), find_new_rows(Rating, Watermark())
+        ),
     ],
     ids=["reading time", "a view that waited", "refresh"],
 )

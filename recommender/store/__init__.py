@@ -20,14 +20,17 @@ from recommender.store import cache
 from recommender.store.cache import UnusableModelError
 from recommender.store.storage import get_storage
 
-__all__ = ["FORMAT", "UnusableModelError", "load", "save", "sweep"]
+__all__ = ["FORMAT", "UnusableModelError", "load", "load_id_gaps", "save", "sweep"]
 
 _PREFIX = "model-"
 _OUR_FILE = re.compile(rf"{_PREFIX}\d+-[0-9a-f]{{32}}\.(npy|json)")  # the shop's storage may hold others
 
 
-def save(version: ModelVersion, model: Model) -> None:
-    """Stores the files that the version does not have yet, and sets its manifest, without saving it."""
+def save(version: ModelVersion, model: Model, id_gaps: dict[str, Any] | None = None) -> None:
+    """Stores the files that the version does not have yet, and sets its manifest, without saving it.
+
+    `id_gaps` says which rows the model has not seen: see `training.watermarks`.
+    """
     files = _Files(version)
     had = files.names() if version.manifest else set()
     arrays: set[str] = set()
@@ -37,7 +40,8 @@ def save(version: ModelVersion, model: Model) -> None:
         return name
 
     tree = pack(model, keep)
-    manifest = cache.add_bytes(json.dumps({"model": tree, "arrays": sorted(arrays)}).encode(), ".json")
+    content = {"model": tree, "arrays": sorted(arrays), "id_gaps": id_gaps or {}}
+    manifest = cache.add_bytes(json.dumps(content).encode(), ".json")
     for name in sorted({*arrays, manifest} - had):
         files.upload(name)
     version.manifest, version.format = manifest, FORMAT
@@ -51,6 +55,11 @@ def load(version: ModelVersion) -> Model:
     tree = files.manifest()["model"]
     scorer = algorithm_class(version.algorithm).scorer
     return Model(unpack(ItemIndex, tree["shelf"], files.array), unpack(scorer, tree["scorer"], files.array))
+
+
+def load_id_gaps(version: ModelVersion) -> dict[str, Any]:
+    """Returns the `id_gaps` that were saved with the model."""
+    return _Files(version).manifest()["id_gaps"]
 
 
 def sweep() -> None:

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from itertools import count, repeat
+from itertools import compress, count, repeat
 from typing import Any
 
 import numpy as np
 from django.conf import settings
-from django.db.models import Exists, F, FloatField, Max, Min, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, FloatField, Min, OuterRef, Q, QuerySet
 from django.db.models.functions import Cast
 from django.utils import timezone
 
@@ -24,8 +24,10 @@ from recommender.identity.opt_outs import objects_to_profiling
 from recommender.models import Event, Listing, Rating
 from recommender.models.base import fingerprint
 from recommender.models.events import is_kind
+from recommender.training.watermarks import NewRows, Watermark, find_new_rows
 
 _PAGE = 100_000
+_LATE_IDS_PER_QUERY = 400  # each stands in the query twice
 _COUNTED_LATELY = timedelta(days=7)
 
 
@@ -35,11 +37,22 @@ class Snapshot:
 
     data: Dataset
     people: list[str]  # by customer; "" for a nameless order
-    last_event: int
-    last_rating: int
-    after_event: int
-    after_rating: int
+    events: NewRows
+    ratings: NewRows
     positions: dict[str, int]  # by product key, variants included
+
+    @property
+    def last_event(self) -> int:
+        return self.events.after.last_id
+
+    @property
+    def last_rating(self) -> int:
+        return self.ratings.after.last_id
+
+    @property
+    def id_gaps(self) -> dict[str, Any]:
+        """The gaps of both watermarks, to be stored with a model."""
+        return {"events": self.events.after.gaps, "ratings": self.ratings.after.gaps}
 
     def data_for(self, algorithm: Algorithm) -> Dataset:
         """With the reviews and traits that only some algorithms are worth reading for."""
@@ -60,10 +73,9 @@ class Snapshot:
             self.people[customer]: customer for customer in np.unique(events.customer[events.is_outcome])
         }
         for batch in batched(filter(None, buyers)):
-            reader.read_events(
-                Event.objects.filter(is_kind(Kind.PURCHASE.value), person__in=batch, pk__lte=self.after_event)
-            )
-            reader.read_ratings(Rating.objects.filter(person__in=batch, pk__lte=self.after_rating))
+            purchases = Event.objects.filter(is_kind(Kind.PURCHASE.value), person__in=batch)
+            reader.read_events(purchases, self.events.before)
+            reader.read_ratings(Rating.objects.filter(person__in=batch), self.ratings.before)
         earlier, people = reader.result(self.data.now)
         return replace(
             earlier, customer=np.array([buyers[person] for person in people], np.int32)[earlier.customer]
@@ -85,41 +97,50 @@ class Snapshot:
         return {customers[person]: traits for batch in found for person, traits in batch}
 
 
-def take_snapshot(after_event: int = 0, after_rating: int = 0, first: Sequence[str] = ()) -> Snapshot:
-    """The events and ratings with higher ids than those given. The products `first` keep their positions."""
+def take_snapshot() -> Snapshot:
+    """Reads the catalogue and the whole history."""
+    return read_snapshot(find_new_rows(Event, Watermark()), find_new_rows(Rating, Watermark()))
+
+
+def read_snapshot(events: NewRows, ratings: NewRows, first: Sequence[str] = ()) -> Snapshot:
+    """Reads the catalogue and these rows. The products `first` keep their positions."""
     now = epoch(timezone.now())
-    last_event, last_rating = last_ids()
     products, positions = _products(first)
     reader = _Reader(positions)
-    for page in _pages(counted(_news_after(after_event)), after_event, last_event):
-        reader.read_events(page)
-    for page in _pages(counted(Rating.objects.all()), after_rating, last_rating):
-        reader.read_ratings(page)
-    events, people = reader.result(now)
-    data = Dataset(products, events, now, language=settings.LANGUAGE_CODE.partition("-")[0].lower())
-    return Snapshot(data, people, last_event, last_rating, after_event, after_rating, positions)
+
+    for ids in batched(events.late_ids, _LATE_IDS_PER_QUERY):
+        reader.read_events(counted(_without_repeats(events.before, ids)).filter(pk__in=ids), events.after)
+    for page in _pages(counted(_without_repeats(events.before)), events.before.last_id, events.after.last_id):
+        reader.read_events(page, events.after)
+
+    counted_ratings = counted(Rating.objects.all())
+    for ids in batched(ratings.late_ids, _LATE_IDS_PER_QUERY):
+        reader.read_ratings(counted_ratings.filter(pk__in=ids), ratings.after)
+    for page in _pages(counted_ratings, ratings.before.last_id, ratings.after.last_id):
+        reader.read_ratings(page, ratings.after)
+
+    history, people = reader.result(now)
+    data = Dataset(products, history, now, language=settings.LANGUAGE_CODE.partition("-")[0].lower())
+    return Snapshot(data, people, events, ratings, positions)
 
 
-def _news_after(after: int) -> QuerySet:
-    """Algorithms count a person once for a product, but cannot know whom an earlier refresh has counted.
+def _without_repeats(taken_in: Watermark, late_ids: Sequence[int] = ()) -> QuerySet:
+    """Returns the events, less browsing that only repeats what the model has taken in lately.
 
-    So browsing that only repeats what was taken in lately is left out, or a persistent visitor would
-    count again every few minutes.
+    Algorithms count a person once for a product, but cannot know whom an earlier refresh has counted.
+    Without this, a persistent visitor would count again every few minutes.
     """
     events = Event.objects.all()
-    if not after:
+    if not taken_in.last_id:
         return events
-    same = {name: OuterRef(name) for name in ("person", "product")}
-    lately = timezone.now() - _COUNTED_LATELY
-    taken_in = events.filter(is_kind(OuterRef("kind")), pk__lte=after, time__gte=lately, **same)
-    return events.filter(Q(kind=Kind.PURCHASE.value) | ~Exists(taken_in))
-
-
-def last_ids() -> tuple[int, int]:
-    last_event, last_rating = (
-        model.objects.aggregate(last=Max("pk"))["last"] or 0 for model in (Event, Rating)
-    )
-    return last_event, last_rating
+    earlier = events.filter(
+        is_kind(OuterRef("kind")),
+        person=OuterRef("person"),
+        product=OuterRef("product"),
+        pk__lte=taken_in.last_id,
+        time__gte=timezone.now() - _COUNTED_LATELY,
+    ).exclude(pk__in=late_ids)
+    return events.filter(Q(kind=Kind.PURCHASE.value) | ~Exists(earlier))
 
 
 def _products(first: Sequence[str]) -> tuple[list[Product], dict[str, int]]:
@@ -148,9 +169,15 @@ def _pages(rows: QuerySet, after: int, last: int) -> Iterator[QuerySet]:
         yield rows.filter(pk__range=(first, after))
 
 
-def _columns(rows: QuerySet, *columns: Any) -> list[tuple]:
-    found = plain_rows(rows.order_by("pk").values_list(*columns))
-    return list(zip(*found, strict=True)) if found else [()] * len(columns)
+def _columns(rows: QuerySet, watermark: Watermark, *columns: Any) -> list[tuple]:
+    """Returns the columns of those rows that the watermark stands for."""
+    found = plain_rows(rows.filter(pk__lte=watermark.last_id).order_by("pk").values_list("pk", *columns))
+    if watermark.gaps:
+        # A row that has appeared in a gap since the watermark was set is left to the next refresh.
+        found = list(compress(found, ~watermark.in_gaps([row[0] for row in found])))
+    if not found:
+        return [()] * len(columns)
+    return list(zip(*found, strict=True))[1:]
 
 
 class _Reader:
@@ -161,16 +188,18 @@ class _Reader:
         self.parts = [Events.of()]
         self.orders = [np.empty(0, np.int64)]
 
-    def read_events(self, events: QuerySet) -> None:
+    def read_events(self, events: QuerySet, watermark: Watermark) -> None:
         kept = Cast(F("quantity") - F("refunded"), FloatField())
         people, products, orders, *numbers = _columns(
-            events, "person", "product", "order", Epoch("time"), "kind", kept, "seconds", "route"
+            events, watermark, "person", "product", "order", Epoch("time"), "kind", kept, "seconds", "route"
         )
         names = "time", "kind", "quantity", "seconds", "route"
         self._add(people, products, orders, **dict(zip(names, numbers, strict=True)))
 
-    def read_ratings(self, ratings: QuerySet) -> None:
-        people, products, time, values = _columns(ratings, "person", "product", Epoch("time"), "value")
+    def read_ratings(self, ratings: QuerySet, watermark: Watermark) -> None:
+        people, products, time, values = _columns(
+            ratings, watermark, "person", "product", Epoch("time"), "value"
+        )
         rating = on_engine_scale(np.array(values))
         self._add(people, products, [None] * len(people), time=time, kind=Kind.RATING, rating=rating)
 

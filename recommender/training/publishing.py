@@ -69,7 +69,7 @@ def _train(version: ModelVersion, snapshot: Snapshot, progress: Progress) -> Non
     model, version.notes = fit_and_validate(algorithm, data, progress)
     progress(1, "Publishing")
     version.message = _reason_to_keep_back(version, model, data) or ""
-    store.save(version, model)
+    store.save(version, model, snapshot.id_gaps)
     version.status = Status.KEPT_BACK if version.message else Status.PUBLISHED
     version.trained = timezone.now()
     version.last_event, version.last_rating = snapshot.last_event, snapshot.last_rating

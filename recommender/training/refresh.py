@@ -1,6 +1,7 @@
 """Between trainings: takes new orders, events and products into the live models."""
 
 from datetime import timedelta
+from functools import cache
 
 import numpy as np
 from django.utils import timezone
@@ -10,11 +11,12 @@ from recommender.core import config_cache
 from recommender.core.algorithm_config import algorithm_class
 from recommender.core.errors import log_errors
 from recommender.core.locks import locked
-from recommender.models import Listing, ModelVersion
+from recommender.models import Event, Listing, ModelVersion, Rating
 from recommender.tracking.orders import pull_orders
-from recommender.training.dataset import Snapshot, last_ids, take_snapshot
+from recommender.training.dataset import Snapshot, read_snapshot
 from recommender.training.listings import copy_new_products
 from recommender.training.plans import needed_recipes
+from recommender.training.watermarks import NewRows, Watermark, find_new_rows
 
 
 def refresh() -> None:
@@ -26,37 +28,48 @@ def refresh() -> None:
             copy_new_products()
         with log_errors("read new orders"):
             pull_orders(overlap=timedelta(hours=1))
-        read: dict[tuple[int, int, bytes], Snapshot] = {}
+        refresher = _Refresher()
         for recipe in needed_recipes():
             version = ModelVersion.objects.published().filter(recipe=recipe.key).first()
-            if version and _is_behind(version):
+            if version:
                 with log_errors(f"refresh {version}"):
-                    _refresh(version, read)
+                    refresher.refresh(version)
 
 
-def _is_behind(version: ModelVersion) -> bool:
-    if last_ids() != (version.last_event, version.last_rating):
-        return True
-    return Listing.objects.filter(added__gt=version.refreshed or version.run.started).exists()
+class _Refresher:
+    """Refreshes models. Those that have come equally far, as those of one run have, share what is read."""
 
+    def __init__(self) -> None:
+        self.find_new_rows = cache(find_new_rows)
+        self.snapshots: dict[tuple[NewRows, NewRows, bytes], Snapshot] = {}
 
-def _refresh(version: ModelVersion, read: dict[tuple[int, int, bytes], Snapshot]) -> None:
-    """Models that have come equally far, as those of one run have, share one reading of the news."""
-    model = store.load(version)
-    vocabulary = model.shelf.vocabulary
-    known = version.last_event, version.last_rating, vocabulary.encoded.tobytes()
-    if known not in read:
-        read[known] = take_snapshot(*known[:2], vocabulary.keys(np.arange(len(vocabulary))))
-    news = read[known]
-    # It may have lost its files meanwhile, and must not get them back.
-    unchanged = ModelVersion.objects.filter(pk=version.pk, manifest=version.manifest)
-    store.save(version, model.refreshed(news.news_for(algorithm_class(version.algorithm))))
-    unchanged.update(
-        manifest=version.manifest,
-        format=version.format,
-        last_event=news.last_event,
-        last_rating=news.last_rating,
-        refreshed=timezone.now(),
-        fault="",  # a worker that still cannot load it will say so again
-    )
-    config_cache.touch()
+    def refresh(self, version: ModelVersion) -> None:
+        gaps = store.load_id_gaps(version)
+        events = self.find_new_rows(Event, Watermark.from_stored(version.last_event, gaps.get("events", ())))
+        ratings = self.find_new_rows(
+            Rating, Watermark.from_stored(version.last_rating, gaps.get("ratings", ()))
+        )
+        new_products = Listing.objects.filter(added__gt=version.refreshed or version.run.started)
+        if not (events.exist() or ratings.exist() or new_products.exists()):
+            return
+
+        model = store.load(version)
+        vocabulary = model.shelf.vocabulary
+        key = events, ratings, vocabulary.encoded.tobytes()
+        if key not in self.snapshots:
+            self.snapshots[key] = read_snapshot(events, ratings, vocabulary.keys(np.arange(len(vocabulary))))
+        snapshot = self.snapshots[key]
+
+        # If an erasure takes the version's files meanwhile, this filter keeps it from getting new ones.
+        unchanged = ModelVersion.objects.filter(pk=version.pk, manifest=version.manifest)
+        increment = snapshot.news_for(algorithm_class(version.algorithm))
+        store.save(version, model.refreshed(increment), snapshot.id_gaps)
+        unchanged.update(
+            manifest=version.manifest,
+            format=version.format,
+            last_event=snapshot.last_event,
+            last_rating=snapshot.last_rating,
+            refreshed=timezone.now(),
+            fault="",  # a worker that still cannot load it will say so again
+        )
+        config_cache.touch()

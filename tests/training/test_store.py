@@ -90,9 +90,9 @@ def test_a_refresh_writes_only_what_changed(trained, products):
 
 
 def test_a_model_that_is_deleted_during_a_refresh_stays_deleted(trained, products, monkeypatch):
-    def save(version, model, save=store.save):
+    def save(version, *arguments, save=store.save):
         ModelVersion.objects.filter(pk=version.pk).update(manifest="")
-        save(version, model)
+        save(version, *arguments)
 
     monkeypatch.setattr(store, "save", save)
     buy(products["tea-9"])
