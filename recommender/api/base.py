@@ -18,6 +18,7 @@ from recommender.api.errors import TooLargeError, error_response
 from recommender.conf import conf
 from recommender.core import throttling
 from recommender.core.addresses import origin_of
+from recommender.core.django_internals import django_request
 
 MAX_BODY = 250_000
 
@@ -76,7 +77,7 @@ class Endpoint(APIView):
         if self.caller.is_server:
             wait = throttling.seconds_to_wait(self.cost(), server=str(self.caller.user.pk))
         else:
-            origin = origin_of(request._request)
+            origin = origin_of(django_request(request))
             wait = throttling.seconds_to_wait(
                 self.cost(), person=self.caller.person, address=origin.client, proxy=origin.proxy
             )

@@ -17,6 +17,7 @@ from rest_framework.request import Request
 from recommender.api import tokens
 from recommender.conf import conf
 from recommender.core.db import db_timeout
+from recommender.core.django_internals import django_request
 from recommender.identity.accounts import account_of
 from recommender.identity.visitors import VISITOR_PREFIX, customer_key
 from recommender.models import OptOut
@@ -77,7 +78,7 @@ class CallerAuthentication(BaseAuthentication):
         else:
             caller = Caller()
         # REST framework hands this on to Django's request, where the shop's middleware expects a user.
-        return getattr(request._request, "user", None), caller
+        return getattr(django_request(request), "user", None), caller
 
 
 def _shops_user(request: Request) -> Any:

@@ -20,6 +20,7 @@ from recommender.api.serializers import (
 )
 from recommender.api.storing import store
 from recommender.api.submissions import Submission
+from recommender.core.django_internals import django_request
 from recommender.core.products import by_reference
 
 Fields = Mapping[str, Any]
@@ -35,7 +36,7 @@ class _EventEndpoint(Endpoint):
 
         @cache
         def untracked_reason(person: str) -> str:
-            own = consent.shopper_request(person, self.caller, self.request._request)
+            own = consent.shopper_request(person, self.caller, django_request(self.request))
             return consent.untracked_reason(person, self.caller, own)
 
         for submission in submissions:

@@ -12,6 +12,7 @@ from recommender.api.base import Endpoint
 from recommender.api.errors import UnusableError
 from recommender.api.serializers import CustomerField, TextField, VisitorField, validate_parameter
 from recommender.catalog import get_catalog
+from recommender.core.django_internals import django_request
 from recommender.core.products import by_reference, parent_key, reference_of
 from recommender.models import Placement
 from recommender.serving.asks import Ask, placements
@@ -38,7 +39,7 @@ class ListView(Endpoint):
             raise NotFound(f"There is no placement {placement[:50]!r}.")
         count = _count(query)
         context, shown = _products(query)
-        own = consent.shopper_request(person, self.caller, request._request)
+        own = consent.shopper_request(person, self.caller, django_request(request))
         untracked_reason = consent.untracked_reason(person, self.caller, own) if person else "anonymous"
         ask = Ask.of(placement, context, count, given.get("category"))
         with outbox.Outbox() as notes:

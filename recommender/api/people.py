@@ -15,6 +15,7 @@ from recommender.api.serializers import (
     validate_parameter,
 )
 from recommender.core.db import db_timeout
+from recommender.core.django_internals import django_request
 from recommender.identity.opt_outs import objects_to_profiling
 from recommender.identity.visitors import VISITOR_PREFIX, new_visitor
 from recommender.models import VisitorLink
@@ -41,7 +42,7 @@ class JoinView(Endpoint):
         self.caller.require_server("join a visitor to an account")
         fields = self.validated_body(JoinSerializer)
         visitor, customer = fields["visitor"], fields["customer"]
-        own = consent.shopper_request(customer, self.caller, request._request)
+        own = consent.shopper_request(customer, self.caller, django_request(request))
         untracked_reason = consent.untracked_reason(customer, self.caller, own)
         if not untracked_reason:
             with db_timeout():

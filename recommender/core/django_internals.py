@@ -3,12 +3,13 @@
 Each function has a test in tests/core/test_django_internals.py, which fails if a release changes that part.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from inspect import currentframe
 from types import FrameType
 from typing import Any, NamedTuple
 
 from django.db import router
+from django.http import HttpRequest
 from django.template import Node, Variable
 from django.templatetags.cache import CacheNode
 
@@ -61,3 +62,23 @@ def prepend_database_router(first: object) -> None:
     """Has Django ask this router before those in `DATABASE_ROUTERS`, which an app cannot add to."""
     others = [other for other in router.routers if type(other) is not type(first)]
     router.routers = [first, *others]
+
+
+def is_in_transaction(connection: Any) -> bool:
+    """Whether an `atomic` block is open. Those that `TestCase` wraps around a test do not count."""
+    return any(not getattr(block, "_from_testcase", False) for block in connection.atomic_blocks)
+
+
+def is_waiting_for_commit(connection: Any, hook: Callable[[], None]) -> bool:
+    """Whether a hook that was given to `on_commit` has been neither run nor dropped by a rollback."""
+    return any(callback is hook for _, callback, _ in connection.run_on_commit)
+
+
+def django_request(request: Any) -> HttpRequest:
+    """Returns the request that REST framework has wrapped, or a request of Django's as it is."""
+    return getattr(request, "_request", request)
+
+
+def keep_out_of_page_cache(request: Any) -> None:
+    """Stops `cache_page` and the cache middleware from storing the response to this request."""
+    request._cache_update_cache = False

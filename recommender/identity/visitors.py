@@ -13,6 +13,7 @@ from django.utils.cache import patch_cache_control
 from recommender.catalog import get_catalog
 from recommender.conf import conf
 from recommender.core import config_cache
+from recommender.core.django_internals import django_request, keep_out_of_page_cache
 from recommender.identity import cookies, robots
 from recommender.identity.opt_outs import objects_to_profiling
 
@@ -56,7 +57,7 @@ class Visit:
 
     @staticmethod
     def of(request: HttpRequest) -> "Visit":
-        own = getattr(request, "_request", request)
+        own = django_request(request)
         if (visit := Visit.begun(own)) is None:
             visit = own.__dict__["_recommender_visit"] = Visit(own)
         if own is not request:
@@ -130,7 +131,7 @@ class Visit:
         """Keeps the response out of shared caches. `cache_page` acts before any middleware could."""
         self.is_personal = True
         for request in (self.request, self.wrapper):
-            request._cache_update_cache = False  # type: ignore[attr-defined]
+            keep_out_of_page_cache(request)
 
     def is_cacheable(self, response: HttpResponseBase) -> bool:
         """Whether a cache may give this response to other people, so that it must not set our cookie."""

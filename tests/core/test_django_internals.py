@@ -1,7 +1,18 @@
-from django.db import router
+from django.db import connection, router, transaction
+from django.http import HttpResponse
 from django.template import Context, Template
+from django.views.decorators.cache import cache_page
+from rest_framework.request import Request
 
-from recommender.core.django_internals import VaryOn, enclosing_fragment_caches, prepend_database_router
+from recommender.core.django_internals import (
+    VaryOn,
+    django_request,
+    enclosing_fragment_caches,
+    is_in_transaction,
+    is_waiting_for_commit,
+    keep_out_of_page_cache,
+    prepend_database_router,
+)
 from tests.shop.models import Product
 
 
@@ -28,3 +39,44 @@ def test_a_prepended_router_is_asked_before_the_shops(settings):
     prepend_database_router(First())
 
     assert (router.db_for_read(Product), router.db_for_write(Product)) == ("first", "default")
+
+
+def test_a_tests_own_transaction_does_not_count(db):
+    assert connection.in_atomic_block
+    assert not is_in_transaction(connection)
+    with transaction.atomic():
+        assert is_in_transaction(connection)
+
+
+def test_a_commit_hook_waits_until_it_is_rolled_back(db):
+    def hook():
+        pass
+
+    with transaction.atomic():
+        transaction.on_commit(hook)
+        assert is_waiting_for_commit(connection, hook)
+        transaction.set_rollback(True)
+
+    assert not is_waiting_for_commit(connection, hook)
+
+
+def test_rest_frameworks_request_is_unwrapped(rf):
+    request = rf.get("/")
+
+    assert django_request(Request(request)) is django_request(request) is request
+
+
+def test_a_response_is_kept_out_of_the_page_cache(rf):
+    calls = []
+
+    @cache_page(60)
+    def view(request):
+        calls.append(request.path)
+        if request.path == "/personal/":
+            keep_out_of_page_cache(request)
+        return HttpResponse()
+
+    for path in ["/shared/", "/personal/"] * 2:
+        view(rf.get(path))
+
+    assert calls == ["/shared/", "/personal/", "/personal/"]
