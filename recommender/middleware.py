@@ -32,6 +32,7 @@ class TrackingMiddleware:
             response = self.get_response(request)
         if _has_work(request, notes):
             finish(request, response, notes, started)
+            notes.delete_copy()
         return response
 
     async def _call_async(self, request: HttpRequest) -> HttpResponseBase:
@@ -40,6 +41,7 @@ class TrackingMiddleware:
             response = await self.get_response(request)
         if _has_work(request, notes):
             await sync_to_async(finish)(request, response, notes, started)
+            notes.delete_copy()
         return response
 
 

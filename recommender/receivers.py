@@ -6,7 +6,7 @@ from typing import Any
 from django.apps import AppConfig, apps
 from django.contrib.auth import get_user_model
 from django.contrib.auth.signals import user_logged_in, user_logged_out
-from django.db import connections, router
+from django.db import connections, router, transaction
 from django.db.models.signals import post_delete, post_migrate, post_save, pre_delete
 from django.http import HttpRequest
 
@@ -15,11 +15,12 @@ from recommender.core.errors import log_errors
 from recommender.engine.terms import SIMILAR_DIVERSITY, Purpose
 from recommender.experiments.assignment import join_enrolments
 from recommender.identity.visitors import Visit
-from recommender.models import Placement, Preferences
+from recommender.models import Placement, Preferences, Withdrawal
 from recommender.models.base import Steering
 from recommender.models.placements import BUILT_IN_PLACEMENTS
 from recommender.models.totals import day_of
 from recommender.signals import history_rewritten, visitor_joined
+from recommender.tracking import backlog
 
 
 def connect(app: AppConfig) -> None:
@@ -27,6 +28,7 @@ def connect(app: AppConfig) -> None:
     visitor_joined.connect(join_enrolments)
     user_logged_in.connect(note_login)
     user_logged_out.connect(note_logout)
+    post_save.connect(flush_backlog, sender=Withdrawal)
     history_rewritten.connect(recount_totals)
     for model in app.get_models():
         if issubclass(model, Steering):
@@ -74,3 +76,8 @@ def recount_totals(since: datetime, **signal: Any) -> None:
 
     with log_errors("count the daily totals again"):
         recount(day_of(since))
+
+
+def flush_backlog(using: str, **signal: Any) -> None:
+    """Empties this machine's backlog after an erasure or objection, which drops that person's rows."""
+    transaction.on_commit(backlog.flush, using)

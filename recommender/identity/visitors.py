@@ -1,7 +1,6 @@
 """Who is behind a request, and whether we may track them."""
 
 import re
-from contextlib import suppress
 from functools import cached_property
 from secrets import token_hex
 from typing import Any
@@ -92,7 +91,7 @@ class Visit:
         """
         if not (self.cookie.needs_renewal and self.visitor.endswith(COOKIE_ID_SUFFIX)):
             return False
-        return self.person == self.visitor
+        return self.signed_out is None and not self.customer and self.may_record
 
     @property
     def customer(self) -> str:
@@ -102,6 +101,17 @@ class Visit:
     def is_tracked(self) -> bool:
         is_allowed = self.consents and config_cache.preferences().tracking_on
         return is_allowed and not objects_to_profiling(self.customer or self.visitor)
+
+    @property
+    def may_record(self) -> bool:
+        """Like `is_tracked`, but consent is enough while our tables cannot be read.
+
+        The rows then wait in the backlog, which applies the tracking switch and objections later.
+        """
+        try:
+            return self.is_tracked
+        except DatabaseError:
+            return self.consents
 
     @property
     def person(self) -> str:
@@ -114,7 +124,7 @@ class Visit:
 
     def actor(self) -> str:
         """Whose events these are, even if they have signed out since."""
-        return (self.customer or self.own_visitor()) if self.is_tracked else ""
+        return (self.customer or self.own_visitor()) if self.may_record else ""
 
     def sign_in(self) -> None:
         """What was known of whoever came before no longer holds."""
@@ -164,7 +174,4 @@ class Visit:
         # A form from another site, such as a payment page, comes without the cookie that the browser holds.
         if self.request.method != "GET" and self.request.META.get("HTTP_SEC_FETCH_SITE") == "cross-site":
             return False
-        with suppress(DatabaseError):  # `visitor_key` gives an id without asking our tables
-            if not self.is_tracked:
-                return False
-        return not self.is_cacheable(response)
+        return self.may_record and not self.is_cacheable(response)

@@ -13,6 +13,7 @@ from recommender.experiments.reports import refresh_reports
 from recommender.models import Bookmark, Run
 from recommender.reports.totals import roll_up
 from recommender.schedule.timetable import TICK, next_training
+from recommender.tracking import backlog
 from recommender.training.missing_models import configs_to_train
 from recommender.training.plans import needed_recipes, plan
 from recommender.training.turns import fail_dead_runs
@@ -65,6 +66,7 @@ def _refresh() -> None:
 
 
 _CHORES = {
+    "store the backlog": backlog.flush,
     "look for dead runs": fail_dead_runs,
     "clear up after imports": tidy_imports,
     "plan a training": _plan_training,

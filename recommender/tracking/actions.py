@@ -7,9 +7,7 @@ from django.db.models import Model
 from django.http import HttpRequest
 from django.utils import timezone
 
-from recommender.core import config_cache
 from recommender.core.errors import log_errors
-from recommender.identity.opt_outs import objects_to_profiling
 from recommender.identity.visitors import Visit, customer_key
 from recommender.tracking import outbox
 from recommender.tracking.rows import make_row
@@ -39,11 +37,9 @@ def track(
         time, visit = timezone.now(), Visit.of(request) if request is not None else None
 
         def rows() -> list[Model]:
-            if not (visit.is_tracked if visit else config_cache.preferences().tracking_on):
+            if visit and not visit.may_record:
                 return []
             person = customer_key(customer) or visitor or (visit.actor() if visit else "")
-            if objects_to_profiling(person):
-                return []
             sale: dict[str, Any] = {
                 "order": order,
                 "line": line,
@@ -53,7 +49,7 @@ def track(
             }
             return [make_row(kind, product, person, time, rating=rating, review=review, **sale)]
 
-        outbox.post(rows)
+        outbox.post(rows, durable=kind == "purchase")
 
 
 def visitor_key(request: HttpRequest) -> str:

@@ -1,65 +1,136 @@
-"""Rows that met a locked or missing table. They go with this worker's next write."""
+"""Writes rows to our tables, or keeps them on this machine's disk until the tables are available.
 
-import atexit
-from collections import deque
-from contextlib import suppress
+The next successful write by any process on the machine stores what was kept. Rows are checked against
+erasures and objections at that moment, and storing a file twice changes nothing.
+"""
+
+from collections.abc import Sequence
+from itertools import islice
+from secrets import randbits
 from typing import Any
 
 from django.db import InterfaceError, OperationalError, ProgrammingError
 from django.db.models import Model
 
+from recommender.core import config_cache
 from recommender.core.db import db_timeout, our_connection
-from recommender.core.errors import log_errors
-from recommender.identity.opt_outs import OptOutFilter
-from recommender.models import Click, Event, Impression
+from recommender.core.django_internals import is_in_transaction
+from recommender.core.errors import log_errors, logger
+from recommender.engine.terms import Kind
+from recommender.identity.opt_outs import OptOutFilter, objects_to_profiling
+from recommender.models import Click, Event, Impression, OptOut, Rating, VisitorLink
+from recommender.tracking import backlog_files, repeats
+from recommender.tracking.backlog_files import BacklogFile
 from recommender.tracking.joining import follow_links
-from recommender.tracking.repeats import is_stored, is_view, marked
-from recommender.tracking.writing import write_impatiently
+from recommender.tracking.writing import write, write_impatiently
 
-_rows: deque[Model] = deque(maxlen=10_000)
+_UNAVAILABLE = (OperationalError, ProgrammingError, InterfaceError)  # locked, missing or disconnected
+_FILES_PER_REQUEST = 100
 
 
 def write_or_keep(rows: list[Model]) -> None:
-    _write_or_keep(_take(), rows)
+    """Stores the rows and a part of the backlog. If our tables are unavailable, keeps them and raises."""
+    has_order = any(_concerns_order(row) for row in rows)
+    # The process may be killed while it waits for a lock, so an order goes to the disk first.
+    file = save_copy(rows) if has_order else None
+    try:
+        permitted = _permitted(rows)
+        if permitted:
+            write_impatiently(permitted)
+    except _UNAVAILABLE:
+        if file is None and (has_order or backlog_files.has_room()):
+            file = BacklogFile.create()
+            file.append(_with_fingerprints(rows))
+        if file:
+            if has_order:
+                file.sync()
+            file.release()
+            file = None
+        raise
+    finally:
+        if file:
+            file.delete()
+    flush(_FILES_PER_REQUEST)
+
+
+def save_copy(rows: Sequence[Model], file: BacklogFile | None = None) -> BacklogFile | None:
+    """Adds rows to a file, or to a new one, which the caller deletes once the rows are stored.
+
+    Nothing is saved inside a transaction, which a killed process would never commit.
+    """
+    if is_in_transaction(our_connection()):
+        return file
+    try:
+        file = file or BacklogFile.create()
+        file.append(_with_fingerprints(rows))
+    except OSError as error:
+        logger.warning("Could not save a copy of an order. Check RECOMMENDER_BACKLOG_DIR: %s", error)
+    return file
+
+
+def flush(max_files: int | None = None) -> None:
+    """Stores the rows that were kept on this machine, oldest first, for as long as our tables take them."""
+    if is_in_transaction(our_connection()):
+        return  # a rollback would undo the rows after their file was deleted
+    with log_errors("store the backlog"):
+        for file in islice(backlog_files.claim_each(), max_files):
+            try:
+                with db_timeout():
+                    write(_still_wanted(file.read()))
+            except _UNAVAILABLE:
+                file.release()
+                return
+            except Exception:
+                logger.exception("Dropped rows of the backlog that cannot be stored.")
+            file.delete()
 
 
 def clear() -> None:
-    _rows.clear()
+    """Drops the backlog of the current database. Only for tests."""
+    for file in backlog_files.claim_each():
+        file.delete()
 
 
-def _take(most: int = 200) -> list[Model]:
-    rows: list[Model] = []
-    with suppress(IndexError):
-        while len(rows) < most:
-            rows.append(_rows.popleft())
+def _concerns_order(row: Model) -> bool:
+    """An `OptOut` here is an order that was placed without consent."""
+    return isinstance(row, OptOut) or (isinstance(row, Event) and row.kind == Kind.PURCHASE)
+
+
+def _with_fingerprints(rows: Sequence[Model]) -> Sequence[Model]:
+    """Makes events unique, as a process can die after storing a file's rows and before deleting it."""
+    for row in rows:
+        if isinstance(row, Event) and row.fingerprint is None and not row.order:
+            row.fingerprint = randbits(63)
     return rows
 
 
-def _write_or_keep(waiting: list[Model], rows: list[Model]) -> None:
-    try:
-        if wanted := _still_wanted(waiting) + rows:
-            write_impatiently(wanted)
-    except (OperationalError, ProgrammingError, InterfaceError):
-        _rows.extend(waiting + rows)
-        atexit.unregister(_write_all)
-        atexit.register(_write_all, our_connection().settings_dict["NAME"])
-        raise
-
-
-def _write_all(database: str) -> None:
-    """A worker that is restarted takes nothing with it. What a test left must not reach the real database."""
-    with log_errors("write the events that were kept"):
-        while _rows and database == our_connection().settings_dict["NAME"]:
-            _write_or_keep(_take(), [])
+def _permitted(rows: list[Any]) -> list[Any]:
+    """Applies the tracking switch and objections, which may have been unreadable when the rows were made."""
+    tracking_on = config_cache.preferences().tracking_on
+    permitted = []
+    for row in rows:
+        if not hasattr(row, "person") or (tracking_on and not objects_to_profiling(row.person)):
+            permitted.append(row)
+    return permitted
 
 
 def _still_wanted(rows: list[Any]) -> list[Model]:
-    """While rows waited, someone may have signed in, objected or been erased, or a view come again."""
-    if not (personal := [row for row in rows if hasattr(row, "person")]):
-        return rows
-    with db_timeout():
-        follow_links([row for row in personal if isinstance(row, Event | Impression | Click)])
-        gate = OptOutFilter.of(row.person for row in personal)
-        rows = [row for row in rows if not hasattr(row, "person") or gate.admits(row.person, row.time)]
-        rows = [row for row in rows if not (is_view(row) and is_stored(row))]
-    return list(map(marked, rows))
+    """While rows waited, their person may have signed in, objected or been erased, or a view come again."""
+    rows = _permitted(rows)
+    personal = [row for row in rows if hasattr(row, "person")]
+    follow_links([row for row in personal if isinstance(row, Event | Rating | Impression | Click)])
+    opt_outs = OptOutFilter.of(row.person for row in personal)
+    wanted = []
+    for row in rows:
+        if hasattr(row, "person") and not opt_outs.admits(row.person, row.time):
+            if isinstance(row, VisitorLink):
+                _drop_guest_history(row.visitor)
+        elif not (repeats.is_view(row) and repeats.is_stored(row)):
+            wanted.append(row)
+    return wanted
+
+
+def _drop_guest_history(visitor: str) -> None:
+    """For a guest whose sign-in was still in the backlog, so that erasing their account missed their rows."""
+    for model in (Event, Rating, Impression, Click):
+        model.objects.filter(person=visitor).delete()

@@ -39,7 +39,8 @@ def save_purchases(lines: Sequence[Event], *, from_books: bool = False) -> int:
         if twin := _twin(line, siblings, taken):
             changed += [twin] if _merge(twin, line, from_books) else []
         else:
-            line.fingerprint = _fingerprint(line, siblings) if line.order else None
+            if line.order:
+                line.fingerprint = _fingerprint(line, siblings)
             siblings.append(line)
             new.append(line)
         taken.add(id(twin or line))

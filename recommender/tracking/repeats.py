@@ -3,7 +3,7 @@
 The middleware's insert is a product page's only query, so it is the others that give way.
 """
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import Model
@@ -23,7 +23,7 @@ def is_view(row: Model) -> bool:
 
 
 def each_view_once(rows: list[Any]) -> list[Model]:
-    """Of one request's rows."""
+    """Returns one request's rows without repeated views."""
     first: dict[object, Model] = {}
     for row in rows:
         first.setdefault((row.person, row.product) if is_view(row) else id(row), row)
@@ -36,15 +36,25 @@ def is_just_now(viewed: float) -> bool:
 
 
 def marked(row: Any) -> Model:
-    """Gives a view a fingerprint, where its twin from the other route may be written at the same moment."""
+    """Gives a view that the script reports a fingerprint, so that two such reports are stored once."""
     if is_view(row):
-        moment = row.time.timestamp() // _SAME_VIEW.total_seconds()
-        row.fingerprint = fingerprint("view", row.person, row.product, moment)
+        row.fingerprint = _script_fingerprint(row, row.time)
     return row
 
 
 def is_stored(view: Event) -> bool:
-    """For a view that had to wait, so that the script could not see it and reported the page as well."""
-    around = view.time - _SAME_VIEW, view.time + _SAME_VIEW
-    views = Event.objects.filter(is_kind(Kind.VIEW.value), person=view.person, product=view.product)
-    return views.filter(time__range=around).exists()
+    """Whether a view from the backlog was stored by the other route. The script could not see it waiting."""
+    start, end = view.time - _SAME_VIEW, view.time + _SAME_VIEW
+    nearby = Event.objects.filter(
+        is_kind(Kind.VIEW.value), person=view.person, product=view.product, time__range=(start, end)
+    )
+    if view.fingerprint == _script_fingerprint(view, view.time):
+        return nearby.exists()
+    # Two views from the middleware are two page loads, however close together.
+    from_script = [_script_fingerprint(view, time) for time in (start, view.time, end)]
+    return nearby.filter(fingerprint__in=from_script).exists()
+
+
+def _script_fingerprint(view: Event, time: datetime) -> int:
+    period = time.timestamp() // _SAME_VIEW.total_seconds()
+    return fingerprint("view", view.person, view.product, period)

@@ -60,7 +60,9 @@ def _page(visit: Visit, response: HttpResponseBase, started: datetime) -> Iterab
     )
     if not product and not token:
         return ()
-    if not visit.is_tracked or (not visit.person and visit.is_cacheable(response)):
+    if not visit.may_record:
+        return ()
+    if not (visit.customer or visit.visitor) and visit.is_cacheable(response):
         return ()  # a new guest cannot get a cookie here: the widget request reports this page
     # The click came before whatever the view did. Only then is the view's cart addition attributed to it.
     return page_rows(visit, product, request.headers.get("Referer", ""), token, clicked=started)
@@ -74,5 +76,5 @@ def _confirmation(visit: Visit) -> Iterable[Model]:
 def _link(visit: Visit) -> Iterable[Model]:
     if visit.visitor and visit.customer:
         visit.has_joined = True
-        if visit.is_tracked:
+        if visit.may_record:
             yield VisitorLink(visitor=visit.visitor, person=visit.customer)

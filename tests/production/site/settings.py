@@ -1,4 +1,5 @@
 import os
+from tempfile import gettempdir
 
 import dj_database_url
 
@@ -15,6 +16,7 @@ LOGGING = {
 RECOMMENDER_ALGORITHMS = {"drill": "tests.production.site.drill.Drill"}
 RECOMMENDER_CATALOG = os.environ.get("CATALOG", "tests.shop.catalog.ShopCatalog")
 RECOMMENDER_RATES = {"address": 10**7, "person": 10**7}  # every visitor is on loopback
+RECOMMENDER_BACKLOG_DIR = gettempdir()  # each machine's own, which outlasts its processes
 del RECOMMENDER_CACHE_DIR, RECOMMENDER_STRICT  # noqa: F821
 
 if os.environ.get("OUR_DATABASE_URL"):

@@ -1,3 +1,7 @@
+import os
+from pathlib import Path
+from time import sleep
+
 from django.http import JsonResponse
 from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
@@ -22,4 +26,17 @@ def run(request, pk):
     return JsonResponse({"status": found.status, "error": found.error, "versions": versions})
 
 
-urlpatterns = [path("train/", train), path("runs/<int:pk>/", run), *urls.urlpatterns]
+@csrf_exempt
+def hanging_checkout(request, order):
+    """Commits an order and then hangs, as a view does that waits for a mail server."""
+    urls.checkout(request, order)
+    Path(os.environ["DRILL"], "committed").touch()
+    sleep(60)
+
+
+urlpatterns = [
+    path("hanging-checkout/<int:order>/", hanging_checkout),
+    path("train/", train),
+    path("runs/<int:pk>/", run),
+    *urls.urlpatterns,
+]
