@@ -1,4 +1,4 @@
-"""Clusters as their centres, so that a point which came later can be placed with numpy alone."""
+"""Clusters as their centres, so that a new point can be assigned with numpy alone."""
 
 import warnings
 from dataclasses import dataclass
@@ -14,8 +14,8 @@ _WARD_SAMPLE = 2000
 
 @dataclass(frozen=True, eq=False)
 class Centroids:
-    position: Floats  # dimensions × clusters
-    offset: Floats  # half of each centre's squared length
+    position: Floats  # (dimensions, clusters)
+    offset: Floats  # (clusters,): half of each centre's squared length
 
     @classmethod
     def of(cls, centres: Floats) -> Self:
@@ -34,19 +34,21 @@ class Centroids:
 
     @classmethod
     def by_ward(cls, points: Sparse, count: int) -> Self:
-        """Agglomerative clustering. That is quadratic, so it merges a sample."""
+        """Clusters by Ward's agglomerative method. That takes quadratic time, so it uses a sample."""
         points = points[np.random.default_rng(0).permutation(points.shape[0])[:_WARD_SAMPLE]]
         labels = _ward_labels(points, count)
-        return cls.of(np.vstack([np.asarray(points[labels == one].mean(0)) for one in np.unique(labels)]))
+        centres = [np.asarray(points[labels == label].mean(0)) for label in np.unique(labels)]
+        return cls.of(np.vstack(centres))
 
     def __len__(self) -> int:
         return len(self.offset)
 
     def nearest(self, points: Floats | Sparse) -> Ints:
+        """Returns each point's cluster. The nearest centre c is the one that maximises x·c − |c|² / 2."""
         return np.argmax(points @ self.position - self.offset, axis=1).astype(np.int32)
 
     def nearest_to(self, dimensions: Ints, values: Floats) -> int:
-        """The same for one point that is zero in every other dimension."""
+        """Returns the cluster of one sparse point, given its non-zero dimensions and their values."""
         return int(np.argmax(values @ self.position[dimensions] - self.offset))
 
 
@@ -57,4 +59,5 @@ def _ward_labels(points: Sparse, count: int) -> Ints:
 
     if points.shape[0] == 1:
         return np.zeros(1, np.int32)
-    return fcluster(ward(squareform(euclidean_distances(points), checks=False)), count, "maxclust")
+    distances = squareform(euclidean_distances(points), checks=False)
+    return fcluster(ward(distances), count, "maxclust")

@@ -11,9 +11,9 @@ from recommender.engine.data import Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class CSRArrays:
-    bounds: Ints  # where each row's entries begin
-    column: Ints
-    value: Floats
+    bounds: Ints  # (rows + 1,): where each row's entries begin, as SciPy's `indptr`
+    column: Ints  # (entries,)
+    value: Floats  # (entries,)
 
     @classmethod
     def of(cls, matrix: Sparse) -> Self:
@@ -27,7 +27,7 @@ class CSRArrays:
         return self.bounds[rows + 1] - self.bounds[rows]
 
     def entries(self, rows: Ints) -> tuple[Ints, Ints]:
-        """Where the entries of these rows are, row after row, and how many each row has."""
+        """Returns the positions of these rows' entries, row after row, and how many each row has."""
         sizes = self.sizes(rows)
         return spans(self.bounds[rows], sizes), sizes
 
@@ -36,7 +36,7 @@ class CSRArrays:
         return self.column[entries], self.value[entries]
 
     def combine(self, rows: Ints, weights: Floats, columns: int) -> Floats:
-        """The weighted sum of some rows, as a dense one."""
+        """Returns (columns,): the weighted sum of these rows."""
         entries, sizes = self.entries(rows)
         weighted = self.value.take(entries) * np.repeat(weights, sizes)
         return np.bincount(self.column.take(entries), weighted, columns).astype(np.float64, copy=False)

@@ -19,7 +19,7 @@ _ARRAY = "$array"
 
 
 def pack(value: Any, keep: Callable[[np.ndarray], str]) -> Any:
-    """`value` as JSON. Each array is handed to `keep`, which returns the name that stands for it."""
+    """Returns `value` as JSON. Each array is handed to `keep`, which returns the name that stands for it."""
     if isinstance(value, np.ndarray):
         return {_ARRAY: keep(value)}
     if is_dataclass(value):
@@ -32,7 +32,7 @@ def pack(value: Any, keep: Callable[[np.ndarray], str]) -> Any:
 
 
 def unpack(kind: type[T], packed: Any, fetch: Callable[[str], np.ndarray]) -> T:
-    """The reverse of `pack`. `fetch` returns the array of a name."""
+    """Rebuilds what `pack` was given. `fetch` returns the array of a name."""
     return _unpack(kind, packed, fetch)
 
 
@@ -43,7 +43,8 @@ def _unpack(kind: Any, packed: Any, fetch: Callable[[str], np.ndarray]) -> Any:
     if isinstance(packed, dict) and _ARRAY in packed:
         return fetch(packed[_ARRAY])
     if origin in (Union, UnionType):
-        return _unpack(next(one for one in arguments if one is not NoneType), packed, fetch)
+        inner = next(argument for argument in arguments if argument is not NoneType)
+        return _unpack(inner, packed, fetch)
     if origin in (list, tuple):
         return origin(_unpack(arguments[0], item, fetch) for item in packed)
     if origin is dict:
@@ -51,4 +52,6 @@ def _unpack(kind: Any, packed: Any, fetch: Callable[[str], np.ndarray]) -> Any:
     if isinstance(kind, type) and is_dataclass(kind):
         hints = get_type_hints(kind)
         return kind(**{name: _unpack(hints[name], item, fetch) for name, item in packed.items()})
-    return kind(packed) if isinstance(kind, type) and issubclass(kind, Enum) else packed
+    if isinstance(kind, type) and issubclass(kind, Enum):
+        return kind(packed)
+    return packed

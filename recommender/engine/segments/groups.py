@@ -13,23 +13,24 @@ from recommender.engine.interactions import Interactions
 from recommender.engine.text.vectors import product_vectors
 
 _DIMENSIONS = 24
-_PRICE_WEIGHT = 0.2  # for a standard deviation, where keywords and customers have length one
+_PRICE_WEIGHT = 0.2  # of one standard deviation, beside two embeddings of length one
 
 
 def product_groups(data: Dataset, price_level: Floats, count: int) -> Ints:
-    """The group of each product."""
+    """Returns (products,): the group of each product."""
     # Descriptions would take twenty times as long to read, in every training run.
     names = replace(data, products=[replace(product, text="") for product in data.products], reviews=())
-    fans = normalize(Interactions.of(data.events).liked.matrix(1.0, len(data.products))).T
+    liked_by = normalize(Interactions.of(data.events).liked.matrix(1.0, len(data.products))).T
     parts = [
-        _condensed(product_vectors(names)),
-        _condensed(normalize(fans)),
+        _svd_embedding(product_vectors(names)),
+        _svd_embedding(normalize(liked_by)),
         _PRICE_WEIGHT * price_level[:, None],
     ]
     points = np.hstack(parts)
     return Centroids.by_kmeans(points, count).nearest(points)
 
 
-def _condensed(rows: Sparse) -> Floats:
-    left, strength, _ = randomized_svd(rows, min(_DIMENSIONS, *rows.shape), n_iter=3, random_state=0)
-    return normalize(left * strength)
+def _svd_embedding(rows: Sparse) -> Floats:
+    """Returns the rows reduced by a truncated SVD, each scaled to length one."""
+    left, singular_values, _ = randomized_svd(rows, min(_DIMENSIONS, *rows.shape), n_iter=3, random_state=0)
+    return normalize(left * singular_values)

@@ -14,10 +14,13 @@ from recommender.engine.segments.customers import Segments
 from recommender.engine.text.keywords import keywords
 from recommender.engine.threads import limit_threads
 
-_MOST_SEGMENTS, _MOST_GROUPS = 8, 12
-_MEMBERS = 10  # a small shop gets no more clusters than it can fill with about this many
-_SHOWN = 8
-_READ = 300  # the most typical products, whose brands and names describe a cluster
+_MAX_SEGMENTS = 8
+_MAX_GROUPS = 12
+_MEMBERS_PER_CLUSTER = 10  # a small shop gets fewer clusters, so that each has about this many
+_SHOWN = 8  # products, brands and keywords of each cluster
+_TYPICAL_PRODUCTS = 300  # whose brands and names describe a cluster
+
+WeightedProducts = list[tuple[Product, float]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,63 +33,77 @@ class Summary:
 
 @limit_threads()
 def summarise(data: Dataset) -> tuple[list[Summary], list[Summary]]:
-    """Customer segments and product groups, the largest first. Some event must show interest."""
-    size, customers = len(data.products), distinct(data.events.customer)
-    segments = Segments.of(data, _count(len(customers), _MOST_SEGMENTS), _count(size, _MOST_GROUPS))
-    segment, group = segments.of_customers(data), segments.profiler.group
+    """Returns customer segments and product groups, the largest first. Some event must show interest."""
+    size = len(data.products)
+    customers = distinct(data.events.customer)
+    segments = Segments.of(
+        data, _cluster_count(len(customers), _MAX_SEGMENTS), _cluster_count(size, _MAX_GROUPS)
+    )
+    segment_of = segments.of_customers(data)
+    group_of = segments.encoder.group
     likes = Interactions.of(data.events).liked
-    fans = np.bincount(likes.product, minlength=size) + 1.0
-    of_customers = [
-        # How many here like a product, times how much of its following they are.
-        (customers[segment[customers] == one], np.bincount(liked, minlength=size) ** 2 / fans)
-        for one in np.unique(segment[customers])
-        for liked in [likes.product[segment[likes.customer] == one]]
-    ]
-    of_products = [(np.flatnonzero(group == one), fans * (group == one)) for one in np.unique(group)]
-    return _summaries(of_customers, data), _summaries(of_products, data)
+    like_counts = np.bincount(likes.product, minlength=size) + 1.0
+
+    customer_clusters = []
+    for segment in np.unique(segment_of[customers]):
+        likes_here = np.bincount(likes.product[segment_of[likes.customer] == segment], minlength=size)
+        # A typical product has many likes in the segment, and a large share of its likes there.
+        typicality = likes_here**2 / like_counts
+        customer_clusters.append((customers[segment_of[customers] == segment], typicality))
+
+    product_clusters = []
+    for group in np.unique(group_of):
+        in_group = group_of == group
+        product_clusters.append((np.flatnonzero(in_group), like_counts * in_group))
+    return _summaries(customer_clusters, data), _summaries(product_clusters, data)
 
 
-def _count(members: int, most: int) -> int:
-    return int(np.clip(members // _MEMBERS, 1, most))
+def _cluster_count(member_count: int, limit: int) -> int:
+    return int(np.clip(member_count // _MEMBERS_PER_CLUSTER, 1, limit))
 
 
 def _summaries(clusters: Sequence[tuple[Ints, Floats]], data: Dataset) -> list[Summary]:
-    """Each cluster comes as its members, and how typical of it each product is."""
+    """Describes clusters, each given as its members and the (products,) typicality of each product."""
 
     @cache
-    def words(title: str) -> list[str]:
-        return list(dict.fromkeys(" ".join(keywords([title], data.language)).split()))
+    def title_words(title: str) -> list[str]:
+        words = " ".join(keywords([title], data.language)).split()
+        return list(dict.fromkeys(words))
 
     clusters = sorted(clusters, key=lambda cluster: -len(cluster[0]))
-    typical = [
-        [
-            (data.products[one], weight[one])
-            for one in np.argsort(-weight, kind="stable")[:_READ]
-            if weight[one]
-        ]
-        for _, weight in clusters
-    ]
-    brands = _distinctive(typical, lambda product: filter(None, [product.brand]))
-    terms = _distinctive(typical, lambda product: words(product.title))
-    return [
-        Summary(members, [product for product, _ in products[:_SHOWN]], *labels)
-        for (members, _), products, *labels in zip(clusters, typical, brands, terms, strict=True)
-    ]
+    typical = [_typical_products(typicality, data) for _, typicality in clusters]
+    brands = _distinctive_labels(typical, lambda product: filter(None, [product.brand]))
+    words = _distinctive_labels(typical, lambda product: title_words(product.title))
+
+    summaries = []
+    for number, (members, _) in enumerate(clusters):
+        products = [product for product, _ in typical[number][:_SHOWN]]
+        summaries.append(Summary(members, products, brands[number], words[number]))
+    return summaries
 
 
-def _distinctive(
-    clusters: list[list[tuple[Product, float]]], labels_of: Callable[[Product], Iterable[str]]
+def _typical_products(typicality: Floats, data: Dataset) -> WeightedProducts:
+    best = np.argsort(-typicality, kind="stable")[:_TYPICAL_PRODUCTS]
+    return [(data.products[product], typicality[product]) for product in best if typicality[product]]
+
+
+def _distinctive_labels(
+    clusters: list[WeightedProducts], labels_of: Callable[[Product], Iterable[str]]
 ) -> list[list[str]]:
-    """The labels that weigh much in each cluster and little in the others."""
-    shares: list[dict[str, float]] = []
-    overall: dict[str, float] = defaultdict(float)
+    """Returns, for each cluster, the labels that have a large share in it and a small one in the others."""
+    shares_by_cluster = []
+    summed_shares: dict[str, float] = defaultdict(float)
     for products in clusters:
         total = sum(weight for _, weight in products)
-        shares.append(defaultdict(float))
+        shares: dict[str, float] = defaultdict(float)
         for product, weight in products:
             for label in labels_of(product):
-                shares[-1][label] += weight / total
-                overall[label] += weight / total
-    return [
-        sorted(share, key=lambda label: -(share[label] ** 2) / overall[label])[:_SHOWN] for share in shares
-    ]
+                shares[label] += weight / total
+                summed_shares[label] += weight / total
+        shares_by_cluster.append(shares)
+
+    labels = []
+    for shares in shares_by_cluster:
+        scores = {label: share**2 / summed_shares[label] for label, share in shares.items()}
+        labels.append(sorted(scores, key=scores.__getitem__, reverse=True)[:_SHOWN])
+    return labels

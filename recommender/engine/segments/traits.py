@@ -10,9 +10,9 @@ import numpy as np
 
 from recommender.engine.data import Floats, Traits
 
-_MOST_VALUES = 50
-_FEWEST_CUSTOMERS = 5  # a rarer value might name a person, and says nothing about a group
-_OUTLIER = 3  # standard deviations
+_MAX_VALUES = 50
+_MIN_CUSTOMERS = 5  # a rarer value might name a person, and says nothing about a group
+_MAX_DEVIATIONS = 3  # standardised values are clipped to this
 
 
 @dataclass(frozen=True)
@@ -31,22 +31,22 @@ class TraitEncoder:
                     numbers[name].append(float(value))
                 elif isinstance(value, str):
                     texts[name, value] += 1
-        return cls(
-            {
-                name: [float(np.mean(seen)), float(np.std(seen)) or 1.0]
-                for name, seen in numbers.items()
-                if len(seen) >= _FEWEST_CUSTOMERS
-            },
-            [list(value) for value, seen in texts.most_common(_MOST_VALUES) if seen >= _FEWEST_CUSTOMERS],
-        )
+
+        moments = {}
+        for name, seen in numbers.items():
+            if len(seen) >= _MIN_CUSTOMERS:
+                moments[name] = [float(np.mean(seen)), float(np.std(seen)) or 1.0]
+        common = [list(pair) for pair, count in texts.most_common(_MAX_VALUES) if count >= _MIN_CUSTOMERS]
+        return cls(moments, common)
 
     def encode(self, traits: Traits) -> Floats:
-        numbers = [
-            (float(traits[name]) - mean) / deviation if _is_number(traits.get(name)) else 0.0
-            for name, (mean, deviation) in self.numbers.items()
-        ]
-        values = [traits.get(name) == value for name, value in self.values]
-        return np.array([*numbers, *values], np.float32).clip(-_OUTLIER, _OUTLIER)
+        encoded = []
+        for name, (mean, deviation) in self.numbers.items():
+            number = float(traits[name]) if _is_number(traits.get(name)) else mean
+            encoded.append((number - mean) / deviation)
+        for name, text in self.values:
+            encoded.append(float(traits.get(name) == text))
+        return np.array(encoded, np.float32).clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
 
 
 def _is_number(value: Any) -> bool:

@@ -17,7 +17,7 @@ from recommender.engine.testing.shops import NOW, TASTES, sample_shop, taste_of
 
 T = TypeVar("T")
 
-_NAMING = [Reason.FOLLOWS, Reason.ALIKE, Reason.TOGETHER, Reason.CO_BUYERS, Reason.LIKELY]
+_REASONS_WITH_PRODUCT = [Reason.FOLLOWS, Reason.ALIKE, Reason.TOGETHER, Reason.CO_BUYERS, Reason.LIKELY]
 
 
 def check_algorithm(algorithm: Algorithm) -> None:
@@ -35,7 +35,7 @@ def check_algorithm(algorithm: Algorithm) -> None:
 
 
 def reloaded(value: T) -> T:
-    """A scorer as a web worker gets it: from JSON and read-only arrays."""
+    """Returns a scorer as a web worker gets it: rebuilt from JSON and read-only arrays."""
     arrays: dict[str, np.ndarray] = {}
 
     def keep(array: np.ndarray) -> str:
@@ -72,8 +72,10 @@ def _check_fit(algorithm: Algorithm, shop: Dataset) -> Model:
     _require(all(map(_same, scorer.score_many(queries), answers)), "`score_many` must agree with `score`.")
     _require_same(reloaded(scorer), scorer, queries, "A stored scorer must give the same answers.")
     for purpose in algorithm.purposes:
-        stranger = _query(purpose, History.of(product=[0, 6, 12], time=NOW - 60 * DAY))
-        _require(len(model.rank([stranger])[0]), f"A visitor whom it never saw must get a {purpose} list.")
+        unseen_visitor = _query(purpose, History.of(product=[0, 6, 12], time=NOW - 60 * DAY))
+        _require(
+            len(model.rank([unseen_visitor])[0]), f"A visitor whom it never saw must get a {purpose} list."
+        )
     if isinstance(scorer, Rater):
         rated = np.concatenate([scorer.rate(query, np.arange(20)).rating for query in queries])
         _require(not ((rated < 0.999) | (rated > 5.001)).any(), "Ratings must be from 1 to 5, or NaN.")
@@ -85,7 +87,7 @@ def _check_scores(scores: Scores, query: Query, size: int) -> None:
     _require(np.isin(scores.product, np.arange(size)).all(), "Products must be in the catalogue.")
     _require(np.isfinite(scores.score).all(), "Scores must be finite.")
     _require(np.isin(scores.reason, list(Reason)).all(), "Each product must have a `Reason`.")
-    named = scores.because[np.isin(scores.reason, _NAMING)]
+    named = scores.because[np.isin(scores.reason, _REASONS_WITH_PRODUCT)]
     _require(((named >= 0) & (named < size)).all(), "A reason that names a product must have `because`.")
     own = scores.product[scores.reason == Reason.OWN]
     known = np.concatenate([query.history.product, query.context])
@@ -93,12 +95,13 @@ def _check_scores(scores: Scores, query: Query, size: int) -> None:
 
 
 def _check_low_ratings(algorithm: Algorithm, model: Model) -> None:
-    """Someone who gives one star to a taste's products gets no more of it than someone unknown does."""
+    """Checks that one star for a category's products brings no more of it than an empty history does."""
     for purpose in {Purpose.FOR_YOU, Purpose.DISCOVER} & set(algorithm.purposes):
         disliked = np.array([0, len(TASTES)])
         history = History.of(product=disliked, kind=Kind.RATING, rating=1, time=NOW - HOUR)
         critic, unknown = model.rank([Query(purpose, NOW, history), Query(purpose, NOW)])
-        alike, usual = (np.count_nonzero(taste_of(scores.product) == 0) for scores in (critic, unknown))
+        alike = np.count_nonzero(taste_of(critic.product) == 0)
+        usual = np.count_nonzero(taste_of(unknown.product) == 0)
         named = np.isin([critic.product, critic.because], disliked).any()
         _require(alike <= usual + 2 and not named, "A low rating must not count as interest.")
 
@@ -115,7 +118,7 @@ def _check_refresh(scorer: Scorer, shop: Dataset, queries: Sequence[Query]) -> N
 
 
 def _queries(algorithm: Algorithm, shop: Dataset) -> list[Query]:
-    """Customers of the shop, a first view, a product of each kind of event, and no history at all."""
+    """Returns queries for known customers, a first view, no history, and one event of each kind."""
     histories: list[History] = [shop.events[shop.events.customer == customer] for customer in range(3)]
     histories += [History.of(product=[7], kind=Kind.VIEW, time=NOW), History.of()]
     histories += [History.of(product=range(5), kind=list(Kind), rating=[np.nan] * 4 + [2], time=NOW - DAY)]
@@ -125,7 +128,9 @@ def _queries(algorithm: Algorithm, shop: Dataset) -> list[Query]:
 
 def _query(purpose: Purpose, history: History) -> Query:
     query = Query(purpose, NOW, history)
-    return replace(query, context=np.unique(history.product[-2:])) if purpose.needs_products else query
+    if purpose.needs_products:
+        return replace(query, context=np.unique(history.product[-2:]))
+    return query
 
 
 def _require_same(first: Scorer, second: Scorer, queries: Sequence[Query], rule: str) -> None:
@@ -134,11 +139,12 @@ def _require_same(first: Scorer, second: Scorer, queries: Sequence[Query], rule:
 
 def _same(first: Scores, second: Scores) -> bool:
     first, second = first[np.argsort(first.product)], second[np.argsort(second.product)]
-    labels = all(
-        np.array_equal(getattr(first, name), getattr(second, name))
-        for name in ("product", "reason", "because")
+    return (
+        np.array_equal(first.product, second.product)
+        and np.array_equal(first.reason, second.reason)
+        and np.array_equal(first.because, second.because)
+        and np.allclose(first.score, second.score, rtol=1e-4, atol=1e-6)
     )
-    return labels and np.allclose(first.score, second.score, rtol=1e-4, atol=1e-6)
 
 
 def _require(holds: object, rule: str) -> None:

@@ -1,11 +1,12 @@
 """Small synthetic shops, the same for the same seed."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from recommender.engine.data import Dataset, Events, Product, Review
+from recommender.engine.data import Dataset, Events, Product, Review, Traits
 from recommender.engine.terms import DAY, Kind, Route
 
 NOW = 1_750_000_000.0
@@ -22,35 +23,42 @@ _PER_TASTE = 20
 
 
 def taste_of(product: Any) -> Any:
-    """Which of the tastes a product of `sample_shop`, or each of an array of them, belongs to."""
+    """Returns which of the tastes a product of `sample_shop`, or each of an array of them, belongs to."""
     return product % len(TASTES)
 
 
 def sample_shop(seed: int = 0, customers: int = 240, kinds: Collection[Kind] = tuple(Kind)) -> Dataset:
-    """120 products and 90 days. Customer n mostly keeps to taste n % 6, and rates the others low."""
+    """Returns 120 products and 90 days of events. Customer n favours taste n % 6, and rates others low."""
     random = np.random.default_rng(seed)
-    rows = [row for customer in range(customers) for row in _visits(customer, random) if row["kind"] in kinds]
+    rows = []
+    for customer in range(customers):
+        rows += [row for row in _visits(customer, random) if row["kind"] in kinds]
     rows.sort(key=lambda row: row["time"])
     products = [_product(position) for position in range(_PER_TASTE * len(TASTES))]
-    reviews = [
-        Review(row["product"], row["time"], f"A sturdy {products[row['product']].title}, good for the price.")
-        for row in rows
-        if row["rating"] == 5
-    ]
-    traits = {n: {"region": "NESW"[n % 4], "age": 20.0 + taste_of(n) * 8} for n in range(0, customers, 5)}
-    events = Events.of(**{name: [row[name] for row in rows] for name in rows[0]}) if rows else Events.of()
-    return Dataset(products, events, NOW, reviews, dict(traits))
+
+    columns = defaultdict(list)
+    reviews = []
+    for row in rows:
+        for name, value in row.items():
+            columns[name].append(value)
+        if row["rating"] == 5:
+            text = f"A sturdy {products[row['product']].title}, good for the price."
+            reviews.append(Review(row["product"], row["time"], text))
+
+    traits: dict[int, Traits] = {}
+    for customer in range(0, customers, 5):
+        traits[customer] = {"region": "NESW"[customer % 4], "age": 20.0 + taste_of(customer) * 8}
+    return Dataset(products, Events.of(**columns), NOW, reviews, traits)
 
 
 def shop_of(
     customers: Sequence[Sequence[int] | Mapping[int, float]], products: Sequence[Product] = ()
 ) -> Dataset:
-    """A shop written out in full: each customer is one order of products, or their ratings by product."""
-    rows = [
-        (customer, product, own[product] if isinstance(own, Mapping) else np.nan)
-        for customer, own in enumerate(customers)
-        for product in own
-    ]
+    """Returns a shop in which each customer is one order of products, or a dict of ratings by product."""
+    rows = []
+    for number, own in enumerate(customers):
+        ratings = own if isinstance(own, Mapping) else {}
+        rows += [(number, position, ratings.get(position, np.nan)) for position in own]
     customer, product, rating = map(np.array, zip(*rows, strict=True))
     events = Events.of(
         product=product,
@@ -72,7 +80,9 @@ def _product(position: int) -> Product:
 
 
 def _visits(customer: int, random: np.random.Generator) -> Iterator[dict[str, Any]]:
-    for visit, start in enumerate(NOW - DAY - random.uniform(0, 89 * DAY, random.integers(1, 6))):
+    """Yields the events of a few visits. A keen view is longer, often searched for, and ends in a sale."""
+    starts = NOW - DAY - random.uniform(0, 89 * DAY, random.integers(1, 6))
+    for visit, start in enumerate(starts):
         for step in range(random.integers(2, 7)):
             taste = taste_of(customer) if random.random() < 0.85 else random.integers(len(TASTES))
             product = int(_PER_TASTE * random.random() ** 1.7) * len(TASTES) + taste

@@ -130,11 +130,11 @@ class FeatureBuilder:
         ]
 
     def _affinity_features(self, visitor: VisitorFeatures, products: Ints) -> list[Floats]:
-        encoder = self.segments.profiler
+        encoder = self.segments.encoder
         liked = visitor.interactions.liked.product
         cf_affinity = visitor.cf_affinity[products]
         cf_rating = weighted_mean(*self.item_cf.rating_sums(visitor.interactions, products))
-        group_shares = np.bincount(encoder.group[liked], minlength=encoder.groups) / max(len(liked), 1)
+        group_shares = np.bincount(encoder.group[liked], minlength=encoder.group_count) / max(len(liked), 1)
         price = encoder.price_level[products]
         usual_price = encoder.price_level[liked].sum() / max(len(liked), 1)
         return [
@@ -159,9 +159,9 @@ class FeatureBuilder:
 
     def _cluster_features(self, visitor: VisitorFeatures, products: Ints) -> list[Floats]:
         """Returns the visitor's segment and each product's group, one-hot encoded."""
-        encoder = self.segments.profiler
+        encoder = self.segments.encoder
         in_segment = np.arange(len(self.segments)) == visitor.segment
-        in_group = np.arange(encoder.groups)[:, None] == encoder.group[products]
+        in_group = np.arange(encoder.group_count)[:, None] == encoder.group[products]
         return [*in_segment, *in_group]
 
 

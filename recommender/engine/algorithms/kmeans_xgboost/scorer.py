@@ -44,7 +44,11 @@ class KMeansXGBoostScorer(Rater):
 
     def notes(self) -> dict[str, Any]:
         segments = self.builder.segments
-        return {"segments": len(segments), "groups": segments.profiler.groups, "parameters": self.parameters}
+        return {
+            "segments": len(segments),
+            "groups": segments.encoder.group_count,
+            "parameters": self.parameters,
+        }
 
     def _probabilities(self, visitor: VisitorFeatures, products: Ints) -> Floats:
         """Returns (classes, products): the softmax of each class's summed leaves."""
