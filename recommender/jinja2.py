@@ -6,7 +6,7 @@ from jinja2 import Environment, pass_context
 from jinja2.ext import Extension
 from jinja2.runtime import Context
 
-from recommender.serving import tag
+from recommender.serving.widgets import tag
 
 
 class RecommenderExtension(Extension):

@@ -12,15 +12,13 @@ from django.urls import reverse
 from recommender.core.products import parent_key
 from recommender.core.runtime import worker
 from recommender.models import Placement, Rule
-from recommender.serving import loading
-from recommender.serving.widgets import Widget
+from recommender.serving.widgets import placeholder
 from recommender.tracking import backlog
 
 
 def reset() -> None:
     """Makes this process forget what it has read from the database. Call it between tests."""
     worker.reset()
-    loading.forget()
     backlog.clear()
 
 
@@ -44,4 +42,8 @@ def widgets_on(client: Client, response: Any) -> dict[str, str]:
     if answer["new"]:
         client.post(reverse("recommender:attention"), {}, "application/json")  # sends the new cookie back
     filled = answer["widgets"]
-    return {Widget.from_signed(text).placement: html for text, html in zip(signed, filled, strict=True)}
+    widgets = {}
+    for text, html in zip(signed, filled, strict=True):
+        options, _language = placeholder.read(text)
+        widgets[options["placement"]] = html
+    return widgets

@@ -22,8 +22,9 @@ from recommender.core.errors import log_errors
 from recommender.core.products import page_product
 from recommender.engine.terms import Kind
 from recommender.identity.visitors import Visit
-from recommender.serving.shoppers import Shopper
-from recommender.serving.widgets import Widget, render_widgets
+from recommender.serving.shopper import Shopper
+from recommender.serving.widgets import placeholder
+from recommender.serving.widgets.html import render_widgets
 from recommender.tracking import outbox, pages, repeats
 
 MAX_BODY = 100_000
@@ -94,18 +95,18 @@ def widgets(request: HttpRequest, body: _Body) -> HttpResponse:
     signed, shown = body.texts("widgets", MAX_WIDGETS), set(body.texts("shown", MAX_SHOWN))
     path, referrer, token = body.text("path"), body.text("referrer"), body.text("token")
     genuine, html, shopper = {}, {}, Shopper()
+    language = ""
     for position, text in enumerate(signed):
         with suppress(BadSignature, UnicodeError):  # a page that was cached under an earlier secret key
-            genuine[position] = Widget.from_signed(text)
-    language = next((widget.language for widget in genuine.values()), "")
+            genuine[position], language = placeholder.read(text)
     with log_errors("fill a page's widgets"), translation.override(language or translation.get_language()):
         shopper = Shopper.of(request, identify=True)
-        shopper.page = _product_at(path)
+        shopper.page_product = _product_at(path)
         if body.fields.get("arrived") and shopper.person:
             _report_page(request, shopper, referrer, token)
         html = dict(zip(genuine, render_widgets(list(genuine.values()), shopper, shown), strict=True))
     filled = [html.get(position, "") for position in range(len(signed))]
-    is_product_page = bool(shopper.page and shopper.person)
+    is_product_page = bool(shopper.page_product and shopper.person)
     is_new_guest = bool(shopper.person) and Visit.of(request).is_new
     return JsonResponse({"widgets": filled, "product": is_product_page, "new": is_new_guest})
 
@@ -130,8 +131,8 @@ def attention(request: HttpRequest, body: _Body) -> HttpResponse:
 
 
 def _report_page(request: HttpRequest, shopper: Shopper, referrer: str, token: str) -> None:
-    is_recorded = repeats.is_just_now(shopper.history.latest(Kind.VIEW).get(shopper.page, 0))
-    rows = pages.page_rows(Visit.of(request), "" if is_recorded else shopper.page, referrer, token)
+    is_recorded = repeats.is_just_now(shopper.history.latest(Kind.VIEW).get(shopper.page_product, 0))
+    rows = pages.page_rows(Visit.of(request), "" if is_recorded else shopper.page_product, referrer, token)
     outbox.post(partial(map, repeats.marked, rows))
 
 

@@ -7,7 +7,7 @@ Each case gives one product of a customer's held-out events, and wants their oth
 """
 
 import argparse
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +18,8 @@ from recommender.engine.data import Dataset, History, Product
 from recommender.engine.evaluation.metrics import accuracy, summary
 from recommender.engine.evaluation.splits import Split
 from recommender.engine.interactions import histories
-from recommender.engine.model import Model, Question
+from recommender.engine.model import Model
+from recommender.engine.query import Query
 from recommender.engine.terms import DEFAULT_DIVERSITY, Kind, Purpose
 
 Case = tuple[Product, list[str]]
@@ -39,8 +40,8 @@ def cases(split: Split, given: range) -> list[Case]:
     return found
 
 
-def ndcg(model: Model, questions: list[Question], asked: list[Case]) -> dict[str, float]:
-    lists = [[suggestion.key for suggestion in answer] for answer in model.answer(questions)]
+def ndcg(model: Model, queries: list[Query], asked: list[Case]) -> dict[str, float]:
+    lists = [[suggestion.key for suggestion in answer] for answer in model.suggest(queries)]
     return summary(accuracy(lists, [wanted for _, wanted in asked], 10)["ndcg"])
 
 
@@ -49,17 +50,18 @@ def report(folder: Path) -> None:
     size = len(split.data.products)
     known = size - size // 20
     model = fit_on_first(split, known)
-    blank = Question(Purpose.DISCOVER, split.cut, diversity=DEFAULT_DIVERSITY)
-    view = replace(blank, history=History.of(product=[0], kind=Kind.VIEW, time=split.cut))
+    query = partial(model.query, now=split.cut, diversity=DEFAULT_DIVERSITY)
+    blank = query(Purpose.DISCOVER)
+    view = partial(query, Purpose.DISCOVER, history=History.of(product=[0], kind=Kind.VIEW, time=split.cut))
     described = {product.key: product for product in split.data.products}
-    page = replace(blank, purpose=Purpose.COMPLEMENTS, describe=lambda _: described)
+    page = partial(query, Purpose.COMPLEMENTS, describe=lambda _: described)
     guests, arrivals = cases(split, range(known)), cases(split, range(known, size))
-    for name, asked, questions in [
-        ("one view", guests, [replace(view, history_keys=[one.key]) for one, _ in guests]),
-        ("new product", arrivals, [replace(page, context=[one.key]) for one, _ in arrivals]),
+    for name, asked, queries in [
+        ("one view", guests, [view(history_keys=[one.key]) for one, _ in guests]),
+        ("new product", arrivals, [page(context=[one.key]) for one, _ in arrivals]),
     ]:
         plain = ndcg(model, [blank] * len(asked), asked)
-        print(f"{folder.name}, {name}: {ndcg(model, questions, asked)}; best sellers {plain}", flush=True)
+        print(f"{folder.name}, {name}: {ndcg(model, queries, asked)}; best sellers {plain}", flush=True)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.http import JsonResponse, QueryDict
-from django.utils.translation import gettext
 from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.request import Request
 
@@ -15,9 +14,11 @@ from recommender.catalog import get_catalog
 from recommender.core.django_internals import django_request
 from recommender.core.products import by_reference, parent_key, reference_of
 from recommender.models import Placement
-from recommender.serving.asks import Ask, placements
-from recommender.serving.impressions import Served, serve
-from recommender.serving.shoppers import Shopper
+from recommender.serving.cards import CardList
+from recommender.serving.pipeline import serve_page
+from recommender.serving.render import card_fields, list_title
+from recommender.serving.request import ListRequest, placements
+from recommender.serving.shopper import Shopper
 from recommender.tracking import outbox
 
 MAX_PRODUCTS = 200
@@ -41,11 +42,14 @@ class ListView(Endpoint):
         context, shown = _products(query)
         own = consent.shopper_request(person, self.caller, django_request(request))
         untracked_reason = consent.untracked_reason(person, self.caller, own) if person else "anonymous"
-        ask = Ask.of(placement, context, count, given.get("category"))
+        shopper = Shopper("" if untracked_reason else person, own)
+        wanted = ListRequest.of(
+            placement, shopper, context=context, count=count, category=given.get("category")
+        )
         with outbox.Outbox() as notes:
-            (served,) = serve([ask], Shopper("" if untracked_reason else person, own), shown)
+            (card_list,) = serve_page([wanted], shown)
         outbox.deliver(notes)
-        return JsonResponse(_describe(served) | {"untracked": untracked_reason or None})
+        return JsonResponse(_describe(card_list) | {"untracked": untracked_reason or None})
 
 
 def _count(query: QueryDict) -> str | None:
@@ -67,24 +71,17 @@ def _products(query: QueryDict) -> tuple[list[str], list[str]]:
     return list(dict.fromkeys(keys[name] for name in context)), shown
 
 
-def _describe(served: Served) -> dict[str, Any]:
-    placement = served.made.ask.placement
+def _describe(card_list: CardList) -> dict[str, Any]:
+    recommendations = []
+    for position in range(len(card_list.cards)):
+        fields = card_fields(card_list, position)
+        fields["product"] = reference_of(fields["product"])
+        fields["price"] = None if fields["price"] is None else str(fields["price"])
+        fields["token"] = fields["token"] or None
+        recommendations.append(fields)
     return {
-        "placement": placement.slug,
-        "title": placement.title and gettext(placement.title),
+        "placement": card_list.request.placement.slug,
+        "title": list_title(card_list),
         "currency": get_catalog().currency,
-        "recommendations": [
-            {
-                "product": reference_of(card.product),
-                "title": card.item.title,
-                "brand": card.item.brand,
-                "price": None if card.item.price is None else str(card.item.price),
-                "url": card.item.url,
-                "image": card.item.image,
-                "reason": card.reason,
-                "score": card.score,
-                "token": served.token(position) or None,
-            }
-            for position, card in enumerate(served.made.cards)
-        ],
+        "recommendations": recommendations,
     }

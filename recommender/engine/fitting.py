@@ -11,7 +11,7 @@ from recommender.engine.algorithms.trending import Trending
 from recommender.engine.data import Dataset, Floats
 from recommender.engine.evaluation.metrics import accuracy, standard_error, summary
 from recommender.engine.evaluation.splits import MIN_QUERIES, LabelledQuery, Split
-from recommender.engine.model import Model, Question
+from recommender.engine.model import Model
 from recommender.engine.query import Query
 from recommender.engine.terms import DAY, Need, Purpose
 from recommender.engine.threads import limit_threads
@@ -159,17 +159,18 @@ def _ndcg_by_key(model: Model, tests: Sequence[LabelledQuery], data: Dataset) ->
     """Returns each query's NDCG, asking in product keys: the model's positions may differ from the data's."""
     positions = {product.key: position for position, product in enumerate(data.products)}
     lists = []
-    for answer in model.answer([_question(test.query, data) for test in tests]):
+    for answer in model.suggest([_query_for(model, test.query, data) for test in tests]):
         lists.append([positions.get(suggestion.key) for suggestion in answer])
     return _ndcg(lists, tests)
 
 
-def _question(query: Query, data: Dataset) -> Question:
+def _query_for(model: Model, query: Query, data: Dataset) -> Query:
+    """Translates a query from the data's positions to the model's."""
     products, slot = np.unique(query.history.product, return_inverse=True)
     history_keys = [data.products[product].key for product in products]
     context = [data.products[product].key for product in query.context]
     history = replace(query.history, product=slot)
-    return Question(query.purpose, query.now, history, history_keys, context, traits=query.traits)
+    return model.query(query.purpose, query.now, history, history_keys, context, traits=query.traits)
 
 
 def _beats_best_sellers(ndcg: Floats, split: Split, tests: Sequence[LabelledQuery]) -> bool:

@@ -1,21 +1,23 @@
 """What an algorithm is asked, and what it answers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
-from recommender.engine.data import Floats, History, Ints, Mask, Traits, concatenated
+from recommender.engine.data import Floats, History, Ints, Mask, Product, Traits, concatenated
 from recommender.engine.terms import Purpose, Reason
 
 NO_HISTORY = History.of()
 NO_PRODUCTS = np.empty(0, np.int32)
 
+Describe = Callable[[list[str]], Mapping[str, Product]]
+
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    """A request for one list. It carries the person's history, so they need not be known to the model."""
+    """A request for one list, in product positions. It carries the history, so the person may be unknown."""
 
     purpose: Purpose
     now: float
@@ -24,6 +26,14 @@ class Query:
     count: int = 10  # how many products the caller wants
     category: str = ""  # keeps to products that have this among their categories
     traits: Traits = field(default_factory=dict)
+
+    # Scorers ignore the rest, which `Model.suggest` applies to their answer.
+    shown: int = 10  # how many of the `count` products the widget holds; the others are spares
+    diversity: float = 0.0  # from 0 to 1: how hard to push near-copies apart
+    newcomer: bool = False  # whether this list gives one of its shown slots to a new product
+    # Only if some product was not fitted: the key of each event's product, and then those of the context.
+    cold_start_keys: Sequence[str] = ()
+    describe: Describe | None = None  # is asked about the keys that the model does not know
 
 
 @dataclass(frozen=True, eq=False)

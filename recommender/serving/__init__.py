@@ -1,4 +1,7 @@
-"""From a placement and a person to a list of products. numpy is loaded with the first list, not on import."""
+"""From a placement and a person to a list of products. Start reading at `pipeline.py`.
+
+numpy is loaded with the first list, not on import.
+"""
 
 from recommender.serving.public import Recommendation, recommend
 

@@ -10,18 +10,18 @@ from recommender.experiments.assignment import Assignment, assignments_in
 from recommender.experiments.running import active_experiment
 from recommender.identity.visitors import VISITOR_PREFIX
 from recommender.models import Event, Rating
-from recommender.serving.arms import unrecorded_ask
-from recommender.serving.asks import Ask
+from recommender.serving.arms import unrecorded_request
 from recommender.serving.forks import map_in_processes
-from recommender.serving.lists import make_each
-from recommender.serving.shoppers import Shopper
+from recommender.serving.pipeline import make_independent_lists
+from recommender.serving.request import ListRequest
+from recommender.serving.shopper import Shopper
 
 COLUMNS = ("for", "rank", "product_id", "score", "reason")
 
 Line = tuple[str, int, str, float, str]
-Batch = dict[str, tuple[Ask, Shopper]]  # by the customer or product that each list is for
+Batch = dict[str, ListRequest]  # by the customer or product that each list is for
 
-_BATCH = 200
+_BATCH_SIZE = 200
 
 
 def every_customer() -> list[str]:
@@ -30,36 +30,46 @@ def every_customer() -> list[str]:
 
 
 def customer_lines(
-    ask: Ask, customers: Iterable[str], recruits: list[Assignment] | None = None
+    request: ListRequest, customers: Iterable[str], new_assignments: list[Assignment] | None = None
 ) -> Iterator[Line]:
-    """Someone in a test gets their arm's list, if it has one, unless the ask names a recipe of its own.
+    """Returns the lines of the request's list for each customer.
 
-    With `recruits`, so does everyone else, and their seats are added to it for the caller to save.
+    Someone in an A/B test gets their arm's list, unless the request names an algorithm of its own. With
+    `new_assignments` so does everyone else, and their assignments are added to it for the caller to save.
     """
-    return _lines(_customer_batches(ask, customers, recruits))
+    return _lines(_customer_batches(request, customers, new_assignments))
 
 
-def product_lines(ask: Ask, references: Iterable[str]) -> Iterator[Line]:
-    return _lines(_product_batches(ask, references))
+def product_lines(request: ListRequest, references: Iterable[str]) -> Iterator[Line]:
+    """Returns the lines of the request's list for each product's page."""
+    return _lines(_product_batches(request, references))
 
 
 def _customer_batches(
-    ask: Ask, customers: Iterable[str], recruits: list[Assignment] | None
+    request: ListRequest, customers: Iterable[str], new_assignments: list[Assignment] | None
 ) -> Iterator[Batch]:
-    trial = None if ask.recipe else active_experiment(ask.placement.slug)
-    for batch in batched(customers, _BATCH):
-        shoppers = {customer: Shopper.of(None, customer) for customer in batch}
-        seats = assignments_in(trial, [one.person for one in shoppers.values()]) if trial else {}
-        if recruits is not None:
-            recruits += [seat for seat in seats.values() if seat.is_new]
-        asks = {name: unrecorded_ask(ask, seats.get(name), enrols=recruits is not None) for name in batch}
-        yield {name: (own, shoppers[name]) for name, own in asks.items() if own}
+    experiment = None if request.algorithm_config else active_experiment(request.placement.slug)
+    for names in batched(customers, _BATCH_SIZE):
+        shoppers = {name: Shopper.of(None, name) for name in names}
+        assignments = {}
+        if experiment:
+            assignments = assignments_in(experiment, [shopper.person for shopper in shoppers.values()])
+        if new_assignments is not None:
+            new_assignments += [assignment for assignment in assignments.values() if assignment.is_new]
+
+        batch = {}
+        for name, shopper in shoppers.items():
+            personal = replace(request, shopper=shopper)
+            in_arm = unrecorded_request(personal, assignments.get(name), enrols=new_assignments is not None)
+            if in_arm is not None:
+                batch[name] = in_arm
+        yield batch
 
 
-def _product_batches(ask: Ask, references: Iterable[str]) -> Iterator[Batch]:
-    for batch in batched(references, _BATCH):
-        contexts = {name: (parent_key(product),) for name, product in by_reference(batch).items()}
-        yield {name: (replace(ask, context=context), Shopper()) for name, context in contexts.items()}
+def _product_batches(request: ListRequest, references: Iterable[str]) -> Iterator[Batch]:
+    for names in batched(references, _BATCH_SIZE):
+        products = by_reference(names)
+        yield {name: replace(request, context=(parent_key(product),)) for name, product in products.items()}
 
 
 def _lines(batches: Iterator[Batch]) -> Iterator[Line]:
@@ -67,8 +77,8 @@ def _lines(batches: Iterator[Batch]) -> Iterator[Line]:
 
 
 def _lines_of(batch: Batch) -> list[Line]:
-    return [
-        (name, rank, reference_of(card.product), round(card.score, 6), card.reason)
-        for name, made in zip(batch, make_each(batch.values()), strict=True)
-        for rank, card in enumerate(made.cards, 1)
-    ]
+    lines = []
+    for name, card_list in zip(batch, make_independent_lists(batch.values()), strict=True):
+        for rank, card in enumerate(card_list.cards, 1):
+            lines.append((name, rank, reference_of(card.product), round(card.score, 6), card.reason))
+    return lines

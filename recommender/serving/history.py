@@ -1,8 +1,10 @@
-"""Reads a person's newest events and ratings, in one query that is compiled once."""
+"""Stage 2, history: reads a person's newest events and ratings, in one query that is compiled once."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from functools import cache, cached_property
+from operator import itemgetter
+from typing import Any, Self
 
 from django.db.models import F, FloatField, QuerySet, Value
 from django.db.models.functions import Cast
@@ -12,7 +14,8 @@ from recommender.engine.terms import LONGEST_HISTORY, Kind
 from recommender.models import Event, Rating
 
 
-class StoredHistory(NamedTuple):
+@dataclass(frozen=True)
+class StoredHistory:
     """By column, oldest first, in the shop's own keys and on its own rating scale."""
 
     time: Sequence[float] = ()
@@ -25,30 +28,48 @@ class StoredHistory(NamedTuple):
 
     @classmethod
     def of(cls, rows: Iterable[tuple]) -> Self:
-        """Each row has a value for each column."""
+        """Builds a history from rows in any order, each of which has a value for each column."""
         return cls(*zip(*sorted(rows), strict=True))
 
     def plus(self, product: str, kind: Kind, time: float) -> Self:
-        """With an event that is not stored."""
-        return self.of([*zip(*self, strict=True), (time, 0, product, kind.value, 1.0, 0.0, 0)])
+        """Returns the history with one more event, which is not stored."""
+        rows = zip(
+            self.time, self.pk, self.product, self.kind, self.amount, self.seconds, self.route, strict=True
+        )
+        return self.of([*rows, (time, 0, product, kind.value, 1.0, 0.0, 0)])
 
     def latest(self, kind: Kind) -> dict[str, float]:
-        """When each product last had an event of this kind, the latest first."""
+        """Returns when each product last had an event of this kind, the latest first."""
         times: dict[str, float] = {}
         for product, own, time in zip(self.product[::-1], self.kind[::-1], self.time[::-1], strict=True):
             if own == kind:
                 times.setdefault(product, time)
         return times
 
+    def ratings(self) -> dict[str, float]:
+        """Returns the person's ratings by product, on the shop's scale."""
+        rows = zip(self.product, self.kind, self.amount, strict=True)
+        rating_kind = Kind.RATING.value
+        return {product: value for product, kind, value in rows if kind == rating_kind}
+
+    def strongest_kind(self, product: str) -> int | None:
+        """Returns the weightiest `Kind` of the person's events with a product, if there is any."""
+        return self._strongest_kinds.get(product)
+
+    @cached_property
+    def _strongest_kinds(self) -> dict[str, int]:
+        weakest_first = sorted(zip(self.product, self.kind, strict=True), key=itemgetter(1))
+        return dict(weakest_first)
+
 
 def read_history(person: str) -> StoredHistory:
-    """Only so many events and so many ratings, so that a long one costs little more than a short one."""
+    """Returns the newest events and ratings only, so that a long history costs little more."""
     sql, parameters = _statement(our_connection().vendor)
     return StoredHistory.of(read_with_timeout(sql, [person if one is None else one for one in parameters]))
 
 
 def known_among(person: str, keys: list[str]) -> set[str]:
-    """Those of the products that the person has any event with, however long ago."""
+    """Returns those of the products that the person has any event with, however long ago."""
     events, ratings = (model.objects.filter(person=person, product__in=keys) for model in (Event, Rating))
     with db_timeout():
         return set(events.values_list("product", flat=True).union(ratings.values_list("product")))

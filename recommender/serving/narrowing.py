@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import Any
 
 from django.db.models import Expression, Field, Manager, QuerySet
+
+from recommender.core.runtime import worker
 
 
 class _Keys(Expression):
@@ -35,7 +36,7 @@ def narrowed(products: QuerySet | Manager, keys: list[str]) -> Iterator[QuerySet
     idle.append((slot, filtered))
 
 
-@lru_cache(maxsize=1)
+@worker.memoize(1)
 def _idle_filters(products: QuerySet) -> list[tuple[list[str], QuerySet]]:
     """Each serves one block at a time, so threads and nested lists never see each other's keys."""
     return []

@@ -21,12 +21,13 @@ from django.dispatch import receiver
 from django.http import HttpRequest
 
 from recommender.conf import conf
+from recommender.core.runtime import State, worker
 
-_ONSET = 1.0  # seconds for which every request must have been late
-_CALM = 2.0  # seconds without a late request that end an overload
-_MOST_SCORING = 16  # threads, for servers that start one for each request and so have no queue
-_TAKEN_UP = "recommender.taken_up"
-_VERDICT = "recommender.busy"
+_ONSET_SECONDS = 1.0  # seconds for which every request must have been late
+_CALM_SECONDS = 2.0  # seconds without a late request that end an overload
+MAX_SCORING_THREADS = 16  # threads, for servers that start one for each request and so have no queue
+_STARTED_AT = "recommender.started_at"
+_IS_BUSY = "recommender.busy"
 _LAST_DATA_RECEIVED = struct.Struct("52xI")  # milliseconds ago, in Linux's `struct tcp_info`
 
 
@@ -34,55 +35,57 @@ _LAST_DATA_RECEIVED = struct.Struct("52xI")  # milliseconds ago, in Linux's `str
 class _Queue:
     late_since: float = inf
     last_late: float = 0.0
-    is_standing: bool = False
+    is_overloaded: bool = False
     skew: float = inf  # the least wait that the proxy has implied, which we put down to its clock
 
-    def sheds(self, is_late: bool, now: float) -> bool:
-        if now > self.last_late + _CALM:
-            self.late_since, self.is_standing = inf, False
+    def should_shed(self, is_late: bool, now: float) -> bool:
+        """Takes note of a request, and returns whether it should get the cheap fallback."""
+        if now > self.last_late + _CALM_SECONDS:
+            self.late_since, self.is_overloaded = inf, False
         if not is_late:
             self.late_since = inf
             return False
         self.late_since, self.last_late = min(self.late_since, now), now
-        self.is_standing |= now >= self.late_since + _ONSET
-        return self.is_standing
+        self.is_overloaded |= now >= self.late_since + _ONSET_SECONDS
+        return self.is_overloaded
 
 
-_queue = _Queue()
-_scoring: set[int] = set()
+_queue = worker.state(_Queue)
+_scoring_threads: State[set[int]] = worker.state(set)
 
 
 def is_busy(request: HttpRequest | None) -> bool:
-    """The same answer for all the lists of one request."""
+    """Whether the request should get the cheap fallback. All its lists get the same answer."""
     if request is None or conf.busy_seconds is None:
         return False
     meta, now = request.META, time()
-    if _VERDICT not in meta:
+    if _IS_BUSY not in meta:
         is_late = _waited(meta, now) > conf.busy_seconds
-        meta[_VERDICT] = _queue.sheds(is_late, now) or len(_scoring) >= _MOST_SCORING
-    return meta[_VERDICT]
+        meta[_IS_BUSY] = _queue().should_shed(is_late, now) or len(_scoring_threads()) >= MAX_SCORING_THREADS
+    return meta[_IS_BUSY]
 
 
 @contextmanager
 def scoring() -> Iterator[None]:
-    _scoring.add(get_ident())
+    """Counts this thread among those that are scoring."""
+    _scoring_threads().add(get_ident())
     try:
         yield
     finally:
-        _scoring.discard(get_ident())
+        _scoring_threads().discard(get_ident())
 
 
 @receiver(request_started)
 def _note_start(environ: dict[str, Any] | None = None, **signal: Any) -> None:
-    """So that the time which a slow page spends on itself does not count as waiting."""
+    """Notes when the worker took the request, so that a slow page's own time does not count as waiting."""
     if environ is not None:
-        environ[_TAKEN_UP] = time()
+        environ[_STARTED_AT] = time()
 
 
 def _waited(meta: dict[str, Any], now: float) -> float:
-    if _TAKEN_UP not in meta:
+    if _STARTED_AT not in meta:
         return 0.0
-    return max(_age_on_socket(meta), _age_by_proxy(meta, now)) - (now - meta[_TAKEN_UP])
+    return max(_age_on_socket(meta), _age_by_proxy(meta, now)) - (now - meta[_STARTED_AT])
 
 
 def _age_on_socket(meta: dict[str, Any]) -> float:
@@ -99,6 +102,6 @@ def _age_by_proxy(meta: dict[str, Any], now: float) -> float:
         stamp = float(meta["HTTP_X_REQUEST_START"].removeprefix("t="))
         for arrived in (stamp, stamp / 1e3, stamp / 1e6):
             if abs(now - arrived) < 3600:
-                _queue.skew = min(_queue.skew, max(meta[_TAKEN_UP] - arrived, 0))
-                return now - arrived - _queue.skew
+                _queue().skew = min(_queue().skew, max(meta[_STARTED_AT] - arrived, 0))
+                return now - arrived - _queue().skew
     return 0.0

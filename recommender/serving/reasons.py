@@ -1,15 +1,13 @@
 """Says in a few words why a product is there. A reason speaks only of the person who reads it."""
 
-from functools import lru_cache
-
-from django.utils.translation import get_language, gettext
+from django.utils.translation import gettext
 from django.utils.translation import gettext_noop as _
 
-from recommender.engine.terms import Kind, Purpose, Reason
-from recommender.serving.asks import Ask
+from recommender.core.runtime import worker
+from recommender.engine.terms import Kind, Purpose, Reason, Suggestion
 from recommender.serving.cards import Card
+from recommender.serving.request import ListRequest
 from recommender.serving.rules import Rules
-from recommender.serving.shoppers import Shopper
 
 _PLAIN = {
     Reason.TRENDING: _("Popular right now"),
@@ -54,31 +52,39 @@ _BESIDE = {
 }
 
 
-def explain(cards: list[Card], ask: Ask, shopper: Shopper, rules: Rules) -> None:
-    """Gives each card its reason, in the active language."""
-    language = get_language()
-    for card in cards:
-        wording = _wording(card, ask, shopper, rules)
-        card.reason = translated(wording, language)
-        if "%(title)s" in wording:
-            card.reason %= {"title": card.stock.item(card.suggestion.because).title}
+def reason_for(card: Card, request: ListRequest, rules: Rules, language: str) -> str:
+    """Returns the card's reason in the active language, which is `language`."""
+    wording = _wording(card, request, rules)
+    text = translated(wording, language)
+    if "%(title)s" in wording:
+        return text % {"title": card.stock.item(card.suggestion.because).title}
+    return text
 
 
-def _wording(card: Card, ask: Ask, shopper: Shopper, rules: Rules) -> str:
+def _wording(card: Card, request: ListRequest, rules: Rules) -> str:
     key, _score, reason, because = card.suggestion
+    history = request.shopper.history
     if reason is Reason.OWN:
-        tie = _OWN_KIND.get(ask.purpose, shopper.strongest_tie(key))
-        return _PLAIN[reason] if tie is None else _OWN[tie]
+        kind = _OWN_KIND.get(request.purpose)
+        strongest = history.strongest_kind(key) if kind is None else kind
+        return _PLAIN[reason] if strongest is None else _OWN[strongest]
     if reason not in _NAMING:
         return _PLAIN[reason]
-    named = Card(card.suggestion._replace(key=because), card.stock)
+
+    is_about_context = because in request.context
+    named = Card(Suggestion(because, 0.0, reason), card.stock)
     if named.product is None or rules.blocks(named):  # what may not be shown is not named either
-        return _BESIDE.get(ask.purpose, _PLAIN[reason]) if because in ask.context else _PLAIN[reason]
-    tie = None if because in ask.context else shopper.strongest_tie(because)
-    return _BECAUSE[tie] if tie is not None and reason in (Reason.FOLLOWS, Reason.ALIKE) else _NAMING[reason]
+        if is_about_context:
+            return _BESIDE.get(request.purpose, _PLAIN[reason])
+        return _PLAIN[reason]
+    if not is_about_context and reason in (Reason.FOLLOWS, Reason.ALIKE):
+        strongest = history.strongest_kind(because)
+        if strongest is not None:
+            return _BECAUSE[strongest]
+    return _NAMING[reason]
 
 
-@lru_cache(maxsize=5000)
+@worker.memoize(5000)
 def translated(wording: str, language: str) -> str:
-    """`language` is the active one."""
+    """Returns `gettext(wording)`. `language` is the active one, and only keys the cache."""
     return gettext(wording)

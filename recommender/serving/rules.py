@@ -1,115 +1,160 @@
-"""Applies the owner's rules. They look at products as the shop describes them now."""
+"""Stage 6, rules: applies the owner's rules, to products as the shop describes them now.
 
-from collections import Counter
+A rule is of one of three sorts. A pin puts a product first, a mover changes its rank, and a limit refuses it.
+"""
+
+from collections.abc import Callable, Iterator
 
 from django.utils import timezone
 
 from recommender.catalog import get_catalog
 from recommender.core import config_cache
 from recommender.core.products import key_of
+from recommender.engine.terms import Reason
 from recommender.models import Listing, Rule
-from recommender.serving.asks import Ask
 from recommender.serving.cards import Card
+from recommender.serving.filter import is_in_category
+from recommender.serving.request import ListRequest
 
 Action = Rule.Action
 
-_PINS = (Action.PIN, Action.COMPANION)
-_MOVERS = (Action.BOOST, Action.BURY)
-_BOOST = 5  # a boosted product's rank is divided by this
-_GROUP_PICKS = 20  # products tried for a pinned brand or category that no candidate matches
+_BOOST_FACTOR = 5  # a boosted product's rank is divided by this
+_GROUP_PIN_CANDIDATES = 20  # products tried for a pinned brand or category that no candidate matches
+_EXTRA_CANDIDATES = 50  # for rules that choose among, or remove, many products
 
 
 class Rules:
     """The rules that hold for one list at this moment."""
 
-    def __init__(self, ask: Ask) -> None:
-        by_companion = _enabled_rules()
-        besides = ask.context if ask.purpose.needs_products else ()
-        rules = [rule for key in ("", *besides) for rule in by_companion.get(key, ())]
-        here = None, ask.placement.pk
-        rules = [rule for rule in rules if rule.placement_id in here and rule.is_active(timezone.now())]
-        if besides:
-            picked = get_catalog().companions(besides)
-            rules += [Rule(action=Action.COMPANION, product=key_of(pick)) for pick in picked]
-        # A list of the person's own history takes no other product.
-        self.pins = [rule for rule in rules if rule.action in _PINS and not ask.purpose.is_own_history]
-        self.movers = [rule for rule in rules if rule.action in _MOVERS]
-        self.limits = [rule for rule in rules if rule.action not in (*_PINS, *_MOVERS)]
+    def __init__(self, request: ListRequest) -> None:
+        self.pins: list[Rule] = []
+        self.movers: list[Rule] = []
+        self.limits: list[Rule] = []
+        for rule in _rules_for(request):
+            if rule.action in _LIMITS:
+                self.limits.append(rule)
+            elif rule.action in (Action.BOOST, Action.BURY):
+                self.movers.append(rule)
+            elif not request.purpose.is_own_history:  # such a list takes no other product
+                self.pins.append(rule)
 
     @property
-    def need_choice(self) -> bool:
-        """Whether it is worth having many more candidates than the list holds."""
-        return bool(self.movers) or any(not rule.product for rule in (*self.pins, *self.limits))
+    def extra_candidates(self) -> int:
+        """How many more candidates these rules need than the list holds."""
+        names_a_group = any(not rule.product for rule in (*self.pins, *self.limits))
+        return _EXTRA_CANDIDATES if self.movers or names_a_group else 0
 
     @property
-    def picks(self) -> list[str]:
-        """The products to have at hand for the pins."""
-        groups = ([rule.product] if rule.product else _group_picks().get(rule.pk, []) for rule in self.pins)
-        return [key for group in groups for key in group]
+    def pin_candidates(self) -> list[str]:
+        """The keys of products that the pins may take, even if no model suggests them."""
+        keys = []
+        for rule in self.pins:
+            if rule.product:
+                keys.append(rule.product)
+            else:
+                keys += _group_pin_candidates().get(rule.pk, [])
+        return keys
 
-    def arrange(self, cards: list[Card], picks: list[Card]) -> tuple[list[Card], list[Card]]:
-        """The cards in their new order, pins first, and apart from them those that are buried."""
-        if not picks and not self.movers:
+    def reorder(self, cards: list[Card], pin_cards: list[Card]) -> tuple[list[Card], list[Card]]:
+        """Returns the cards in their new order, pins first, and apart from them those that are buried."""
+        if not pin_cards and not self.movers:
             return cards, []
-        pinned = self._pinned([*cards, *picks]) if picks else {}
-        places, buried = {}, []
-        for rank, card in enumerate((card for card in cards if card.key not in pinned), 1):
+        pinned = self._pin([*cards, *pin_cards]) if pin_cards else {}
+        unpinned = [card for card in cards if card.key not in pinned]
+        ranks: dict[Card, float] = {}
+        buried = []
+        for rank, card in enumerate(unpinned, 1):
             card.rules = tuple(rule for rule in self.movers if _matches(rule, card))
             if any(rule.action == Action.BURY for rule in card.rules):
                 buried.append(card)
+            elif card.rules:
+                ranks[card] = rank / _BOOST_FACTOR - 0.5  # the half puts it ahead of a card of equal rank
             else:
-                places[card] = rank / _BOOST - 0.5 if card.rules else rank
-        return [*pinned.values(), *sorted(places, key=places.__getitem__)], buried
+                ranks[card] = rank
+        return [*pinned.values(), *sorted(ranks, key=ranks.__getitem__)], buried
 
-    def _pinned(self, cards: list[Card]) -> dict[str, Card]:
-        """Each pin takes the first card that it matches."""
-        pinned: dict[str, Card] = {}
-        for rule in self.pins:
-            matching = (card for card in cards if card.key not in pinned and _matches(rule, card))
-            if card := next((card for card in matching if not self.refusal(card, [])), None):
-                card.mark_picked()
-                card.rules, pinned[card.key] = (rule,), card
-        return pinned
+    def refusing_rule(self, card: Card, chosen: list[Card]) -> Rule | None:
+        """Returns the rule that keeps a card from joining those chosen so far, if one does."""
+        for rule in self.limits:
+            if _matches(rule, card) and _LIMITS[rule.action](rule, card, chosen):
+                return rule
+        return None
 
     def blocks(self, card: Card) -> bool:
         return any(rule.action == Action.BLOCK and _matches(rule, card) for rule in self.limits)
 
-    def refusal(self, card: Card, chosen: list[Card]) -> Rule | None:
-        """The rule that keeps a card from joining those chosen so far, if one does."""
-        for rule in self.limits:
-            if _refuses(rule, card, chosen):
-                return rule
-        return None
-
-
-def _refuses(rule: Rule, card: Card, chosen: list[Card]) -> bool:
-    match rule.action:
-        case Action.BLOCK:
-            return _matches(rule, card)
-        case Action.PRICE if _matches(rule, card) and (price := card.item.price) is not None:
-            return price < (rule.min_price or 0) or (rule.max_price is not None and price > rule.max_price)
-        case Action.CAP if _matches(rule, card) and (group := _group(rule, card)):
-            return Counter(_group(rule, one) for one in chosen if _matches(rule, one))[group] >= (
-                rule.limit or 1
-            )
-    return False
-
-
-def _group(rule: Rule, card: Card) -> str:
-    """What a cap counts: the category that it names, or else each product's narrowest."""
-    return rule.category or next(reversed(card.item.categories), "")
+    def _pin(self, cards: list[Card]) -> dict[str, Card]:
+        """Gives each pin the first card that it matches, and returns those cards by key."""
+        pinned: dict[str, Card] = {}
+        for rule in self.pins:
+            for card in cards:
+                if card.key in pinned or not _matches(rule, card) or self.refusing_rule(card, []):
+                    continue
+                card.suggestion = card.suggestion._replace(reason=Reason.PICKED, because="")
+                card.is_filler = False
+                card.rules = (rule,)
+                pinned[card.key] = card
+                break
+        return pinned
 
 
 def _matches(rule: Rule, card: Card) -> bool:
-    return (
-        (not rule.product or rule.product == card.key)
-        and (not rule.brand or rule.brand.casefold() == card.item.brand.casefold())
-        and (not rule.category or is_in_category(card, rule.category))
-    )
+    """Whether the card's product is among those that the rule is about."""
+    if rule.product and rule.product != card.key:
+        return False
+    if rule.brand and rule.brand.casefold() != card.item.brand.casefold():
+        return False
+    return not rule.category or is_in_category(card, rule.category)
 
 
-def is_in_category(card: Card, category: str) -> bool:
-    return category.casefold() in map(str.casefold, card.item.categories)
+def _always(rule: Rule, card: Card, chosen: list[Card]) -> bool:
+    return True
+
+
+def _is_outside_price_range(rule: Rule, card: Card, chosen: list[Card]) -> bool:
+    price = card.item.price
+    if price is None:
+        return False
+    if rule.max_price is not None and price > rule.max_price:
+        return True
+    return price < (rule.min_price or 0)
+
+
+def _is_over_cap(rule: Rule, card: Card, chosen: list[Card]) -> bool:
+    category = _capped_category(rule, card)
+    if not category:
+        return False
+    alike = [other for other in chosen if _matches(rule, other) and _capped_category(rule, other) == category]
+    return len(alike) >= (rule.limit or 1)
+
+
+def _capped_category(rule: Rule, card: Card) -> str:
+    """Returns what a cap counts: the category that it names, or else the product's narrowest."""
+    if rule.category:
+        return rule.category
+    categories = card.item.categories
+    return categories[-1] if categories else ""
+
+
+# For each limit: whether it refuses a card that it matches, given the cards chosen so far.
+_LIMITS: dict[str, Callable[[Rule, Card, list[Card]], bool]] = {
+    Action.BLOCK: _always,
+    Action.PRICE: _is_outside_price_range,
+    Action.CAP: _is_over_cap,
+}
+
+
+def _rules_for(request: ListRequest) -> Iterator[Rule]:
+    """Yields the owner's active rules for a list, and then the catalogue's hand-picked companions."""
+    context = request.context if request.purpose.needs_products else ()
+    enabled = _enabled_rules()
+    for key in ("", *context):
+        for rule in enabled.get(key, ()):
+            if rule.placement_id in (None, request.placement.pk) and rule.is_active(timezone.now()):
+                yield rule
+    if context:
+        for companion in get_catalog().companions(context):
+            yield Rule(action=Action.COMPANION, product=key_of(companion))
 
 
 @config_cache.cached
@@ -117,11 +162,16 @@ def _enabled_rules() -> dict[str, list[Rule]]:
     """A shop may have thousands of companions, so they are filed by product. All others are under ""."""
     rules: dict[str, list[Rule]] = {}
     for rule in Rule.objects.filter(enabled=True):
-        rules.setdefault(rule.beside if rule.action == Action.COMPANION else "", []).append(rule)
+        key = rule.beside if rule.action == Action.COMPANION else ""
+        rules.setdefault(key, []).append(rule)
     return rules
 
 
 @config_cache.cached
-def _group_picks() -> dict[int, list[str]]:
-    pins = [rule for rule in _enabled_rules().get("", ()) if rule.action == Action.PIN and not rule.product]
-    return {rule.pk: Listing.keys_in(rule.brand, rule.category, _GROUP_PICKS) for rule in pins}
+def _group_pin_candidates() -> dict[int, list[str]]:
+    """Returns some product keys for each rule that pins a brand or a category, by the rule's primary key."""
+    candidates = {}
+    for rule in _enabled_rules().get("", ()):
+        if rule.action == Action.PIN and not rule.product:
+            candidates[rule.pk] = Listing.keys_in(rule.brand, rule.category, _GROUP_PIN_CANDIDATES)
+    return candidates

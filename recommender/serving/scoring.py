@@ -1,4 +1,4 @@
-"""Puts questions to a model, and remembers its answers for as long as nothing in them has changed."""
+"""Turns list requests into the engine's queries, and caches the model's answers."""
 
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
@@ -14,91 +14,117 @@ from recommender.catalog import get_catalog
 from recommender.core.db import epoch
 from recommender.core.products import by_key
 from recommender.core.ratings import on_engine_scale
-from recommender.engine.data import History, Product
-from recommender.engine.model import Question
+from recommender.core.runtime import State, worker
+from recommender.engine.data import History, Product, Traits
+from recommender.engine.query import Query
 from recommender.engine.terms import DAY, Kind, Suggestion
 from recommender.serving.history import StoredHistory
-from recommender.serving.loading import Loaded
-from recommender.serving.shoppers import Wish
+from recommender.serving.model_cache import LoadedModel
+from recommender.serving.request import ListRequest
 
-_REMEMBERED = 2000
-_MEMORY_SECONDS = 300
+_MAX_CACHED_ANSWERS = 2000
+_CACHE_SECONDS = 300
 
-_answers: OrderedDict[Hashable, list[Suggestion]] = OrderedDict()
+_cached_answers: State[OrderedDict[Hashable, list[Suggestion]]] = worker.state(OrderedDict)
 
 # A list's matrices are small, and on busy cores BLAS's threads spin for longer than they work.
 threadpool_limits(1, "blas")
 
 
-def suggest(loaded: Loaded, wishes: Sequence[Wish]) -> list[list[Suggestion]]:
-    names = [_name(loaded, wish) for wish in wishes]
-    found = {name: answer for name in names if (answer := _answers.get(name)) is not None}
-    if missing := {name: wish for name, wish in zip(names, wishes, strict=True) if name not in found}:
-        answers = loaded.model.answer([_question(loaded, wish) for wish in missing.values()])
-        found.update(zip(missing, answers, strict=True))
-        _answers.update(found)
-        with suppress(KeyError):
-            while len(_answers) > _REMEMBERED:
-                _answers.popitem(last=False)
-    return [found[name] for name in names]
+def suggest(loaded: LoadedModel, requests: Sequence[ListRequest]) -> list[list[Suggestion]]:
+    """Returns the model's suggestions for each request. Callers share them, and must not change them."""
+    cache = _cached_answers()
+    cache_keys = [_cache_key(loaded, request) for request in requests]
+    answers = {}
+    queries = {}
+    for cache_key, request in zip(cache_keys, requests, strict=True):
+        answer = cache.get(cache_key)
+        if answer is not None:
+            answers[cache_key] = answer
+        elif cache_key not in queries:
+            queries[cache_key] = _query(loaded, request)
+
+    if queries:
+        new_answers = loaded.model.suggest(list(queries.values()))
+        answers.update(zip(queries, new_answers, strict=True))
+        cache.update(answers)
+        with suppress(KeyError):  # another thread is evicting too
+            while len(cache) > _MAX_CACHED_ANSWERS:
+                cache.popitem(last=False)
+    return [answers[cache_key] for cache_key in cache_keys]
 
 
-def _name(loaded: Loaded, wish: Wish) -> Hashable:
-    """All that an answer depends on."""
-    ask, shopper, depth = wish
-    model = loaded.version.manifest, loaded.reads_traits and shopper.person
-    asked = (
-        ask.purpose,
-        ask.context,
-        ask.count,
-        depth,
-        ask.category,
-        ask.placement.diversity,
-        _has_newcomer(wish),
+def _cache_key(loaded: LoadedModel, request: ListRequest) -> Hashable:
+    """Returns all that an answer depends on. Whatever `_query` reads must be in here."""
+    return (
+        loaded.version.manifest,
+        request.shopper.person if loaded.reads_traits else "",
+        hash(request.shopper.history),
+        request.purpose,
+        request.context,
+        request.count,
+        request.depth,
+        request.category,
+        request.placement.diversity,
+        _has_newcomer(request),
+        time() // _CACHE_SECONDS,
     )
-    return model, asked, hash(shopper.history), time() // _MEMORY_SECONDS
 
 
-def _has_newcomer(wish: Wish) -> bool:
-    """A draw that stays the same for a day, so that a list does not change on a reload."""
-    ask, shopper, _ = wish
-    if ask.purpose.is_own_history:
-        return False
-    draw = crc32(f"{shopper.person} {ask.placement.slug} {ask.context} {time() // DAY}".encode())
-    return draw < ask.placement.newcomer_share * 2**32
-
-
-def _question(loaded: Loaded, wish: Wish) -> Question:
-    ask, shopper, depth = wish
-    person = shopper.person
-    return Question(
-        purpose=ask.purpose,
-        now=epoch(timezone.now()),
-        history=_for_engine(shopper.history),
-        history_keys=shopper.history.product,
-        context=ask.context,
+def _query(loaded: LoadedModel, request: ListRequest) -> Query:
+    history = request.shopper.history
+    return loaded.model.query(
+        request.purpose,
+        epoch(timezone.now()),
+        history=_as_arrays(history),
+        history_keys=history.product,
+        context=request.context,
         describe=_describe,
-        count=depth,
-        shown=ask.count,
-        category=ask.category,
-        traits=get_catalog().traits([person]).get(person, {}) if person and loaded.reads_traits else {},
-        diversity=ask.placement.diversity,
-        newcomer=_has_newcomer(wish),
+        count=request.depth,
+        shown=request.count,
+        category=request.category,
+        traits=_traits(loaded, request.shopper.person),
+        diversity=request.placement.diversity,
+        newcomer=_has_newcomer(request),
     )
 
 
-def _for_engine(stored: StoredHistory) -> History:
-    kind, quantity = np.array(stored.kind, np.int8), np.array(stored.amount, np.float32)
+def _has_newcomer(request: ListRequest) -> bool:
+    """Whether a new product gets a slot. The draw holds for a day, so a reload does not change the list."""
+    if request.purpose.is_own_history:
+        return False
+    seed = f"{request.shopper.person} {request.placement.slug} {request.context} {time() // DAY}"
+    return crc32(seed.encode()) < request.placement.newcomer_share * 2**32
+
+
+def _traits(loaded: LoadedModel, person: str) -> Traits:
+    if not person or not loaded.reads_traits:
+        return {}
+    return get_catalog().traits([person]).get(person, {})
+
+
+def _as_arrays(stored: StoredHistory) -> History:
+    """Returns the history for the engine. Its products are row numbers, which `Model.query` translates."""
+    kind = np.array(stored.kind, np.int8)
+    quantity = np.array(stored.amount, np.float32)
     rating = np.full(len(kind), np.nan, np.float32)
     if Kind.RATING.value in stored.kind:
         is_rating = kind == Kind.RATING.value
         rating[is_rating] = on_engine_scale(np.array(stored.amount)[is_rating])
         quantity[is_rating] = 1
-    seconds, route = np.array(stored.seconds, np.float32), np.array(stored.route, np.int8)
-    return History(np.arange(len(kind)), kind, np.array(stored.time, float), quantity, rating, seconds, route)
+    return History(
+        product=np.arange(len(kind)),
+        kind=kind,
+        time=np.array(stored.time, float),
+        quantity=quantity,
+        rating=rating,
+        seconds=np.array(stored.seconds, np.float32),
+        route=np.array(stored.route, np.int8),
+    )
 
 
 def _describe(keys: list[str]) -> dict[str, Product]:
+    """Describes products that were added after the model was trained."""
     described = {}
     for key, product in by_key(keys).items():
         item = get_catalog().describe(product)

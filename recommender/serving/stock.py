@@ -1,6 +1,7 @@
-"""Asks the shop's database what may be shown now."""
+"""Asks the shop's database which products may be shown now."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from django.http import HttpRequest
@@ -8,46 +9,54 @@ from django.http import HttpRequest
 from recommender.catalog import Item, get_catalog
 from recommender.core.db import batched
 from recommender.core.products import key_of
+from recommender.core.runtime import worker
 from recommender.serving.narrowing import narrowed
 
-
-class _Shortfall:
-    """The share of the products lately asked for that could not be shown."""
-
-    share = 0.2
-
-    def note(self, asked: int, found: int) -> None:
-        self.share += 0.05 * (1 - found / asked - self.share)
+_SMOOTHING = 0.05
 
 
-_shortfall = _Shortfall()
+@dataclass
+class _UnavailableShare:
+    """A moving average of the share of candidates that could not be shown."""
+
+    average: float = 0.2
+
+    def update(self, asked: int, found: int) -> None:
+        self.average += _SMOOTHING * (1 - found / asked - self.average)
+
+
+_unavailable_share = worker.state(_UnavailableShare, survives_fork=True)
 
 
 def spares_for(count: int) -> int:
-    """How many more than `count` products to load, so that one query nearly always finds enough."""
-    return 1 + round(3 * count * _shortfall.share)
+    """Returns how many more than `count` products to load, so that one query nearly always finds enough."""
+    return 1 + round(3 * count * _unavailable_share().average)
 
 
 class Stock:
-    """Remembers its answers, so it lives no longer than one request or one batch of an export."""
+    """The available products, by key. It remembers its answers, so it serves one page or one export batch."""
 
     def __init__(self, request: HttpRequest | None) -> None:
-        self.catalog, self.request = get_catalog(), request
+        self.catalog = get_catalog()
+        self.request = request
         self._products: dict[str, Any] = {"": None}  # a reason may name no product
         self._items: dict[str, Item] = {}
 
-    def check(self, keys: Iterable[str]) -> None:
+    def load(self, keys: Iterable[str]) -> None:
+        """Asks `Catalog.available` about those of the keys that it has not been asked about."""
         for batch in batched(set(keys).difference(self._products)):
             with narrowed(self.catalog.queryset, batch) as products:
-                found = {key_of(one): one for one in self.catalog.available(products, self.request)}
+                available = self.catalog.available(products, self.request)
+                found = {key_of(product): product for product in available}
             self._products |= dict.fromkeys(batch) | found
-            _shortfall.note(len(batch), len(found.keys() & batch))
+            _unavailable_share().update(len(batch), len(found.keys() & batch))
 
     def product(self, key: str) -> Any:
-        """A product that was checked and found available, or None."""
+        """Returns a product that was loaded and found available, or None."""
         return self._products.get(key)
 
     def item(self, key: str) -> Item:
+        """Returns the description of an available product."""
         if key not in self._items:
             self._items[key] = self.catalog.describe(self._products[key])
         return self._items[key]

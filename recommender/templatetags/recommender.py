@@ -4,7 +4,7 @@ from django.http import HttpRequest
 from django.template import Context, Library
 from django.utils.safestring import SafeString
 
-from recommender.serving import tag
+from recommender.serving.widgets import tag
 
 register = Library()
 

@@ -5,7 +5,7 @@ import pytest
 
 from recommender.engine.algorithms import built_in
 from recommender.engine.data import Dataset, Events, History, Product
-from recommender.engine.model import Model, Question
+from recommender.engine.model import Model
 from recommender.engine.terms import DAY, DEFAULT_DIVERSITY, Kind, Purpose, Reason
 from recommender.engine.testing import NOW, reloaded, sample_shop, shop_of, taste_of
 
@@ -33,7 +33,7 @@ def refreshed(model, shop):
 
 def answer(model, purpose=Purpose.FOR_YOU, viewed=(), now=NOW, **more):
     history = History.of(product=range(len(viewed)), kind=Kind.VIEW, time=NOW)
-    return model.answer([Question(purpose, now, history, viewed, **more)])[0]
+    return model.suggest([model.query(purpose, now, history, viewed, **more)])[0]
 
 
 def describe(keys):
@@ -128,6 +128,9 @@ def test_diversity_limits_the_colours_of_one_thing(diversity, bags):
 def test_purchases_return_only_in_a_shop_whose_customers_repeat():
     once = shop_of([[0, 1], [0, 2], [0, 1]])
     twice = replace(once, events=replace(once.events, customer=np.zeros(6, np.int32)))
-    question = Question(Purpose.FOR_YOU, NOW, History.of(product=[0], time=NOW), ["p0"])
-    lists = [keys(Model.fit(built_in("trending")(), shop).answer([question])[0]) for shop in (once, twice)]
+    lists = []
+    for shop in (once, twice):
+        model = Model.fit(built_in("trending")(), shop)
+        query = model.query(Purpose.FOR_YOU, NOW, History.of(product=[0], time=NOW), ["p0"])
+        lists.append(keys(model.suggest([query])[0]))
     assert ["p0" in listed for listed in lists] == [False, True]

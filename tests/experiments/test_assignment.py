@@ -125,7 +125,7 @@ def test_staff_bots_and_those_who_refuse_are_left_out_and_see_the_usual_widget(l
 
 def test_a_visitor_is_enrolled_even_if_scoring_fails(launch, forgiving, monkeypatch):
     launch()
-    monkeypatch.setattr("recommender.serving.impressions.make_lists", lambda *arguments: 1 / 0)
+    monkeypatch.setattr("recommender.serving.pipeline.make_lists", lambda *arguments: 1 / 0)
     assert load_widgets(Client(), page=PAGE) == ["", ""]
     assert Enrolment.objects.count() == 1
 

@@ -17,11 +17,11 @@ from recommender.core.db import epoch
 from recommender.core.products import by_key, parent_key
 from recommender.engine.terms import Kind, Purpose
 from recommender.models import ModelVersion, Placement
-from recommender.serving.asks import Ask
 from recommender.serving.cards import CardList
 from recommender.serving.history import StoredHistory
-from recommender.serving.lists import make_lists
-from recommender.serving.shoppers import Shopper
+from recommender.serving.pipeline import make_lists
+from recommender.serving.request import ListRequest
+from recommender.serving.shopper import Shopper
 
 
 class PreviewForm(PickingForm, forms.Form):
@@ -61,7 +61,7 @@ class Side:
 
     @property
     def title(self) -> str:
-        return title_of(self.algorithm) if self.algorithm else self.made.ask.placement.title
+        return title_of(self.algorithm) if self.algorithm else self.made.request.placement.title
 
     @property
     def is_untrained(self) -> bool:
@@ -100,10 +100,9 @@ def _sides(placement: Placement, chosen: dict[str, Any]) -> list[Side]:
     sides = []
     for name in dict.fromkeys([chosen["left"], chosen["right"] or chosen["left"]]):
         is_chosen = name == placement.algorithm
-        ask = Ask(
-            placement, tuple(products), placement.count, recipe=None if is_chosen else AlgorithmConfig(name)
-        )
-        sides.append(Side(name, make_lists([ask], shopper)[0], is_chosen))
+        config = None if is_chosen else AlgorithmConfig(name)
+        request = ListRequest(placement, shopper, placement.count, tuple(products), algorithm_config=config)
+        sides.append(Side(name, make_lists([request])[0], is_chosen))
     return sides
 
 

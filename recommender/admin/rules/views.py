@@ -97,7 +97,7 @@ def _doubt(rule: Rule) -> Any:
             return _("We know of no product with that brand or category. Check the spelling.")
     if rule.product and rule.action in (Action.PIN, Action.COMPANION):
         stock = Stock(None)
-        stock.check([rule.product])
+        stock.load([rule.product])
         if stock.product(rule.product) is None:
             return _("“%s” will have no effect until that product is available.") % rule
     return None

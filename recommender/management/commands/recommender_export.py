@@ -15,7 +15,8 @@ from recommender.importing import keys
 from recommender.importing.errors import FileError
 from recommender.models import ModelVersion
 from recommender.serving import export
-from recommender.serving.asks import Ask, InvalidAskError
+from recommender.serving.request import InvalidRequestError, ListRequest
+from recommender.serving.shopper import Shopper
 
 
 class Command(BaseCommand):
@@ -35,31 +36,31 @@ class Command(BaseCommand):
         )
 
     def handle(self, *, customers: Path | None, products: Path | None, output: Path, **options: Any) -> None:
-        recruits: list[Assignment] = []
+        new_assignments: list[Assignment] = []
         read = partial(keys.read_keys, encoding=options["encoding"])
         try:
-            ask = _ask(options["placement"], options["count"], options["algorithm"])
+            request = _request(options["placement"], options["count"], options["algorithm"])
             if options["enrol"]:
-                _require_test(ask, products)
+                _require_test(request, products)
             if products:
                 names = self._known_products(read(Path(products), keys.PRODUCTS))
-                lines = export.product_lines(ask, names)
-            elif ask.purpose.needs_products:
+                lines = export.product_lines(request, names)
+            elif request.purpose.needs_products:
                 raise CommandError(
-                    f"{ask.placement} makes lists for products. Name them with --products FILE."
+                    f"{request.placement} makes lists for products. Name them with --products FILE."
                 )
             else:
                 names = read(Path(customers), keys.CUSTOMERS) if customers else export.every_customer()
-                lines = export.customer_lines(ask, names, recruits if options["enrol"] else None)
+                lines = export.customer_lines(request, names, new_assignments if options["enrol"] else None)
             with Path(output).open("w", encoding="utf-8", newline="") as file:
                 write_csv(file, chain([export.COLUMNS], lines))
-        except (InvalidAskError, UnknownAlgorithmError, FileError, OSError) as error:
+        except (InvalidRequestError, UnknownAlgorithmError, FileError, OSError) as error:
             raise CommandError(error) from None
-        enrol(recruits)  # only now, so that an export which fails enrols nobody
+        enrol(new_assignments)  # only now, so that an export which fails enrols nobody
         if options["verbosity"]:
             if options["enrol"]:
                 self.stdout.write(
-                    f"Enrolled {len(recruits):,} customers. An arm with no widget has no lines."
+                    f"Enrolled {len(new_assignments):,} customers. An arm with no widget has no lines."
                 )
             self.stdout.write(
                 f"Wrote lists for {len(names):,} {'products' if products else 'customers'} to {output}."
@@ -72,22 +73,24 @@ class Command(BaseCommand):
         return list(known)
 
 
-def _ask(placement: str, count: int | None, algorithm: str | None) -> Ask:
-    ask = Ask.of(placement, count=count)
+def _request(placement: str, count: int | None, algorithm: str | None) -> ListRequest:
+    request = ListRequest.of(placement, Shopper(), count=count)
     if not algorithm:
-        return ask
+        return request
     algorithm_class(algorithm)
-    recipe = ask.placement.recipe if ask.placement.algorithm == algorithm else AlgorithmConfig(algorithm)
-    if not ModelVersion.objects.published().filter(recipe=recipe.key).exists():
+    config = (
+        request.placement.recipe if request.placement.algorithm == algorithm else AlgorithmConfig(algorithm)
+    )
+    if not ModelVersion.objects.published().filter(recipe=config.key).exists():
         raise CommandError(
             f"{algorithm} has no model. Run: manage.py recommender_train --algorithm {algorithm}"
         )
-    return replace(ask, recipe=recipe)
+    return replace(request, algorithm_config=config)
 
 
-def _require_test(ask: Ask, products: Path | None) -> None:
-    if products or ask.recipe:
+def _require_test(request: ListRequest, products: Path | None) -> None:
+    if products or request.algorithm_config:
         raise CommandError("--enrol goes with neither --products nor --algorithm.")
-    trial = active_experiment(ask.placement.slug)
+    trial = active_experiment(request.placement.slug)
     if trial is None or trial.experiment.is_interleaved:
-        raise CommandError(f"No split test is enrolling visitors in {ask.placement}.")
+        raise CommandError(f"No split test is enrolling visitors in {request.placement}.")

@@ -11,7 +11,6 @@ def visit(client, trained, monkeypatch):
     """Visits a page some seconds after the last, having waited at the proxy. Tells whether it was shed."""
     clock = [1.8e9]
     monkeypatch.setattr(overload, "time", lambda: clock[0])
-    monkeypatch.setattr(overload, "_queue", overload._Queue())
     client.get("/products/tea-1/")
 
     def visit(after, waited, form="t={:.3f}", scale=1):
@@ -52,7 +51,7 @@ def test_shedding_can_be_turned_off(visit, settings):
 
 
 def test_a_server_with_no_queue_sheds_while_too_many_are_being_scored(visit, monkeypatch):
-    monkeypatch.setattr(overload, "_MOST_SCORING", 1)
+    monkeypatch.setattr(overload, "MAX_SCORING_THREADS", 1)
     with overload.scoring():
         assert visit(0.1, 0)
     assert not visit(0.1, 0)

@@ -5,7 +5,7 @@ import pytest
 from recommender import store
 from recommender.core import config_cache
 from recommender.models import ModelVersion
-from recommender.serving import loading, recommend
+from recommender.serving import model_cache, recommend
 from tests.helpers import skus
 from tests.training.test_store import buy
 from tests.waiting import eventually
@@ -36,7 +36,7 @@ def test_a_fault_that_passes_is_taken_off_the_record(history, train, forgiving, 
     assert "format 99" in ModelVersion.objects.get().fault
 
     ModelVersion.objects.update(format=store.FORMAT)
-    monkeypatch.setattr(loading, "_RETRY_AFTER", 0)
+    monkeypatch.setattr(model_cache, "RETRY_SECONDS", 0)
     config_cache.touch()
     recommend("trending")
 

@@ -1,7 +1,6 @@
 """What `{% recommendations %}` does, in any template language."""
 
 from collections.abc import Hashable
-from functools import lru_cache
 from time import monotonic
 from typing import Any
 
@@ -13,11 +12,13 @@ from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
 from recommender.core.errors import log_errors
+from recommender.core.runtime import worker
 from recommender.identity.visitors import Visit, customer_key
-from recommender.serving.asks import context_keys, count_of
 from recommender.serving.fragment_caches import is_in_shared_fragment
-from recommender.serving.shoppers import Shopper
-from recommender.serving.widgets import NOTHING, Widget, render_widgets
+from recommender.serving.request import context_keys, parse_count
+from recommender.serving.shopper import Shopper
+from recommender.serving.widgets import placeholder
+from recommender.serving.widgets.html import NOTHING, render_widgets
 
 EMAIL_TEMPLATE = "recommender/email.html"
 
@@ -27,7 +28,7 @@ _ADDRESS_SECONDS = 60  # some storages give static files an address that expires
 def recommendations(
     placement: str, request: HttpRequest | None, nonce: object, options: dict[str, Any]
 ) -> SafeString:
-    """A placeholder that the script fills or, with `inline` or a `customer`, the widget itself."""
+    """Returns a placeholder that the script fills or, with `inline` or a `customer`, the widget itself."""
     with log_errors(f"show the widget {placement!r}"):
         return _show(placement, request, nonce, **options)
     return NOTHING
@@ -47,17 +48,23 @@ def _show(
     customer: Any = None,
     base_url: str = "",
 ) -> SafeString:
-    context = context_keys(product, products)
-    template = template or (EMAIL_TEMPLATE if base_url else "")
-    widget = Widget(str(placement), context, count_of(count), str(category or ""), str(template))
+    if base_url and not template:
+        template = EMAIL_TEMPLATE
+    options = {
+        "placement": str(placement),
+        "context": context_keys(product, products),
+        "count": parse_count(count),
+        "category": str(category or ""),
+        "template": str(template or ""),
+    }
     if base_url:
         # An e-mail runs no script. It may be written during someone else's request, which has no say in it.
-        return render_widgets([widget], Shopper.of(None, customer or None), set(), base_url)[0]
+        return render_widgets([options], Shopper.of(None, customer or None), set(), base_url)[0]
     if _is_inline(request, customer, inline):
         shown = Visit.of(request).shown if request is not None else set()
-        (html,) = render_widgets([widget], Shopper.of(request, customer or None, identify=True), shown)
+        (html,) = render_widgets([options], Shopper.of(request, customer or None, identify=True), shown)
     else:
-        html = format_html('<div data-recommender-widget="{}" hidden></div>', widget.signed())
+        html = placeholder.render(options)
     return assets(request, nonce) + html
 
 
@@ -73,7 +80,7 @@ def _is_inline(request: HttpRequest | None, customer: Any, inline: bool) -> bool
 
 
 def assets(request: HttpRequest | None, nonce: object) -> SafeString:
-    """They go with every widget, since a cached fragment may be the only one on its page."""
+    """Returns the style sheet and the script. Each widget has them, as it may be cached alone."""
     with log_errors("link the widgets' script"):
         # Django's and django-csp's nonces are lazy, and false until they have been read.
         nonce = getattr(request, "csp_nonce", None) if nonce is None else nonce
@@ -83,9 +90,9 @@ def assets(request: HttpRequest | None, nonce: object) -> SafeString:
     return NOTHING
 
 
-@lru_cache(maxsize=100)
+@worker.memoize(100)
 def _tags(site: Hashable) -> list[tuple[str, str]]:
-    """Each tag, cut where a nonce would go. `site` is all that their addresses depend on."""
+    """Returns each tag, cut where a nonce would go. `site` is all that their addresses depend on."""
     addresses = static("recommender/widget.js"), reverse("recommender:widgets")
     return [
         (format_html('<link rel="stylesheet" href="{}"', static("recommender/widget.css")), ">"),

@@ -1,0 +1,68 @@
+"""Stage 5, filter: drops the candidates that a list must not show, judging by the shop's live products.
+
+Every candidate passes through here, whether a model, a fallback or a pin brought it.
+"""
+
+from collections.abc import Iterable
+
+from recommender.core.ratings import on_engine_scale
+from recommender.engine.terms import LONGEST_HISTORY, NEUTRAL_RATING, Kind, Purpose, Suggestion
+from recommender.serving.cards import Card
+from recommender.serving.history import known_among
+from recommender.serving.request import ListRequest
+from recommender.serving.stock import Stock
+
+
+class ListFilter:
+    """The filters of one list."""
+
+    def __init__(self, request: ListRequest, stock: Stock) -> None:
+        self.request = request
+        self.stock = stock
+
+    def cards(self, candidates: list[Suggestion], taken: set[str], *, is_filler: bool = False) -> list[Card]:
+        """Returns a card for each candidate that passes, in their order. `taken` is on the page already."""
+        # The filters that need only a key go first, so that fewer products are loaded.
+        candidates = [candidate for candidate in candidates if candidate.key not in taken]
+        if not candidates:
+            return []
+        excluded = self._excluded_by_history([candidate.key for candidate in candidates])
+        candidates = [candidate for candidate in candidates if candidate.key not in excluded]
+
+        self.stock.load(keys_to_load(candidates))
+        cards = [Card(candidate, self.stock, is_filler) for candidate in candidates]
+        return [card for card in cards if self._accepts(card)]
+
+    def _accepts(self, card: Card) -> bool:
+        """Whether the live product is available, and passes the request's own filters."""
+        if card.product is None:
+            return False
+        return not self.request.category or is_in_category(card, self.request.category)
+
+    def _excluded_by_history(self, keys: list[str]) -> set[str]:
+        """Returns at least those of the products that this kind of list must not offer this person."""
+        purpose = self.request.purpose
+        shopper = self.request.shopper
+        history = shopper.history
+        if purpose is Purpose.RECENTLY_VIEWED:
+            return set()
+        if purpose is Purpose.DISCOVER:
+            if len(history.product) >= LONGEST_HISTORY and shopper.person:
+                return known_among(shopper.person, keys)
+            return set(history.product)
+        if Kind.RATING.value not in history.kind:
+            return set()
+        return {key for key, value in history.ratings().items() if on_engine_scale(value) < NEUTRAL_RATING}
+
+
+def is_in_category(card: Card, category: str) -> bool:
+    return category.casefold() in map(str.casefold, card.item.categories)
+
+
+def keys_to_load(candidates: Iterable[Suggestion]) -> set[str]:
+    """Returns the candidates' keys, and those of the products that their reasons name."""
+    keys = set()
+    for candidate in candidates:
+        keys.add(candidate.key)
+        keys.add(candidate.because)
+    return keys

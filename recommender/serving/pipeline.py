@@ -1,0 +1,115 @@
+"""Runs the stages that make a list. Every interface comes through here.
+
+    request → history → retrieve → rank → filter → rules → allocate → render → record
+
+Each stage is the module of that name. Retrieve to rules are lazy: `allocate` draws one batch of candidates
+after another through them, until a list is full.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from django.db import connections
+
+from recommender.core.db import savepoint
+from recommender.serving import arms
+from recommender.serving.allocate import ListBuilder, allocate, plan_page
+from recommender.serving.cards import CardList
+from recommender.serving.record import record_enrolments, record_lists
+from recommender.serving.render import finish_cards
+from recommender.serving.request import ListRequest
+from recommender.serving.retrieve import rank_together
+from recommender.serving.stock import Stock
+
+
+def serve_page(requests: Sequence[ListRequest], shown: Iterable[str] = ()) -> list[CardList]:
+    """Makes and records one shopper's lists, under the running A/B tests.
+
+    A list is empty if its placement is switched off, or the shopper's arm has no widget.
+    """
+    enabled = [request for request in requests if request.is_enabled]
+    assignments = arms.assignments_for(enabled)
+    # Before any scoring, so that an arm whose lists fail or are empty enrols the same people.
+    record_enrolments(assignments.values())
+
+    in_arms = {request: arms.requests_in_arm(request, assignments.get(request)) for request in enabled}
+    lists = {request: CardList(request) for request in requests}
+    lists.update(_make_in_arms(in_arms, shown))
+    record_lists(lists, assignments)
+    return [lists[request] for request in requests]
+
+
+def make_unrecorded_list(request: ListRequest) -> CardList:
+    """Makes one list. It follows an A/B test that the shopper is already in, and enrols nobody."""
+    if request.is_enabled:
+        assignment = arms.assignments_for([request]).get(request)
+        in_arm = arms.unrecorded_request(request, assignment)
+        if in_arm is not None:
+            return make_lists([in_arm])[0]
+    return CardList(request)
+
+
+def make_lists(requests: Sequence[ListRequest], shown: Iterable[str] = ()) -> list[CardList]:
+    """Makes the lists of one shopper's page, regardless of switches and tests, and records nothing.
+
+    No list holds a product of another, of any request's context, or of `shown`.
+    """
+    if not requests:
+        return []
+    shopper = requests[0].shopper
+    taken = {shopper.page_product, *shown}
+    for request in requests:
+        taken.update(request.context)
+
+    stock = Stock(shopper.http_request)
+    with savepoint(connections[stock.catalog.queryset.db]):
+        builders = plan_page(requests, stock, taken)
+        _prefetch(builders, stock)
+        allocate(builders, taken)
+        for builder in builders:
+            finish_cards(builder.result, builder.rules)
+    lists = {builder.request: builder.result for builder in builders}
+    return [lists[request] for request in requests]
+
+
+def make_independent_lists(requests: Iterable[ListRequest]) -> list[CardList]:
+    """Makes lists that share no page, as for an export, at less cost than one by one."""
+    stock = Stock(None)
+    builders = [ListBuilder(request, stock) for request in requests]
+    _prefetch(builders, stock)
+    for builder in builders:
+        allocate([builder], set(builder.request.context))
+        finish_cards(builder.result, builder.rules)
+    return [builder.result for builder in builders]
+
+
+def _prefetch(builders: list[ListBuilder], stock: Stock) -> None:
+    """Asks each model once, and then the shop's database once, for all the lists' first candidates."""
+    rank_together(builder.retriever for builder in builders)
+    keys: set[str] = set()
+    for builder in builders:
+        keys |= builder.first_keys()
+    stock.load(keys)
+
+
+def _make_in_arms(
+    in_arms: dict[ListRequest, list[ListRequest]], shown: Iterable[str]
+) -> dict[ListRequest, CardList]:
+    """Makes a page's lists, given what each request has become in the shopper's arm."""
+    taken = set(shown)
+    plain = {}
+    interleaved = {}
+    for request, variants in in_arms.items():
+        if len(variants) == 1:
+            plain[request] = variants[0]
+            continue
+        # A cart's products stay out of the page's other lists even if the cart's own widget is withheld.
+        taken.update(request.context)
+        if variants:
+            interleaved[request] = variants
+
+    lists = dict(zip(plain, make_lists(list(plain.values()), taken), strict=True))
+    for request, (first, second) in interleaved.items():
+        for earlier in lists.values():
+            taken.update(earlier.request.context, earlier.keys)
+        lists[request] = arms.interleave(make_lists([first], taken)[0], make_lists([second], taken)[0])
+    return lists

@@ -1,0 +1,124 @@
+"""Stage 1, request: what list is wanted and for whom, in the shop's own keys."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from django.db.models import Manager, Model
+
+from recommender.catalog import Catalog, get_catalog
+from recommender.core import config_cache
+from recommender.core.algorithm_config import AlgorithmConfig
+from recommender.core.products import by_key, key_of, parent_key
+from recommender.engine.terms import Purpose
+from recommender.models import Placement
+from recommender.serving.shopper import Shopper
+
+MAX_CONTEXT = 500
+
+
+class InvalidRequestError(ValueError):
+    pass
+
+
+@dataclass(frozen=True, eq=False)
+class ListRequest:
+    """A request for one list. The tag, `recommend`, the API, exports and Preview all make these."""
+
+    placement: Placement
+    shopper: Shopper
+    count: int
+    context: tuple[str, ...] = ()  # parent keys of the page's product or of the cart
+    category: str = ""
+    template: str = ""  # for a widget
+    algorithm_config: AlgorithmConfig | None = None  # instead of the placement's own
+    depth: int = 0  # how many candidates to rank, which the retrieve stage decides
+
+    @classmethod
+    def of(
+        cls,
+        placement: str,
+        shopper: Shopper,
+        *,
+        context: Sequence[str] = (),
+        count: Any = None,
+        category: object = "",
+        template: str = "",
+    ) -> Self:
+        """Checks a caller's options, and fills in the placement's defaults."""
+        known = placements()
+        if placement not in known:
+            raise InvalidRequestError(
+                f"There is no placement {placement!r}. Choose from: {', '.join(known)}."
+            )
+        count = parse_count(count)
+        if count is None:
+            count = known[placement].count
+        if not 0 <= count <= Placement.MAX_COUNT:
+            raise InvalidRequestError(f"The count is {count}, and must be from 0 to {Placement.MAX_COUNT}.")
+        return cls(
+            known[placement], shopper, count, tuple(context[:MAX_CONTEXT]), str(category or ""), template
+        )
+
+    @cached_property
+    def purpose(self) -> Purpose:
+        return Purpose(self.placement.purpose)
+
+    @property
+    def is_enabled(self) -> bool:
+        return self.placement.enabled and config_cache.preferences().widgets_on
+
+    @property
+    def config_keys(self) -> list[str]:
+        """The keys of the algorithm configs whose models may serve this list, the preferred one first."""
+        if not self.placement.is_learnt:
+            return []
+        if self.algorithm_config:
+            return [self.algorithm_config.key]
+        return [key for key in (self.placement.recipe.key, self.placement.stand_in) if key]
+
+
+@config_cache.cached
+def placements() -> dict[str, Placement]:
+    """Returns every placement by its slug."""
+    return {placement.slug: placement for placement in Placement.objects.all()}
+
+
+def parse_count(value: Any) -> int | None:
+    """Returns None if no count is given. A template's missing variable arrives as ""."""
+    if value in (None, ""):
+        return None
+    return int(value)
+
+
+def context_keys(*arguments: Any) -> list[str]:
+    """Returns distinct parent keys. Each argument is a product, a primary key, several of those, or empty."""
+    products = []
+    for argument in arguments:
+        products += [product for product in _as_iterable(argument) if product or product == 0]
+    products = products[:MAX_CONTEXT]
+
+    # A cart that is kept in the session holds primary keys, which may be those of variants.
+    bare_keys = [key_of(product) for product in products if not isinstance(product, Model)]
+    instances = {}
+    if bare_keys and type(get_catalog()).parent is not Catalog.parent:
+        instances = by_key(bare_keys)
+
+    keys = []
+    for product in products:
+        if isinstance(product, Model):
+            keys.append(parent_key(product))
+        elif key_of(product) in instances:
+            keys.append(parent_key(instances[key_of(product)]))
+        else:
+            keys.append(key_of(product))
+    return list(dict.fromkeys(keys))
+
+
+def _as_iterable(argument: Any) -> Iterable[Any]:
+    if isinstance(argument, Manager):
+        return argument.all()
+    if isinstance(argument, Model | str) or not isinstance(argument, Iterable):
+        return [argument]
+    return argument

@@ -1,0 +1,153 @@
+"""Stage 3, retrieve: where a list's candidates come from, from the best source to the last resort.
+
+The sources are the placement's model, the trending model (or the newest events), and the catalogue.
+Each is asked only if the list is still short.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from recommender.catalog import get_catalog
+from recommender.core import caching
+from recommender.core.algorithm_config import TRENDING
+from recommender.core.db import db_timeout
+from recommender.core.errors import log_errors
+from recommender.core.products import parent_key
+from recommender.engine.terms import Kind, Purpose, Reason, Suggestion
+from recommender.models import Event, Listing
+from recommender.serving.rank import Ranker
+from recommender.serving.request import ListRequest
+from recommender.serving.stock import Stock, spares_for
+
+_SPARE_DEPTH = 4
+_SECOND_PASS_DEPTH = 300  # further candidates to rank when the first ones do not fill the list
+_RECENT_EVENTS = 500
+_POPULAR_COUNT = 100
+_POPULAR_KEY = "recommender:popular"
+_POPULAR_SECONDS = 10
+_CATEGORY_CANDIDATES = 200
+# How far a search for available products goes, in ever longer steps.
+_CATALOG_STEPS = (0, 40, 400, 2000, 6000)
+
+
+class Retriever:
+    """Supplies one list with batches of candidates."""
+
+    def __init__(self, request: ListRequest, margin: int) -> None:
+        """`margin` is how many candidates the list may lose to rules and to the page's other lists."""
+        needed = request.count + margin
+        self.request = replace(request, depth=needed + request.count // 2 + _SPARE_DEPTH)
+        self.ranker = Ranker.of(request.config_keys, request.shopper)
+        self.ranked: list[Suggestion] = []  # filled by `rank_together`
+        self.first_batch_size = needed + spares_for(request.count)
+
+    @property
+    def first_batch(self) -> list[Suggestion]:
+        """The candidates that nearly always suffice."""
+        return self.ranked[: self.first_batch_size]
+
+    def batches(self, stock: Stock) -> Iterator[tuple[list[Suggestion], bool]]:
+        """Yields each batch, and whether it comes from a fallback."""
+        for batch in self._own_batches():
+            yield batch, False
+        if not self.request.purpose.is_own_history:
+            for batch in self._fallback_batches(stock):
+                yield batch, True
+
+    def _own_batches(self) -> Iterator[list[Suggestion]]:
+        yield self.first_batch
+        yield self.ranked[self.first_batch_size :]
+        depth = self.request.depth
+        if len(self.ranked) >= depth:
+            yield from self.ranker.rank([self._deeper(_SECOND_PASS_DEPTH)])
+        if self.request.purpose.is_own_history and self.ranker.model is None:
+            yield _from_history(self.request)[depth : depth + _SECOND_PASS_DEPTH]
+
+    def _fallback_batches(self, stock: Stock) -> Iterator[list[Suggestion]]:
+        trending = Ranker.of([TRENDING.key], self.request.shopper)
+        if trending.model is None:
+            yield _recently_popular()
+        elif trending.model is not self.ranker.model:
+            yield from trending.rank([self._deeper(self.request.count)])
+            yield from trending.rank([self._deeper(_SECOND_PASS_DEPTH)])
+        yield from _from_catalog(self.request, stock)
+
+    def _deeper(self, extra: int) -> ListRequest:
+        return replace(self.request, depth=self.request.depth + extra)
+
+
+def rank_together(retrievers: Iterable[Retriever]) -> None:
+    """Gives each retriever its first candidates, with one call to each model for all the lists it serves."""
+    by_model: dict[object, list[Retriever]] = defaultdict(list)
+    for retriever in retrievers:
+        if retriever.ranker.model is not None:
+            by_model[retriever.ranker.model].append(retriever)
+        elif retriever.request.purpose.is_own_history:
+            retriever.ranked = _from_history(retriever.request)[: retriever.request.depth]
+
+    for group in by_model.values():
+        ranker = group[0].ranker
+        rankings = ranker.rank([retriever.request for retriever in group])
+        for retriever, ranked in zip(group, rankings, strict=True):
+            retriever.ranked = ranked
+            retriever.ranker = ranker  # which knows if scoring failed
+
+
+def unscored(keys: Iterable[str], reason: Reason) -> list[Suggestion]:
+    """Returns suggestions that come from no model."""
+    return [Suggestion(key, 0.0, reason) for key in keys]
+
+
+def _from_history(request: ListRequest) -> list[Suggestion]:
+    """Returns the latest views or, until a model knows when purchases fall due, the oldest purchases."""
+    history = request.shopper.history
+    if request.purpose is Purpose.RECENTLY_VIEWED:
+        return unscored(history.latest(Kind.VIEW), Reason.OWN)
+    return unscored(reversed(history.latest(Kind.PURCHASE)), Reason.OWN)
+
+
+def _recently_popular() -> list[Suggestion]:
+    """With no model every list asks for these, so a busy shop's workers share them through the cache."""
+    keys = caching.with_timeout(lambda cache: cache.get(_POPULAR_KEY), None)
+    if keys is None:
+        keys = _count_popular()
+    return unscored(keys, Reason.TRENDING)
+
+
+def _count_popular() -> list[str]:
+    newest = []
+    with log_errors("count the newest events"), db_timeout():
+        newest = list(Event.objects.order_by("-pk").values_list("person", "product")[:_RECENT_EVENTS])
+    people = Counter(product for _, product in dict.fromkeys(newest))
+    # What one person alone has touched is not popular, and would tell others what they did.
+    keys = [key for key, count in people.most_common(_POPULAR_COUNT) if count > 1]
+    if len(newest) == _RECENT_EVENTS:
+        caching.with_timeout(lambda cache: cache.set(_POPULAR_KEY, keys, _POPULAR_SECONDS), None)
+    return keys
+
+
+def _from_catalog(request: ListRequest, stock: Stock) -> Iterator[list[Suggestion]]:
+    """Yields any products, the highest keys first, which in most shops are the newest."""
+    steps = list(_CATALOG_STEPS)
+    if request.category:
+        with db_timeout():
+            in_category = Listing.keys_in("", request.category, _CATEGORY_CANDIDATES)
+        yield unscored(in_category, Reason.CATALOGUE)
+        # A small category never fills its list, and each product that is tried has to be described.
+        steps = steps[:2] if in_category else steps[:3]
+
+    products = get_catalog().queryset.all().prefetch_related(None)
+    primary_keys = products.order_by("-pk").values_list("pk", flat=True)
+    for start, end in pairwise(steps):
+        keys = [str(key) for key in primary_keys[start:end]]
+        stock.load(keys)
+        yield unscored([key for key in keys if _is_available_parent(key, stock)], Reason.CATALOGUE)
+        if len(keys) < end - start:
+            return
+
+
+def _is_available_parent(key: str, stock: Stock) -> bool:
+    product = stock.product(key)
+    return product is not None and parent_key(product) == key

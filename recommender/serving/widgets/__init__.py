@@ -1,0 +1,1 @@
+"""Lists as HTML: the template tag, its placeholders, and the widgets that fill them."""

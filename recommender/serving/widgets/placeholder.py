@@ -1,0 +1,32 @@
+"""The element that stands for a widget until the script fills it.
+
+It holds the tag's options and nothing of the visitor, so its page can be cached. They are signed, so that a
+browser cannot name a template or a count of its own.
+"""
+
+from typing import Any
+
+from django.core import signing
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.translation import get_language
+
+Options = dict[str, Any]  # keyword arguments for `ListRequest.of`
+
+_SALT = "recommender.widget"
+# Cached pages hold the values in this order, and outlive an upgrade. Add new ones at the end.
+_FIELDS = ("placement", "context", "count", "category", "template", "language")
+
+
+def render(options: Options) -> SafeString:
+    values = {**options, "language": get_language() or ""}
+    signed = signing.Signer(salt=_SALT).sign_object([values[name] for name in _FIELDS])
+    return format_html('<div data-recommender-widget="{}" hidden></div>', signed)
+
+
+def read(signed: str) -> tuple[Options, str]:
+    """Returns a placeholder's options and its page's language, or raises `BadSignature`."""
+    values = signing.Signer(salt=_SALT).unsign_object(signed)
+    options = dict(zip(_FIELDS, values, strict=False))
+    language = options.pop("language")
+    return options, language
