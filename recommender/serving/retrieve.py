@@ -16,6 +16,7 @@ from recommender.core.db import db_timeout
 from recommender.core.errors import log_errors
 from recommender.core.products import parent_key
 from recommender.engine.terms import Kind, Purpose, Reason, Suggestion
+from recommender.identity.counting import counted
 from recommender.models import Event, Listing
 from recommender.serving.rank import Ranker
 from recommender.serving.request import ListRequest
@@ -119,7 +120,8 @@ def _recently_popular() -> list[Suggestion]:
 def _count_popular() -> list[str]:
     newest = []
     with log_errors("count the newest events"), db_timeout():
-        newest = list(Event.objects.order_by("-pk").values_list("person", "product")[:_RECENT_EVENTS])
+        events = counted(Event.objects.all(), cached=True)
+        newest = list(events.order_by("-pk").values_list("person", "product")[:_RECENT_EVENTS])
     people = Counter(product for _, product in dict.fromkeys(newest))
     # What one person alone has touched is not popular, and would tell others what they did.
     keys = [key for key, count in people.most_common(_POPULAR_COUNT) if count > 1]
