@@ -1,6 +1,8 @@
 """DATABASE_URL=postgres://... python -m benchmarks.soak
 
-It makes a database of its own on that server, and starts Redis, gunicorn, a Celery worker and beat.
+It makes its own database on that server, and starts Redis, PgBouncer, gunicorn, a Celery worker and beat.
+The shop routes reads to a replica that never catches up, gives Celery tasks one second, and has no
+`Catalog.purchases` from which a lost order could be read again.
 """
 
 import os
@@ -38,12 +40,16 @@ def main() -> int:
         folder.mkdir(exist_ok=True)
         shop = Shop(stack, folder.resolve(), os.environ["DATABASE_URL"])
         key = shop.manage("recommender_api_key", "owner", "--grant=act_for_customers").succeeds().split()[-1]
+        shop.environment["CATALOG"] = "tests.production.site.catalog.CatalogWithoutPurchases"
+        shop.environment["TASK_TIME_LIMIT"] = "1"
+        shop.use_replica()
+        shop.use_pgbouncer()
         shop.redis, shop.worker, shop.web = shop.start_redis(), shop.start_worker(), shop.start_web()
         shop.celery("beat", f"--schedule={shop.folder / 'beat'}")
         shop.publish("tea")
         shop.serves("tea")
         ledger = load(shop, key, options.visitors, options.minutes * 60)
-        shop.publish("tea")  # a run pulls the orders that tracking has missed
+        shop.visitor().get("/products/tea-1/")  # any tracked request stores what still waits on disk
         print_latency(ledger)
         return int(not audit(shop, ledger))
 
@@ -81,21 +87,27 @@ def print_latency(ledger: Ledger) -> None:
 def audit(shop: Shop, ledger: Ledger) -> bool:
     events = Counter(shop.sql("SELECT person FROM recommender_event WHERE starts_with(person, 'api-')"))
     orders = Counter(shop.sql('SELECT "order" FROM recommender_event'))
-    views = shop.sql(
-        "SELECT count(*) FROM recommender_event WHERE kind = %s GROUP BY person, product", Kind.VIEW.value
+    # These include the orders whose confirmation never reached the customer.
+    placed = {*ledger.orders, *shop.sql('SELECT "order"::text FROM shop_orderline')}
+    viewed = shop.sql(
+        "SELECT ARRAY[person::text, sku::text] FROM recommender_event"
+        " JOIN shop_product ON shop_product.id::text = product WHERE kind = %s",
+        Kind.VIEW.value,
     )
+    views = Counter(map(tuple, viewed))
     runs = Counter(shop.sql("SELECT status FROM recommender_run"))
     fallbacks = Counter(shop.sql("SELECT fallback FROM recommender_impression"))
     print(f"\n{len(ledger.statuses)} requests, by status: {dict(Counter(ledger.statuses))}")
-    print(f"{len(set(ledger.acknowledged))} acknowledged API events, {len(ledger.orders)} orders")
+    print(f"{ledger.cut_off} more were cut off by killing the web server")
+    print(f"{len(set(ledger.acknowledged))} acknowledged API events, {len(placed)} orders")
     print(f"{len(ledger.views)} product pages; runs: {dict(runs)}; lists by fallback: {dict(fallbacks)}\n")
     wrongs = {
         "5xx or no answer": sum(not 200 <= status < 500 for status in ledger.statuses),
         "acknowledged events lost": len(set(ledger.acknowledged) - events.keys()),
         "events stored twice": sum(times > 1 for times in events.values()),
-        "orders not stored exactly once": sum(orders[order] != 1 for order in ledger.orders),
-        "page views lost": len(ledger.views) - len(views),
-        "page views stored twice": sum(times > 1 for times in views),
+        "orders not stored exactly once": sum(orders[order] != 1 for order in placed),
+        "page views lost": len(set(ledger.views) - views.keys()),
+        "page views stored twice": sum(times > 1 for times in views.values()),
     }
     for wrong, number in wrongs.items():
         print(f"{wrong}: {number}")

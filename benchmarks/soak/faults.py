@@ -5,9 +5,12 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from secrets import token_hex
+from time import sleep
 
 from tests.production.shop import RANGES, Shop
 from tests.waiting import eventually
+
+WEB_KILLED = "web server killed"
 
 
 @contextmanager
@@ -60,6 +63,44 @@ def restarted_web_workers(shop: Shop) -> Iterator[None]:
     yield
 
 
+@contextmanager
+def reload_with_tables_locked(shop: Shop) -> Iterator[None]:
+    """The workers that could not store what they tracked are replaced before the tables are free."""
+    with shop.tables_locked():
+        yield
+        exits = shop.web.log.count("Worker exiting")
+        shop.web.popen.send_signal(signal.SIGHUP)
+        eventually(lambda: shop.web.log.count("Worker exiting") >= exits + 2)
+
+
+@contextmanager
+def killed_web_server(shop: Shop) -> Iterator[None]:
+    """One kill comes while the tables are locked, and one in normal trade."""
+    with shop.tables_locked():
+        yield
+        with shop.web.down():
+            pass
+    sleep(3)
+    with shop.web.down():
+        pass
+    shop.visitor().get("/")
+    sleep(1)  # so that no request that met the kill ends in the next phase
+
+
+@contextmanager
+def killed_training_after_upgrade(shop: Shop) -> Iterator[None]:
+    """The drill's models become those of an older release, and the training that replaces them is killed."""
+    fits = len(shop.fits())
+    with shop.drill("hold"):
+        shop.sql("UPDATE recommender_modelversion SET format = format - 1 WHERE recipe = 'drill'")
+        shop.sql("UPDATE recommender_preferences SET revision = gen_random_uuid()")
+        os.kill(eventually(lambda: shop.fits()[fits:])[0], signal.SIGKILL)
+    yield
+    trained_again = "recipe = 'drill' AND status = 'published' AND format = %s"
+    (current_format,) = shop.sql("SELECT max(format) FROM recommender_modelversion")
+    eventually(lambda: shop.count("modelversion", trained_again, current_format))
+
+
 FAULTS = {
     "retraining": retraining,
     "Redis hangs": lambda shop: shop.redis.frozen(),
@@ -71,4 +112,7 @@ FAULTS = {
     "scoring too slow": lambda shop: shop.drill("slow"),
     "disk full": full_disk,
     "web workers restart": restarted_web_workers,
+    "reload with tables locked": reload_with_tables_locked,
+    WEB_KILLED: killed_web_server,
+    "upgrade, training killed": killed_training_after_upgrade,
 }

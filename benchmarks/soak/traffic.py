@@ -1,6 +1,7 @@
 """Synthetic visitors, and a ledger of what the shop told them."""
 
 import random
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import count
@@ -9,6 +10,7 @@ from time import monotonic
 
 import requests
 
+from benchmarks.soak.faults import WEB_KILLED
 from tests.production.shop import RANGES, Shop, Visitor
 
 PAGE = '{% recommendations "drill" %}{% recommendations "for-you" count=4 %}'
@@ -22,9 +24,10 @@ class Ledger:
     phase: str
     seconds: dict[tuple[str, str], list[float]] = field(default_factory=lambda: defaultdict(list))
     statuses: list[int] = field(default_factory=list)  # 0 for no answer
+    cut_off: int = 0  # requests that got no answer because the web server was being killed
     acknowledged: list[str] = field(default_factory=list)  # the customers of API events, one each
     orders: list[str] = field(default_factory=list)
-    views: list[str] = field(default_factory=list)
+    views: list[tuple[str, str]] = field(default_factory=list)  # the person and the SKU of each page shown
 
 
 class TimedVisitor(Visitor):
@@ -38,13 +41,23 @@ class TimedVisitor(Visitor):
         try:
             response = super().request(method, url, **options)
             status = response.status_code
+            if url.startswith("/products/"):
+                self.note_view(url)
             return response
         except requests.HTTPError as error:
             status = error.response.status_code
             raise
         finally:
-            self.ledger.statuses.append(status)
-            self.ledger.seconds[phase, kind].append(monotonic() - started)
+            if status == 0 and self.ledger.phase == WEB_KILLED:
+                self.ledger.cut_off += 1
+            else:
+                self.ledger.statuses.append(status)
+                self.ledger.seconds[phase, kind].append(monotonic() - started)
+
+    def note_view(self, url: str) -> None:
+        """Enters a product's page in the ledger, under the guest id in the visitor's cookie."""
+        guest_id = re.search(r"[0-9a-f]{32}", " ".join(self.cookies.values()))
+        self.ledger.views.append((f"visitor:{guest_id[0]}" if guest_id else "", url.split("/")[2]))
 
 
 def browse(shop: Shop, ledger: Ledger, key: str, pause: float, done: Event, seed: int) -> None:
@@ -56,7 +69,6 @@ def browse(shop: Shop, ledger: Ledger, key: str, pause: float, done: Event, seed
             for number in draw.sample(range(10), PAGES_A_VISIT):
                 started, sku = monotonic(), f"{name}-{number}"
                 visitor.widgets(f"/products/{sku}/", PAGE)
-                ledger.views.append(sku)
                 _report(visitor, key, sku, times=draw.choice((1, 1, 2)))
                 done.wait(started + pause - monotonic())
             order = str(next(_numbers))

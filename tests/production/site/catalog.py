@@ -1,6 +1,12 @@
-from recommender.catalog import Purchase
+from recommender.catalog import Catalog, Purchase
 from tests.shop.catalog import ShopCatalog
 from tests.shop.models import OrderLine
+
+
+class CatalogWithoutPurchases(ShopCatalog):
+    """An order that tracking loses stays lost."""
+
+    purchases = Catalog.purchases
 
 
 class IteratingCatalog(ShopCatalog):
