@@ -36,7 +36,8 @@ def connect(app: AppConfig) -> None:
             post_delete.connect(config_cache.touch, sender=model)
     for model in apps.get_models():
         if model._meta.concrete_model is get_user_model()._meta.concrete_model:  # proxies send their own
-            pre_delete.connect(forget_deleted_user, sender=model)
+            pre_delete.connect(note_deleted_user, sender=model)
+            post_delete.connect(forget_deleted_user, sender=model)
 
 
 def create_defaults(using: str, **signal: Any) -> None:
@@ -64,11 +65,18 @@ def note_logout(request: HttpRequest | None, user: Any, **signal: Any) -> None:
             Visit.of(request).signed_out = user or ""
 
 
+def note_deleted_user(instance: Any, **signal: Any) -> None:
+    with log_errors("note a deleted user"):
+        from recommender.privacy.deletions import before_user_deletion
+
+        before_user_deletion(instance)
+
+
 def forget_deleted_user(instance: Any, using: str, **signal: Any) -> None:
     with log_errors("forget a deleted user"):
-        from recommender.privacy.deletions import forget_user
+        from recommender.privacy.deletions import after_user_deletion
 
-        forget_user(instance, using)
+        after_user_deletion(instance, using)
 
 
 def recount_totals(since: datetime, **signal: Any) -> None:

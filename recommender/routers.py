@@ -17,6 +17,9 @@ class Router:
     db_for_read = db_for_write
 
     def allow_migrate(self, db: str, app_label: str, **hints: Any) -> bool | None:
+        if app_label == _APP and hints.get("model_name") == "pendingerasure":
+            # It is written in the transaction that deletes a user, so it must exist in their database too.
+            return True
         if app_label == _APP:
             return db == conf.database
         return False if db == conf.database != DEFAULT_DB_ALIAS else None

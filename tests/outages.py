@@ -9,12 +9,12 @@ from django.db import connection, connections
 def missing(model):
     table = model._meta.db_table
     with connection.schema_editor() as editor:
-        editor.alter_db_table(model, table, "away")
+        editor.alter_db_table(model, table, f"away_{table}")
     try:
         yield
     finally:
         with connection.schema_editor() as editor:
-            editor.alter_db_table(model, "away", table)
+            editor.alter_db_table(model, f"away_{table}", table)
 
 
 @contextmanager

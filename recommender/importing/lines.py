@@ -9,13 +9,9 @@ from django.conf import settings
 from django.utils import timezone
 
 from recommender.core.db import our_connection
+from recommender.identity.file_customers import FileCustomer
 
 RETURN, CANCELLED = -1, -2  # kinds of line that never become an event
-
-
-class Customer(NamedTuple):
-    name: str  # in the file; "" for a guest
-    person: str  # in our tables
 
 
 class Line(NamedTuple):
@@ -58,7 +54,7 @@ class Page:
 
     rows: int
     last_line: int
-    matched: set[Customer]  # to accounts
+    customers: set[FileCustomer]  # those who have an account or an address
     events: list[tuple] = field(default_factory=list)
     returns: list[tuple] = field(default_factory=list)
     ratings: list[tuple] = field(default_factory=list)

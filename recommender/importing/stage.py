@@ -10,17 +10,21 @@ from itertools import repeat
 from threading import Lock
 from typing import Any, TypeVar
 
+from django.utils import timezone
+
 from recommender.core.db import batched, value_lists
+from recommender.identity.file_customers import FileCustomer
 from recommender.importing.errors import Cause
-from recommender.importing.lines import Customer, Line, Page, RatingLine, Skip
+from recommender.importing.lines import Line, Page, RatingLine, Skip
 
-T = TypeVar("T", Line, RatingLine, Skip, Customer)
+T = TypeVar("T", Line, RatingLine, Skip, FileCustomer)
 
-_TABLES = {"events": Line, "returns": Line, "ratings": RatingLine, "skips": Skip, "matched": Customer}
+_TABLES = {"events": Line, "returns": Line, "ratings": RatingLine, "skips": Skip, "customers": FileCustomer}
 
 
 class Stage:
     def __init__(self) -> None:
+        self.created = timezone.now()
         self._db = sqlite3.connect("", check_same_thread=False)
         self._helper, self._turn = ThreadPoolExecutor(1), Lock()
         self._db.execute("PRAGMA journal_mode = OFF")
@@ -74,8 +78,8 @@ class Stage:
     def ratings(self, size: int) -> Iterator[list[RatingLine]]:
         return self._ahead(self._read(RatingLine, "SELECT * FROM ratings ORDER BY time, rowid", size))
 
-    def matched(self, size: int) -> Iterator[list[Customer]]:
-        return self._read(Customer, "SELECT DISTINCT * FROM matched", size)
+    def customers(self, size: int) -> Iterator[list[FileCustomer]]:
+        return self._read(FileCustomer, "SELECT DISTINCT * FROM customers", size)
 
     def skips(self) -> Iterator[Skip]:
         return map(Skip._make, self._db.execute("SELECT * FROM skips ORDER BY number, rowid"))

@@ -9,11 +9,21 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from recommender.core.locks import BusyError, locked
+from recommender.identity.file_customers import unlink_import
 from recommender.importing.storing.lookups import among
 from recommender.importing.storing.ratings import take_back
 from recommender.importing.storing.refunds import Ledger
 from recommender.importing.storing.turns import in_turns
-from recommender.models import Event, Import, Rating, Refund, ReplacedRating, SkippedRow, UploadPiece
+from recommender.models import (
+    Event,
+    HistoryRemoval,
+    Import,
+    Rating,
+    Refund,
+    ReplacedRating,
+    SkippedRow,
+    UploadPiece,
+)
 from recommender.signals import history_rewritten
 
 LOCK = "import"
@@ -79,7 +89,7 @@ def _steps(batch: Import) -> Iterator[None]:
     for ids in _pages(Event.objects.filter(batch=batch.pk), batch.after_event, 5000):
         events = Event.objects.filter(pk__in=among(ids), batch=batch.pk)
         Refund.objects.filter(event__in=among(ids)).delete()
-        events.delete()
+        HistoryRemoval.record(events.delete()[0])
         yield
     for ids in _pages(Refund.objects.filter(batch=batch.pk), 0, 500):
         _withdraw(set(Refund.objects.filter(pk__in=ids).values_list("event", flat=True)), batch.pk)
@@ -87,8 +97,10 @@ def _steps(batch: Import) -> Iterator[None]:
     ReplacedRating.objects.filter(batch=batch.pk).delete()
     for ids in _pages(Rating.objects.filter(batch=batch.pk), 0, 500):
         take_back(ids, batch.pk)
+        HistoryRemoval.record(len(ids))
         yield
     batch.skipped_rows.all().delete()
+    unlink_import(batch.pk)
 
 
 def _withdraw(ids: set[int], batch: int) -> None:

@@ -21,6 +21,8 @@ from recommender.core.locks import is_held
 from recommender.importing.errors import FileError, printable
 from recommender.importing.lines import Skip
 from recommender.importing.options import Options
+from recommender.importing.reading import opened
+from recommender.importing.reading.words import bare
 from recommender.importing.report import Report, skipped_table
 from recommender.importing.running import Progress, staged, write
 from recommender.importing.undoing import LOCK, alone, tidy, undo
@@ -50,6 +52,22 @@ def on_disk(batch: Import) -> Iterator[Path]:
             for piece in batch.pieces.order_by("pk").values_list("pk", flat=True):
                 file.writelines(batch.pieces.filter(pk=piece).values_list("data", flat=True))
         yield path
+
+
+def customer_cells(batch: Import) -> Iterator[str]:
+    """Yields the cells of a waiting upload that may name a customer. Raises `FileError` if it is unreadable.
+
+    These are the ids and anything like an address or, while no customer column is known, all cells.
+    """
+    options = Options(**batch.options)
+    with on_disk(batch) as path, opened(path, options) as reader:
+        columns = reader.report().columns
+        id_column = columns.get("customer_id")
+        is_unsettled = id_column is None and "email" not in columns
+        for _line, cells in reader.table:
+            for column, cell in enumerate(cells):
+                if is_unsettled or column == id_column or "@" in cell:
+                    yield bare(cell)
 
 
 def start(batch: Import) -> bool:

@@ -1,4 +1,6 @@
+from recommender.models.addresses import AddressLink
 from recommender.models.comparisons import Comparison
+from recommender.models.erasures import HistoryRemoval, PendingErasure
 from recommender.models.events import Event, Rating
 from recommender.models.experiments import Arm, Enrolment, Experiment, Interleaving, Metric, StoredReport
 from recommender.models.imports import Import, Refund, ReplacedRating, SkippedRow, UploadPiece
@@ -13,6 +15,7 @@ from recommender.models.totals import Credit, SalesTotal, StaleDay, TrafficTotal
 from recommender.models.training import Chunk, Lock, ModelVersion, Run
 
 __all__ = [
+    "AddressLink",
     "Arm",
     "Bookmark",
     "Chunk",
@@ -25,6 +28,7 @@ __all__ = [
     "Experiment",
     "Fallback",
     "GroupMember",
+    "HistoryRemoval",
     "Import",
     "Impression",
     "Interleaving",
@@ -33,6 +37,7 @@ __all__ = [
     "Metric",
     "ModelVersion",
     "OptOut",
+    "PendingErasure",
     "Placement",
     "Preferences",
     "Rating",

@@ -1,69 +1,71 @@
 """Forgetting a person, and their objection to profiling."""
 
-from collections.abc import Iterator
-from datetime import datetime, timedelta
+import json
 from typing import Any
 
-from django.db.models import Count, Max, Min
 from django.utils import timezone
 
-from recommender.core.db import atomic, batched
-from recommender.models import Event, OptOut, Rating, Refund, ReplacedRating, VisitorLink, Withdrawal
-from recommender.privacy.holdings import Person, rows_of
-from recommender.tracking.purchases import SAME_ORDER_WITHIN
+from recommender.core.db import atomic
+from recommender.identity.addresses import address_digest, is_address
+from recommender.identity.opt_outs import save_erasures, save_objections
+from recommender.identity.people import Person, Subject, person_for_opt_out
+from recommender.identity.records import erase_rows, rows_of
+from recommender.models import (
+    AddressLink,
+    Event,
+    HistoryRemoval,
+    OptOut,
+    Rating,
+    Refund,
+    ReplacedRating,
+    SkippedRow,
+    VisitorLink,
+    Withdrawal,
+)
+from recommender.privacy.uploads import discard_small_uploads
 
-# A purchase that was tracked at its payment comes back from the shop's books with the date of its order.
-_PAID_WITHIN = timedelta(days=90)
-
-_HISTORY = (Event, Rating, VisitorLink, Refund, ReplacedRating)
+# What an objector keeps: their history, and the links that say whose it is.
+_KEPT_ON_OBJECTION = (Event, Rating, Refund, ReplacedRating, VisitorLink, AddressLink)
 
 
 def forget(person: Any) -> int:
-    """Erases a user or a key, and keeps their past out of later imports and syncs. Counts the rows."""
-    return erase(Person.of(person))
+    """Erases a user, a key or an address, keeps their past out of later imports, and counts the rows."""
+    deleted = erase(Subject.of(person))
+    discard_small_uploads()
+    return deleted
 
 
-def erase(person: Person) -> int:
+def erase(subject: Subject) -> int:
+    """Erases the rows under all of the subject's keys in one transaction, and returns their number."""
     now = timezone.now()
     with atomic():
-        Withdrawal.objects.create()  # SQLite waits for its lock only if a transaction begins by writing
-        keys = person.all_keys()
-        people = [OptOut(OptOut.digest_of(key), erased_until=now) for key in keys]
-        _bar([*people, *_orders(keys, now)])
-        return sum(rows.delete()[0] for rows in rows_of(keys).values())
+        # This comes first, as SQLite waits for its lock only if a transaction begins by writing.
+        Withdrawal.objects.create()
+        person = person_for_opt_out(subject)
+        save_erasures(OptOut(digest, erased_until=now) for digest in person.digests)
+        return erase_rows(person.keys, now) + _erase_skipped_rows(subject, person)
+
+
+def _erase_skipped_rows(subject: Subject, person: Person) -> int:
+    """Deletes the skipped rows that hold their address but not their key, as a malformed row may."""
+    address = subject.address or subject.key
+    if not (is_address(address) and address_digest(address) in person.digests):
+        return 0
+    return SkippedRow.objects.filter(cells__icontains=json.dumps(address)).delete()[0]
 
 
 def set_objection(person: Any, objects: bool) -> None:
-    """An objector's history is kept, unused, so that they can change their mind. What we made of it goes."""
-    keys = Person.of(person).all_keys()
+    """Records or withdraws an objection to profiling.
+
+    An objector's history is kept, unused, so that they can change their mind. What we made of it is deleted.
+    """
+    found = person_for_opt_out(Subject.of(person))
     with atomic():
         if objects:
             Withdrawal.objects.create()
-            for model, rows in rows_of(keys).items():
-                if model not in _HISTORY:
+            tables = rows_of(found.keys)
+            HistoryRemoval.record(tables[Event].count() + tables[Rating].count())
+            for model, rows in tables.items():
+                if model not in _KEPT_ON_OBJECTION:
                     rows.delete()
-        for key in keys:
-            OptOut.objects.update_or_create({"objects_to_profiling": objects}, pk=OptOut.digest_of(key))
-
-
-def _orders(keys: list[str], now: datetime) -> Iterator[OptOut]:
-    """Each is barred around its own date only, since an old shop's order may share a number with ours."""
-    lines = Event.objects.filter(person__in=keys, order__isnull=False)
-    orders = lines.values_list("order").annotate(Min("time"), Max("time"), Count("batch"))
-    for order, first, last, is_imported in orders:
-        start = first - (SAME_ORDER_WITHIN if is_imported else _PAID_WITHIN)
-        end = min(last + SAME_ORDER_WITHIN, now) if is_imported else now
-        yield OptOut(OptOut.digest_of_order(order), erased_from=start, erased_until=max(end, last))
-
-
-def _bar(opt_outs: list[OptOut]) -> None:
-    """Widens those that exist, and leaves an objection as it is."""
-    for batch in batched(opt_outs):
-        known = OptOut.objects.in_bulk([new.pk for new in batch])
-        OptOut.objects.bulk_create([new for new in batch if new.pk not in known], ignore_conflicts=True)
-        for new in batch:
-            if old := known.get(new.pk):
-                OptOut.objects.filter(pk=new.pk).update(
-                    erased_from=min(filter(None, [old.erased_from, new.erased_from]), default=None),
-                    erased_until=max(filter(None, [old.erased_until, new.erased_until])),
-                )
+        save_objections(found.digests, objects)

@@ -1,69 +1,41 @@
-"""People to forget once our tables are back.
+"""The queue of deleted users whose rows could not be erased at once."""
 
-Each is noted twice: on this machine's disk, which outlasts the process, and in Django's cache,
-which a worker on another machine can read.
-"""
+from django.contrib.auth import get_user_model
+from django.db import Error, router
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
-
-from django.core.cache import BaseCache
-from django.core.cache.backends.filebased import FileBasedCache
-
-from recommender.core.caching import with_timeout
-from recommender.core.db import our_connection
-from recommender.core.errors import log_errors
-from recommender.models.base import fingerprint
+from recommender.core.db import db_timeout, our_connection
+from recommender.identity.people import Subject
+from recommender.models import PendingErasure
+from recommender.privacy import pending_notes
 from recommender.privacy.erasure import erase
-from recommender.privacy.holdings import Person
 
 
-def add(person: Person) -> None:
-    for use in (_on_disk, with_timeout):
-        use(partial(_note, person))
+def add(subject: Subject, users_alias: str) -> PendingErasure | None:
+    """Queues an erasure, and returns None if that fails too. It never spoils the shop's transaction."""
+    alias = _queue_alias(users_alias)
+    try:
+        with db_timeout(alias):
+            return PendingErasure.objects.using(alias).create(subject=subject._asdict())
+    except Error:
+        return None
+
+
+def remove(queued: PendingErasure) -> None:
+    queued.delete(using=queued._state.db)
 
 
 def forget_all() -> int:
-    """A note is removed only once its person is forgotten."""
-    people: set[str] = set()
-    for use in (_on_disk, with_timeout):
-        for key, note in (use(_notes) or {}).items():
-            if (person := Person(*note)).key not in people:
-                erase(person)
-                people.add(person.key)
-            use(partial(_remove, key))
-    return len(people)
+    """Erases everyone in the queue, and returns their number. An entry is removed only afterwards."""
+    alias = _queue_alias(router.db_for_write(get_user_model()))
+    queue = list(PendingErasure.objects.using(alias).order_by("pk"))
+    for queued in queue:
+        erase(Subject(**queued.subject))
+        remove(queued)
+    return len(queue) + pending_notes.forget_all()
 
 
-def _on_disk(call: Callable[[BaseCache], Any]) -> Any:
-    from recommender.store import cache  # loads numpy
-
-    with log_errors("use the notes of whom to forget"):
-        options = {"TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES": 10**9}}
-        return call(FileBasedCache(str(cache.path("to-forget")), options))
-    return None
-
-
-def _note(person: Person, cache: BaseCache) -> None:
-    """A cache cannot list its keys, so the notes are numbered."""
-    counter = _key("count")
-    cache.add(counter, 0, None)
-    for _ in range(10):  # on disk, two processes may draw one number
-        if cache.add(_key(cache.incr(counter)), tuple(person), None):
-            break
-    cache.touch(counter, None)
-
-
-def _notes(cache: BaseCache) -> dict[str, Any]:
-    return cache.get_many([_key(number + 1) for number in range(cache.get(_key("count"), 0))])
-
-
-def _remove(key: str, cache: BaseCache) -> None:
-    cache.delete(key)
-
-
-def _key(name: object) -> str:
-    """Shops may share a folder or a cache, and each has a user 1."""
-    database = our_connection().settings_dict
-    return f"recommender:forget:{fingerprint(database['HOST'], database['PORT'], database['NAME'])}:{name}"
+def _queue_alias(users_alias: str) -> str:
+    """Returns the users' database, or ours where the shop's own router keeps the table out of theirs."""
+    if router.allow_migrate_model(users_alias, PendingErasure):
+        return users_alias
+    return our_connection().alias

@@ -15,6 +15,7 @@ from recommender.models import Click, Event, Impression, Preferences, Rating, Re
 from recommender.models.totals import day_of
 from recommender.privacy import pending
 from recommender.privacy.expiry import expire_models
+from recommender.privacy.uploads import discard_uploads
 from recommender.reports import totals
 from recommender.reports.days import midnight
 
@@ -26,7 +27,7 @@ _BROWSING = [Kind.VIEW.value, Kind.WISHLIST.value, Kind.CART.value]
 
 def prune() -> dict[str, int]:
     """Finishes postponed erasures, gives up expired models and deletes old rows. Counts each."""
-    done = {"people": pending.forget_all(), "models": expire_models()}
+    done = {"people": pending.forget_all(), "uploads": discard_uploads(), "models": expire_models()}
     totals.roll_up()
     refresh_reports()
     _delete(unused_confirmations())

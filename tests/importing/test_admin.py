@@ -88,8 +88,8 @@ def test_an_upload_past_the_limit_is_refused(admin_client, monkeypatch):
 def test_uploads_and_skipped_rows_are_not_kept_for_ever(admin_client, products):
     upload(admin_client, ORDERS + "cy,gone,01/02/2024,1,557\n")
     confirm(admin_client)
-    upload(admin_client)
     privacy.forget("bo")
+    upload(admin_client)
     for days, left in [(0, (1, 1)), (2, (0, 1)), (31, (0, 0))]:
         Import.objects.update(changed=timezone.now() - timedelta(days=days))
         tidy()

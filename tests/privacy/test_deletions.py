@@ -4,7 +4,7 @@ import pytest
 from django.core.cache import cache
 from django.db import connection, transaction
 
-from recommender.models import Event
+from recommender.models import Event, PendingErasure
 from recommender.privacy import export_person, prune
 from recommender.tracking import track
 from tests.helpers import events
@@ -54,11 +54,34 @@ def test_a_locked_table_does_not_hold_up_a_deletion(transactional_db, ann):
     assert not events()
 
 
-@pytest.mark.parametrize("lost", ["cache", "disk"])
 @pytest.mark.parametrize("around", [nullcontext, transaction.atomic])
-def test_a_deletion_waits_for_our_tables(transactional_db, ann, settings, tmp_path, lost, around):
+def test_a_pending_erasure_needs_neither_cache_nor_disk(transactional_db, ann, settings, tmp_path, around):
     settings.RECOMMENDER_CACHE_DIR = tmp_path / "web"
     with missing(Event), around():
+        ann.delete()
+    assert events()
+    cache.clear()
+    settings.RECOMMENDER_CACHE_DIR = tmp_path / "worker"
+
+    assert prune()["people"] == 1
+    assert not events()
+    assert not prune()["people"]
+
+
+def test_a_deletion_that_is_rolled_back_leaves_no_pending_erasure(transactional_db, ann):
+    with missing(Event), transaction.atomic():
+        ann.delete()
+        transaction.set_rollback(True)
+
+    assert not prune()["people"]
+    assert events()
+
+
+@pytest.mark.parametrize("lost", ["cache", "disk"])
+@pytest.mark.parametrize("around", [nullcontext, transaction.atomic])
+def test_a_deletion_waits_for_our_migration(transactional_db, ann, settings, tmp_path, lost, around):
+    settings.RECOMMENDER_CACHE_DIR = tmp_path / "web"
+    with missing(Event), missing(PendingErasure), around():
         ann.delete()
     assert not type(ann).objects.exists()
     assert events()

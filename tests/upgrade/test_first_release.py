@@ -180,6 +180,15 @@ def test_a_person_in_old_rows_can_be_erased():
     assert export_person("41")["ratings"] == []
 
 
+def test_an_address_finds_old_rows_that_a_skipped_row_or_the_same_file_ties_to_it(import_again):
+    assert orders_of("Jo@example.com") == ["920"]
+
+    import_again("orders")
+    forget("erin@example.com")
+
+    assert orders_of("41") == []
+
+
 def test_the_admin_opens_every_stored_thing(owner, dump):
     pages = ["", "event/", "event/customer/?customer=41", "rating/"]
     for name in ("Comparison", "Experiment", "Import", "Placement", "Rule", "Run", "Segment"):

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from time import monotonic
 from typing import Any
 
-from django.db import OperationalError, transaction
+from django.db import OperationalError, connections, transaction
 
 from recommender.core.db.connection import our_connection, savepoint
 
@@ -36,9 +36,9 @@ class _Patience:
 _patience = _Patience()
 
 
-def db_timeout() -> AbstractContextManager:
+def db_timeout(alias: str | None = None) -> AbstractContextManager:
     """For work inside the shop's request: it gives up on a lock, and cannot break the shop's transaction."""
-    return _limited(our_connection())
+    return _limited(connections[alias] if alias else our_connection())
 
 
 def _limited(connection: Any) -> AbstractContextManager:

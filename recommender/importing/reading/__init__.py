@@ -8,13 +8,14 @@ from pathlib import Path
 from django.utils.translation import gettext as _
 
 from recommender.core.db import batched
+from recommender.identity.file_customers import CustomerFilter, FileCustomer
 from recommender.importing.errors import Cause, FileError, RowError
-from recommender.importing.lines import Customer, Page, Skip, kept
+from recommender.importing.lines import Page, Skip, kept
 from recommender.importing.options import Options
 from recommender.importing.reading.columns import Columns
 from recommender.importing.reading.headers import KNOWN
 from recommender.importing.reading.orders import continued, unfolded
-from recommender.importing.reading.people import Doorkeeper, People
+from recommender.importing.reading.people import People, owner_of_damaged_row
 from recommender.importing.reading.references import References
 from recommender.importing.reading.rows import RowReader, implied_kind
 from recommender.importing.reading.words import bare, event_of, is_blank
@@ -70,15 +71,18 @@ class Reader:
         page = Page(len(rows), rows[-1][0], self._people.meet(present))
         customers = self._people.known
         products = self._references.find(set(map(product, grid)))
-        door = Doorkeeper.of(filter(None, map(customers.get, present)), map(bare, map(self._order, grid)))
+        owners = [customers.get(cells) or owner_of_damaged_row(cells) for cells in present]
+        orders = map(bare, map(self._order, grid))
+        opted_out = CustomerFilter.of(owners, orders, names_accounts=bool(self._options.users))
         for number, cells in rows:
             customer, keys = customers.get(who(cells)), products.get(product(cells))
             try:
                 if not (customer and keys and len(cells) == width):
                     raise self._fault(cells, has_product=bool(keys))
-                read(number, cells, customer, keys, door, page)
+                read(number, cells, customer, keys, opted_out, page)
             except RowError as error:
-                page.skips.append(self._skip(number, cells, error, customer or Customer("", ""), door))
+                owner = customer or owner_of_damaged_row(who(cells))
+                page.skips.append(self._skip(number, cells, error, owner, opted_out))
         return page
 
     def _fault(self, cells: list[str], *, has_product: bool) -> RowError:
@@ -90,8 +94,13 @@ class Reader:
         return RowError(Cause.NO_PRODUCT if is_blank(reference) else Cause.UNKNOWN_PRODUCT, reference)
 
     def _skip(
-        self, number: int, cells: list[str], error: RowError, customer: Customer, door: Doorkeeper | None
+        self,
+        number: int,
+        cells: list[str],
+        error: RowError,
+        customer: FileCustomer,
+        opted_out: CustomerFilter | None,
     ) -> Skip:
-        if error.cause == Cause.OPTED_OUT or (door and door.knows(customer)):
+        if error.cause == Cause.OPTED_OUT or (opted_out and opted_out.has_opted_out(customer)):
             return Skip(number, Cause.OPTED_OUT.value, "", "", "")
         return Skip(number, error.cause.value, error.value, customer.person, kept(cells))

@@ -1,10 +1,8 @@
-"""Who a file's customers are, and which of them must stay out."""
+"""Who a file's customers are."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
 
 from django.contrib.auth import get_user_model
 from django.core.exceptions import ValidationError
@@ -13,10 +11,10 @@ from django.db.models.functions import Lower
 from django.utils.translation import gettext as _
 
 from recommender.core.db import batched
-from recommender.identity.opt_outs import OptOutFilter
+from recommender.identity.addresses import is_address
+from recommender.identity.file_customers import FileCustomer
 from recommender.identity.visitors import VISITOR_PREFIX, customer_key
 from recommender.importing.errors import FileError, RowError
-from recommender.importing.lines import Customer
 from recommender.importing.reading.columns import Columns
 from recommender.importing.reading.words import id_of
 from recommender.models import VisitorLink
@@ -33,36 +31,51 @@ class People:
     def __init__(self, columns: Columns, field: str) -> None:
         self._accounts = _Accounts(field) if field else None
         self._zero_is_guest = columns.has_any("email", "status")  # as in WooCommerce
-        self.known: dict[Cells, Customer] = {}  # those with a damaged id are missing
+        self.known: dict[Cells, FileCustomer] = {}  # those with a damaged id are missing
 
-    def meet(self, cells: set[Cells]) -> set[Customer]:
-        """Makes these known, and forgets others if there are many. Gives the new ones who have an account."""
+    def meet(self, cells: set[Cells]) -> set[FileCustomer]:
+        """Makes these known, and forgets others if there are many. Gives the new ones who need a link."""
         if len(self.known) > _MEMORY:
             self.known = {}
         new = self._matched({pair: one for pair in cells.difference(self.known) if (one := self._read(pair))})
         self.known |= new
-        return {customer for customer in new.values() if customer.name != customer.person}
+        return {customer for customer in new.values() if customer.needs_link}
 
-    def _matched(self, customers: dict[Cells, Customer]) -> dict[Cells, Customer]:
-        people = _joined(name for name, _ in customers.values() if name.startswith(VISITOR_PREFIX))
+    def _matched(self, customers: dict[Cells, FileCustomer]) -> dict[Cells, FileCustomer]:
+        people = _joined(one.name for one in customers.values() if one.name.startswith(VISITOR_PREFIX))
         if accounts := self._accounts:
             asked = {
-                name: accounts.choose(name, email) for (_, email), (name, _) in customers.items() if name
+                one.name: accounts.choose(one.name, email)
+                for (_, email), one in customers.items()
+                if one.name
             }
             found = accounts.find(set(asked.values()))
             people |= {name: found[text] for name, text in asked.items() if text in found}
         if people:
-            return {pair: Customer(name, people.get(name, name)) for pair, (name, _) in customers.items()}
+            return {
+                pair: one._replace(person=people.get(one.name, one.name)) for pair, one in customers.items()
+            }
         return customers
 
-    def _read(self, cells: Cells) -> Customer | None:
+    def _read(self, cells: Cells) -> FileCustomer | None:
         try:
             name = id_of(cells[0])
             if not name or name.lower() in _GUESTS or (name == "0" and self._zero_is_guest):
                 name = id_of(cells[1]).lower()
         except RowError:
             return None
-        return Customer(name, name)
+        return FileCustomer(name, name, _address(cells[1]) or _address(name))
+
+
+def owner_of_damaged_row(cells: Cells) -> FileCustomer:
+    """Returns the customer of a row whose id cannot be read. Their address still says whose row it is."""
+    address = _address(cells[1])[:KEY_LENGTH]
+    return FileCustomer(address, address, address)
+
+
+def _address(cell: str) -> str:
+    text = cell.strip()
+    return text.lower() if is_address(text) and text.isprintable() else ""
 
 
 def _joined(visitors: Iterable[str]) -> dict[str, str]:
@@ -99,37 +112,3 @@ class _Accounts:
             if "\0" not in text and not (isinstance(value, int) and abs(value) >= 2**63):
                 return value
         return None
-
-
-@dataclass(frozen=True)
-class Doorkeeper:
-    """`OptOutFilter`, for each of the keys under which a file's customer may have been erased."""
-
-    gate: OptOutFilter
-
-    @classmethod
-    def of(cls, customers: Iterable[Customer], orders: Iterable[str]) -> "Doorkeeper | None":
-        """None if all may come in."""
-        gate = OptOutFilter.of((key for customer in customers for key in _keys(customer)), orders)
-        return cls(gate) if gate.people or gate.orders else None
-
-    def admits(self, customer: Customer, time: datetime, order: str | None) -> bool:
-        return all(self.gate.admits(key, time, order) for key in _keys(customer))
-
-    def knows(self, customer: Customer) -> bool:
-        return any(key in self.gate.people for key in _keys(customer))
-
-
-def link(customers: Iterable[Customer]) -> None:
-    """Once an account is deleted its id in a file matches nothing. Erasing follows this link to that id."""
-    for batch in batched({_alias(name): person for name, person in customers}.items()):
-        VisitorLink.objects.filter(visitor__in=dict(batch)).delete()
-        VisitorLink.objects.bulk_create(VisitorLink(visitor=alias, person=person) for alias, person in batch)
-
-
-def _keys(customer: Customer) -> tuple[str, ...]:
-    return *customer, _alias(customer.name)
-
-
-def _alias(name: str) -> str:
-    return f"file:{name}"[:KEY_LENGTH]

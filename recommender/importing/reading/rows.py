@@ -5,14 +5,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from recommender.engine.terms import Kind
+from recommender.identity.file_customers import CustomerFilter, FileCustomer
 from recommender.importing.errors import Cause, RowError
-from recommender.importing.lines import CANCELLED, RETURN, Customer, Page, kept, moment, stamp, storage_zone
+from recommender.importing.lines import CANCELLED, RETURN, Page, kept, moment, stamp, storage_zone
 from recommender.importing.options import Options
 from recommender.importing.reading import headers
 from recommender.importing.reading.amounts import SALE_ROLES, Amounts, Sale
 from recommender.importing.reading.columns import Columns
 from recommender.importing.reading.dates import CLOCK, Dates
-from recommender.importing.reading.people import Doorkeeper
 from recommender.importing.reading.references import Keys
 from recommender.importing.reading.words import clean, event_of, id_of, is_blank, is_cancelled
 from recommender.importing.tables import Table, plain
@@ -80,19 +80,19 @@ class RowReader:
         self,
         number: int,
         cells: list[str],
-        customer: Customer,
+        customer: FileCustomer,
         keys: Keys,
-        door: Doorkeeper | None,
+        opted_out: CustomerFilter | None,
         page: Page,
     ) -> None:
         """Adds to the page, or raises `RowError`."""
         date, clock, order, review = self._own_cells(cells)
         rating, kind, cancelled, sale = self._meaning(self._meaning_cells(cells))
-        (name, person), (product, variant), (time, day) = customer, keys, self._time(date, clock)
+        (name, person, _address), (product, variant), (time, day) = customer, keys, self._time(date, clock)
         order = (order and sale is not _NO_SALE and self._id(order)) or None
         if not (person or order):
             raise RowError(Cause.NO_CUSTOMER)
-        if door and not door.admits(customer, moment(time), order):
+        if opted_out and not opted_out.admits(customer, moment(time), order):
             raise RowError(Cause.OPTED_OUT)
         if rating is not None and person:
             page.ratings.append(

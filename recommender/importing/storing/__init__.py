@@ -6,9 +6,9 @@ from decimal import Decimal
 
 from recommender.core.db import analyze, insert
 from recommender.engine.terms import Kind
+from recommender.identity.file_customers import extend_opt_outs, link_customers, repeat_erasures
 from recommender.importing.errors import Cause
 from recommender.importing.lines import CANCELLED, RETURN, Line, Skip
-from recommender.importing.reading.people import link
 from recommender.importing.report import Report
 from recommender.importing.stage import Stage
 from recommender.importing.storing.ratings import Ratings, save_ratings
@@ -28,11 +28,23 @@ def store(stage: Stage, report: Report) -> Iterator[int]:
     yield from _store_events(stage, report)
     yield from _store_returns(stage, report)
     yield from _store_ratings(stage, report)
-    for customers in stage.matched(_STEP):
-        report.accounts += len(customers)
+    yield from _store_customers(stage, report)
+
+
+def _store_customers(stage: Stage, report: Report) -> Iterator[int]:
+    """Records which ids, addresses and accounts are one person, and applies their opt-outs to all of them."""
+    matched_names: set[str] = set()
+    for customers in stage.customers(_STEP):
+        matched_names.update(customer.name for customer in customers if customer.has_account)
         if report.batch:
-            link(customers)
+            link_customers(customers, report.batch)
         yield 0
+    report.accounts = len(matched_names)
+    if report.batch:
+        for customers in stage.customers(_STEP):
+            extend_opt_outs(customers)
+            yield 0
+        repeat_erasures(report.batch, since=stage.created)
 
 
 def _store_events(stage: Stage, report: Report) -> Iterator[int]:

@@ -3,7 +3,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from recommender.management.people import add_person_argument
+from recommender.identity.people import Subject, person_for_access
+from recommender.management.people import add_person_argument, warn_of_left_out
 from recommender.privacy import export_person
 
 
@@ -14,4 +15,5 @@ class Command(BaseCommand):
         add_person_argument(parser)
 
     def handle(self, *, customer: str, **options: Any) -> str:
+        warn_of_left_out(self, person_for_access(Subject.of(customer)).possible_keys)
         return json.dumps(export_person(customer), indent=2)

@@ -3,8 +3,10 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 
 from recommender.conf import conf
-from recommender.management.people import add_person_argument
+from recommender.identity.people import Subject, person_for_opt_out
+from recommender.management.people import add_person_argument, warn_of_left_out
 from recommender.privacy import forget
+from recommender.privacy.uploads import discard_uploads
 
 
 class Command(BaseCommand):
@@ -14,7 +16,10 @@ class Command(BaseCommand):
         add_person_argument(parser)
 
     def handle(self, *, customer: str, verbosity: int, **options: Any) -> None:
-        if not (erased := forget(customer)):
+        warn_of_left_out(self, person_for_opt_out(Subject.of(customer)).possible_keys)
+        erased = forget(customer)
+        discard_uploads()
+        if not erased:
             self.stderr.write(f"We hold nothing on {customer!r}. An account's key looks like 'user:42'.")
         elif verbosity:
             self.stdout.write(

@@ -1,0 +1,68 @@
+"""Who uses an e-mail address. It may stand for one person, for a family, or for nobody in particular."""
+
+import re
+from dataclasses import dataclass, field
+
+from django.db.models.functions import Lower
+
+from recommender.identity.accounts import accounts_with_addresses
+from recommender.identity.visitors import customer_key
+from recommender.models import AddressLink, Event, OptOut, Rating
+
+# An address that more of a file's ids have is a placeholder, such as the one that a till enters.
+MAX_IDS_PER_ADDRESS = 5
+
+_ADDRESS = re.compile(r"[^@\s]+@[^@\s]+")
+
+
+def is_address(text: str) -> bool:
+    return "@" in text and _ADDRESS.fullmatch(text) is not None
+
+
+def address_digest(address: str) -> str:
+    """Returns the hash that stands for an address in any letter case. Its opt-out has the same one."""
+    return OptOut.digest_of(address.lower())
+
+
+@dataclass
+class AddressUsers:
+    """The keys that are known to go with one address."""
+
+    digest: str
+    spellings: set[str] = field(default_factory=set)  # the address itself, where it is used as a key
+    file_ids: set[str] = field(default_factory=set)
+    accounts: set[str] = field(default_factory=set)
+
+    @property
+    def is_placeholder(self) -> bool:
+        return len(self.file_ids) > MAX_IDS_PER_ADDRESS
+
+
+def users_of_address(digest: str, address: str = "") -> AddressUsers:
+    """Returns the keys that files have given this address and, if it is known in clear, its accounts."""
+    users = AddressUsers(digest)
+    for person, is_account in AddressLink.objects.filter(digest=digest).values_list("person", "is_account"):
+        if is_account:
+            users.accounts.add(person)
+        elif address_digest(person) == digest:
+            users.spellings.add(person)
+        else:
+            users.file_ids.add(person)
+    if address:
+        users.accounts.update(customer_key(user) for user in accounts_with_addresses([address]))
+        users.spellings.update([address, address.lower()])
+    # A shop may use the address as its accounts' key.
+    users.spellings -= users.accounts
+    return users
+
+
+def stored_spellings(address: str) -> set[str]:
+    """Returns each letter case in which events or ratings have this address as their key.
+
+    It finds the keys that a shop passed to `track` or the API, which have no link. No index serves it.
+    """
+    spellings: set[str] = set()
+    for model in (Event, Rating):
+        rows = model.objects.alias(lowered=Lower("person")).filter(lowered=address.lower())
+        spellings.update(rows.values_list("person", flat=True).distinct())
+    return spellings
