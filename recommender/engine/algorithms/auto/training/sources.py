@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
 
 from recommender.engine.algorithms.auto.event_clock import basket_ids
 from recommender.engine.algorithms.auto.features.embeddings import Embedding
@@ -72,14 +73,15 @@ def svd_factors(matrix: Sparse) -> Floats:
 
     The factors are shrunk, so that their dot products approximate a ridge regression between columns.
     """
-    vectors = np.random.default_rng(0).standard_normal((matrix.shape[1], _FACTORS + 16), np.float32)
-    for _ in range(4):
-        vectors = matrix.T @ (matrix @ vectors)
-        values, rotation = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
-        values = np.maximum(values, values[-1] * 1e-6 + 1e-20)
-        vectors = vectors @ (rotation / np.sqrt(values)).astype(np.float32)
-    energy = np.sqrt(values[-_FACTORS:])
-    return vectors[:, -_FACTORS:] * np.sqrt(energy / (energy + energy[0])).astype(np.float32)
+    factors = np.zeros((matrix.shape[1], _FACTORS), np.float32)
+    if not matrix.nnz:
+        return factors
+    rank = min(_FACTORS, *matrix.shape)
+    _, singular_values, components = randomized_svd(matrix, rank, n_iter=3, random_state=0)
+    energy = singular_values**2
+    penalty = max(energy[-1], 1e-3 * energy[0])
+    factors[:, :rank] = components.T * np.sqrt(energy / (energy + penalty))
+    return factors
 
 
 @dataclass(frozen=True, eq=False)
