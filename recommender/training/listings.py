@@ -10,6 +10,7 @@ from recommender.catalog import get_catalog
 from recommender.core.db import atomic, batched
 from recommender.core.errors import log_errors
 from recommender.core.products import by_key, key_of, parent_key, reference_of
+from recommender.engine.text.markup import plain_text
 from recommender.models import Listing
 
 _DESCRIBED = ("parent", "reference", "title", "text", "brand", "category_lines", "price", "listed")
@@ -73,7 +74,7 @@ def _listing(product: Any, added: datetime | None) -> Listing:
         parent="" if parent == key else parent,
         reference=reference_of(product),
         title=item.title,
-        text=item.text[: Listing.MAX_TEXT],
+        text=plain_text(item.text)[: Listing.MAX_TEXT],
         brand=item.brand,
         category_lines=Listing.lines(item.categories),
         price=None if item.price is None else float(item.price),

@@ -37,7 +37,8 @@ class Content(Algorithm):
 
 def fit_content(data: Dataset, neighbour_count: int, progress: Progress) -> ItemKNNScorer:
     """Finds each product's neighbours by the cosine of their TF-IDF keyword vectors."""
-    from recommender.engine.text.vectors import product_vectors, text_neighbours
+    from recommender.engine.text.tf_idf import text_neighbours
+    from recommender.engine.text.vectors import product_vectors
 
     progress(0.0, "Extracting keywords")
     vectors = product_vectors(data)

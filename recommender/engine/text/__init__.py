@@ -1,4 +1,5 @@
-"""From product texts to words, RAKE keywords and TF-IDF vectors, with no download.
+"""From product texts to words, terms, RAKE keywords and TF-IDF vectors, with no download.
 
-`words` needs the standard library alone. `keywords` and `vectors` load nltk and scipy, so are for fitting.
+`markup`, `words` and `terms` need the standard library alone, so serving may use them. The other modules
+load nltk, scipy or scikit-learn, and are for training.
 """

@@ -12,20 +12,23 @@ _ENDING = re.compile("[\u3041-\u3096]{1,2}")  # so few hiragana are a particle o
 
 
 def keywords(texts: Iterable[str], language: str = "en") -> list[str]:
-    """The distinct key phrases of the texts, best first, in the spelling that came first."""
-    rules, spelling = language_of(language), dict[str, str]()
+    """Returns the distinct key phrases of the texts, best first, in the spelling that came first."""
+    rules = language_of(language)
+    spelling: dict[str, str] = {}  # by stem
 
-    def roots(text: str) -> list[str]:
+    def stems(text: str) -> list[str]:
         written = _content_words(tokens(text), rules)
-        found = [rules.root(word) for word in written]
-        for root, word in zip(found, written, strict=True):
-            spelling.setdefault(root, word)
+        found = [rules.stem(word) for word in written]
+        for stem, word in zip(found, written, strict=True):
+            spelling.setdefault(stem, word)
         return found
 
-    rake = Rake(stopwords={BREAK}, punctuations={BREAK}, word_tokenizer=roots)
+    rake = Rake(stopwords={BREAK}, punctuations={BREAK}, word_tokenizer=stems)
     rake.extract_keywords_from_sentences(list(texts))
-    phrases = dict.fromkeys(rake.get_ranked_phrases())
-    return [" ".join(spelling.get(root, root) for root in phrase.split()) for phrase in phrases]
+    phrases = []
+    for stemmed in dict.fromkeys(rake.get_ranked_phrases()):
+        phrases.append(" ".join(spelling.get(stem, stem) for stem in stemmed.split()))
+    return phrases
 
 
 def _content_words(words: list[str], rules: Language) -> list[str]:

@@ -1,4 +1,4 @@
-"""What keywords need to know of a language: its stop words, negations and word roots."""
+"""What is known of a language: its stop words, negations and stemmer."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -50,14 +50,14 @@ _STEMMERS = {
 class Language:
     stop_words: frozenset[str]
     negations: frozenset[str]
-    root: Callable[[str], str]
+    stem: Callable[[str], str]
 
 
 @cache
 def language_of(code: str) -> Language:
-    """The language of an ISO 639-1 code. In one that is unknown, every word counts as it stands."""
+    """Returns the language of an ISO 639-1 code. In one that is unknown, every word counts as it stands."""
     negations = frozenset(_NEGATIONS.get(code, "").split())
     listed = _STOP_WORDS.get(code, "").split() or stopwordsiso.stopwords(code)
     stop_words = frozenset({*listed, *_QUANTITY_WORDS.split(), *negations})
-    root = lru_cache(100_000)(SnowballStemmer(_STEMMERS[code]).stem) if code in _STEMMERS else str
-    return Language(stop_words, negations, root)
+    stem = lru_cache(100_000)(SnowballStemmer(_STEMMERS[code]).stem) if code in _STEMMERS else str
+    return Language(stop_words, negations, stem)

@@ -1,7 +1,5 @@
 """Builds the feature store as it would have been at any moment of a shop's history."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from recommender.engine.algorithms.auto.event_clock import event_clock, events_since
@@ -16,7 +14,9 @@ from recommender.engine.algorithms.auto.training.sources import (
 )
 from recommender.engine.data import Dataset
 from recommender.engine.items.index import has_repeats
-from recommender.engine.text.vectors import product_vectors, text_neighbours
+from recommender.engine.text.languages import language_of
+from recommender.engine.text.terms import product_terms
+from recommender.engine.text.tf_idf import TfIdf, text_neighbours
 
 
 class FeatureBuilder:
@@ -25,8 +25,11 @@ class FeatureBuilder:
     def __init__(self, data: Dataset, horizon: float) -> None:
         self.data = data
         self.horizon = horizon
-        # Reviews are left out, or a store would know words that were written after its moment.
-        tf_idf = product_vectors(replace(data, reviews=()))
+        language = language_of(data.language)
+        documents = (product_terms(one, language.stop_words, language.stem) for one in data.products)
+        tf_idf = TfIdf.of(documents).vectors
+        # A term that only one product has adds nothing to any cosine.
+        tf_idf = tf_idf[:, tf_idf.getnnz(axis=0) > 1]
         embeddings = tf_idf @ svd_factors(tf_idf)
         self.text_embeddings = embeddings / np.maximum(
             np.linalg.norm(embeddings, axis=1, keepdims=True), 1e-9

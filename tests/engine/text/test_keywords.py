@@ -1,11 +1,9 @@
-import numpy as np
 import pytest
 
 from recommender.engine.data import Dataset, Events, Product, Review
-from recommender.engine.text import vectors
 from recommender.engine.text.keywords import keywords
-from recommender.engine.text.vectors import product_vectors, text_neighbours, tf_idf
-from recommender.engine.text.words import words
+from recommender.engine.text.tf_idf import text_neighbours
+from recommender.engine.text.vectors import product_vectors
 
 
 def catalogue(*titles, **rest):
@@ -62,22 +60,3 @@ def test_reviews_describe_products_that_have_no_name():
         Review(2, 0, "These strings last"),
     ]
     assert text_neighbours(product_vectors(catalogue("", "", "", reviews=reviews)), 1).neighbour[0, 0] == 2
-
-
-def test_tf_idf_by_hand():
-    first = tf_idf([["a", "a", "b", "all"], ["b", "all"], ["all"]]).toarray()[0]
-    weights = np.array([2 * np.log(3), np.log(3 / 2), 0])
-    np.testing.assert_allclose(first[:3], weights / np.linalg.norm(weights), rtol=1e-6)
-
-
-def test_common_words_cost_a_bounded_time_and_rare_ones_still_match(monkeypatch):
-    monkeypatch.setattr(vectors, "_WORK", 1000)
-    matrix = tf_idf([[f"half {n % 2}", f"pair {n // 2}"] for n in range(1000)])
-    table = text_neighbours(matrix, 1000)
-    assert (table.neighbour[:, 0] == np.arange(1000) ^ 1).all()
-    assert np.count_nonzero(table.weight, axis=1).max() <= 101
-
-
-@pytest.mark.parametrize("text", ["<" * 50_000, "<script" * 9000, "1." * 30_000, "1" * 50_000 + "a"])
-def test_a_long_odd_text_has_few_words(text):
-    assert len(words(text)) <= 1

@@ -1,0 +1,42 @@
+"""What a shop with no history finds alike, both among its trained products and for a new one."""
+
+import numpy as np
+import pytest
+
+from recommender.engine.algorithms.auto import Auto
+from recommender.engine.data import Dataset, Events, Product
+from recommender.engine.items.text_index import TextIndex
+from recommender.engine.model import Model
+from recommender.engine.query import Query
+from recommender.engine.terms import Purpose
+
+# In each catalogue, the first title belongs with the third.
+CATALOGUES = {
+    "german": ["Wanderrucksack", "Gartenschlauch", "Schulrucksack blau", "Stehlampe"],
+    "dutch": ["Regenjas", "Tuinslang", "Kinderregenjas", "Bureaulamp"],
+    "thai": ["แก้วกาแฟเซรามิก", "ร่มกันฝน", "แก้วกาแฟสแตนเลส", "โคมไฟตั้งโต๊ะ"],
+    "chinese": ["不锈钢保温杯", "折叠雨伞", "儿童保温杯", "台灯"],
+    "korean": ["남성등산화", "접이식우산", "여성등산화", "책상"],
+    "initials": ["B&Q drill", "Q&B lamp", "B&Q saw", "Rug"],
+    "digit in a brand": ["3M tape", "2M lamp", "3M hooks", "Rug"],
+    "model": ["Pacer 7 strap", "Pacer 8 dock", "Pacer 7 charger", "Pacer 9 film"],
+}
+
+
+@pytest.mark.parametrize("titles", CATALOGUES.values(), ids=CATALOGUES)
+def test_the_product_that_names_the_same_thing_is_the_most_similar(titles):
+    products = [Product(title, title) for title in titles]
+    model = Model.fit(Auto(), Dataset(products, Events.of(), 0))
+    (similar,) = model.rank([Query(Purpose.SIMILAR, 0, context=np.array([0]))])
+    assert similar.product[0] == 2
+
+    like_a_new_one, _ = TextIndex.of(products[1:]).like(products[0], 1)
+    assert like_a_new_one.tolist() == [1]
+
+
+def test_shared_markup_makes_nothing_alike_and_hides_nothing():
+    styles = "<style>" + ".box {margin: auto}" * 1000 + "</style>"
+    texts = [f"{styles}<p>Linen apron</p>", f"{styles}<p>Brass lamp</p>", "An apron of linen", "Wool rug"]
+    products = [Product(str(number), text=text) for number, text in enumerate(texts)]
+    alike, _ = TextIndex.of(products).like(products[0], 4)
+    assert alike.tolist() == [0, 2]
