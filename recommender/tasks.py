@@ -8,7 +8,7 @@ from recommender.core.errors import log_errors
 from recommender.models import ModelVersion, Run
 from recommender.schedule import start_training, ticks
 from recommender.schedule.broker import TIME_LIMITS, send
-from recommender.training.turns import is_going_on, is_training, next_run, queued_versions
+from recommender.training.run_queue import is_run_in_progress, is_training, next_run, queued_versions
 
 # These replace the shop's defaults. With late acknowledgement, a broker would deliver a long training again.
 _OPTIONS = {"ignore_result": True, "acks_late": False, **TIME_LIMITS}
@@ -38,9 +38,9 @@ def run(task: Task, pk: int) -> None:
     waiting = Run.objects.filter(pk=pk, status=Run.Status.WAITING).first()
     if waiting is None:
         return
-    ticks.tidy_imports()
+    ticks.clean_up_imports()
     dispatch = None if _is_eager(task) else partial(_dispatch_version, task)
-    if try_to_execute(waiting, hand_out=dispatch):
+    if try_to_execute(waiting, dispatch=dispatch):
         _start_next_run(task)
 
 
@@ -62,7 +62,7 @@ def _dispatch_version(task: Task, version: ModelVersion) -> None:
 
 def _start_next_run(task: Task) -> None:
     waiting = next_run()
-    if waiting and not is_going_on():
+    if waiting and not is_run_in_progress():
         _call(task, run, waiting.pk)
 
 

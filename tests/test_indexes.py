@@ -8,7 +8,7 @@ from recommender.engine.terms import Kind
 from recommender.models import Event, Rating
 from recommender.tracking import pages, repeats
 from recommender.training.dataset import read_snapshot
-from recommender.training.watermarks import Watermark, find_new_rows
+from recommender.training.watermarks import IdWatermark, find_new_rows
 
 pytestmark = pytest.mark.skipif(connection.vendor != "sqlite", reason="The others plan by their statistics.")
 
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(connection.vendor != "sqlite", reason="The other
         lambda view: pages.note_reading(view.person, view.product, 5),
         repeats.is_stored,
         lambda view: read_snapshot(
-            find_new_rows(Event, Watermark(view.pk - 1)), find_new_rows(Rating, Watermark())
+            find_new_rows(Event, IdWatermark(view.pk - 1)), find_new_rows(Rating, IdWatermark())
         ),
     ],
     ids=["reading time", "a view that waited", "refresh"],

@@ -16,8 +16,8 @@ from recommender.admin.algorithms import PURPOSE_NAMES, serving_version, title_o
 from recommender.admin.base import Section
 from recommender.core.algorithm_config import algorithm_paths
 from recommender.models import ModelVersion, Placement, Preferences, Run
-from recommender.training.plans import recipes_of
-from recommender.training.turns import fail_dead_runs
+from recommender.training.plans import configs_of
+from recommender.training.run_queue import fail_dead_runs
 from recommender.training.versions import make_live
 
 Status = ModelVersion.Status
@@ -87,7 +87,7 @@ def start(section: Section, request: HttpRequest) -> HttpResponse:
     algorithm = request.POST.get("algorithm")
     if algorithm and algorithm not in algorithm_paths():
         return HttpResponseBadRequest()
-    run = schedule.start_training(recipes_of(algorithm) if algorithm else None)
+    run = schedule.start_training(configs_of(algorithm) if algorithm else None)
     section.log_addition(request, run, str(_("Started training.")))
     section.message_user(request, _("Training has started. You can leave this page."), messages.SUCCESS)
     if url_has_allowed_host_and_scheme(back := request.POST.get("next", ""), allowed_hosts=None):

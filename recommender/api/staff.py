@@ -18,7 +18,7 @@ from recommender.models import Run
 from recommender.reports import totals
 from recommender.reports.days import EARLIEST, MOST_DAYS, ONE_DAY, USUAL_DAYS, Period, today
 from recommender.reports.figures import Figures
-from recommender.training.turns import fail_dead_runs
+from recommender.training.run_queue import fail_dead_runs
 
 _RUNS_SHOWN = 20
 

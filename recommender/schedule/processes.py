@@ -15,13 +15,13 @@ from django.db import connections
 from recommender.core.db import our_connection
 from recommender.core.locks import is_held
 from recommender.models import Run
-from recommender.training.turns import describe_error, finish, lock_of
+from recommender.training.run_queue import describe_error, finish_run, lock_name
 
 _TRAINER = Path(__file__).with_name("trainer.py")
 
 
 def spawn(run: Run) -> None:
-    if is_held(lock_of(run)):
+    if is_held(lock_name(run)):
         return
     if not _settings_module() or getattr(our_connection(), "is_in_memory_db", bool)():
         Thread(target=_execute_here, args=(run,)).start()  # no other process could find this shop
@@ -32,19 +32,19 @@ def spawn(run: Run) -> None:
         )
         assert process.stdin
         with process.stdin as pipe:
-            json.dump(_brief(run), pipe, default=str)
+            json.dump(_job_description(run), pipe, default=str)
     except OSError as error:
-        finish(run, f"The trainer could not be started. {describe_error(error)}")
+        finish_run(run, f"The trainer could not be started. {describe_error(error)}")
     else:
-        Thread(target=_see_off, args=(process, run), daemon=True).start()
+        Thread(target=_watch_process, args=(process, run), daemon=True).start()
 
 
 def _execute_here(run: Run) -> None:
-    from recommender.schedule.ticks import tidy_imports
+    from recommender.schedule.ticks import clean_up_imports
     from recommender.training.runs import execute
 
     try:
-        tidy_imports()
+        clean_up_imports()
         execute(Run.objects.get(pk=run.pk))
     finally:
         connections.close_all()
@@ -61,7 +61,7 @@ def _python() -> str:
     return shutil.which("python3", path=sysconfig.get_path("scripts")) or "python3"
 
 
-def _brief(run: Run) -> dict[str, object]:
+def _job_description(run: Run) -> dict[str, object]:
     """What may differ from the settings module by now, as it does in a test."""
     return {
         "run": run.pk,
@@ -74,9 +74,9 @@ def _brief(run: Run) -> dict[str, object]:
     }
 
 
-def _see_off(process: subprocess.Popen, run: Run) -> None:
+def _watch_process(process: subprocess.Popen, run: Run) -> None:
     if code := process.wait():
         try:
-            finish(run, f"The trainer stopped with exit code {code}. The server's log may say why.")
+            finish_run(run, f"The trainer stopped with exit code {code}. The server's log may say why.")
         finally:
             connections.close_all()

@@ -12,9 +12,9 @@ from recommender.schedule import broker, processes
 from recommender.training.plans import plan, plan_comparison
 
 
-def start_training(recipes: Iterable[AlgorithmConfig] | None = None) -> Run:
-    """A run of these recipes, or a full training. It starts when the runs before it have ended."""
-    return _start(plan(recipes))
+def start_training(configs: Iterable[AlgorithmConfig] | None = None) -> Run:
+    """A run of these configs, or a full training. It starts when the runs before it have ended."""
+    return _start(plan(configs))
 
 
 def start_comparison(algorithms: Iterable[str] | None = None) -> Run:
@@ -25,9 +25,9 @@ def start_comparison(algorithms: Iterable[str] | None = None) -> Run:
 def _start(run: Run) -> Run:
     """Asking again for what is still waiting gives the run that waits."""
     earlier = Run.objects.filter(status=Run.Status.WAITING, kind=run.kind, pk__lt=run.pk)
-    if twin := next((one for one in earlier if _work(one) == _work(run)), None):
+    if duplicate := next((one for one in earlier if _work(one) == _work(run)), None):
         run.delete()
-        run = twin
+        run = duplicate
     transaction.on_commit(partial(_dispatch, run), our_connection().alias)
     return run
 

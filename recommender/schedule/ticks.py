@@ -15,23 +15,23 @@ from recommender.reports.totals import roll_up
 from recommender.schedule.timetable import TICK, next_training
 from recommender.tracking import backlog
 from recommender.training.missing_models import configs_to_train
-from recommender.training.plans import needed_recipes, plan
-from recommender.training.turns import fail_dead_runs
+from recommender.training.plans import needed_configs, plan
+from recommender.training.run_queue import fail_dead_runs
 
 _REFRESH = "refresh"
-_SLACK = timedelta(seconds=10)  # ticks do not come on the second
+_TICK_JITTER = timedelta(seconds=10)  # ticks do not come on the second
 
 
 def tick() -> None:
     """Does the chores, and plans any training that is due. The caller sees to the runs that wait."""
     with suppress(BusyError), locked(TICK):
         Bookmark.write(TICK, timezone.now())
-        for task, chore in _CHORES.items():
+        for task, job in _JOBS.items():
             with log_errors(task):
-                chore()
+                job()
 
 
-def tidy_imports() -> None:
+def clean_up_imports() -> None:
     """Comes before every training as well, so that no model learns half of an import that was killed."""
     from recommender.importing import tidy
 
@@ -49,7 +49,7 @@ def _plan_training() -> None:
     if not configs:
         return
     last_full = Run.objects.filter(kind=Run.Kind.FULL).first()
-    if last_full and last_full.status == Run.Status.FAILED and set(configs) == set(needed_recipes()):
+    if last_full and last_full.status == Run.Status.FAILED and set(configs) == set(needed_configs()):
         plan()  # a full training also makes the segments, which the failed one may not have reached
     else:
         plan(configs)
@@ -57,7 +57,7 @@ def _plan_training() -> None:
 
 def _refresh() -> None:
     now, last = timezone.now(), Bookmark.read(_REFRESH)
-    if last is None or now + _SLACK >= last + timedelta(minutes=conf.refresh_minutes):
+    if last is None or now + _TICK_JITTER >= last + timedelta(minutes=conf.refresh_minutes):
         from recommender.training.refresh import refresh
 
         with suppress(BusyError):
@@ -65,10 +65,10 @@ def _refresh() -> None:
             Bookmark.write(_REFRESH, now)
 
 
-_CHORES = {
+_JOBS = {
     "store the backlog": backlog.flush,
     "look for dead runs": fail_dead_runs,
-    "clear up after imports": tidy_imports,
+    "clear up after imports": clean_up_imports,
     "plan a training": _plan_training,
     "refresh the models": _refresh,
     "roll up the totals": roll_up,

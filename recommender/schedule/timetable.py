@@ -7,11 +7,11 @@ from django.utils import timezone
 
 from recommender.core.locks import is_held
 from recommender.models import Bookmark, Preferences, Run
-from recommender.training.turns import fail_dead_runs, is_training
+from recommender.training.run_queue import fail_dead_runs, is_training
 
 TICK = "tick"
 
-_SILENCE = timedelta(minutes=30)
+_OVERDUE_AFTER = timedelta(minutes=30)
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def status() -> Status:
     last_fired = Bookmark.read(TICK)
     if last_fired is None:
         return Status(None, next_training(), is_overdue=True)
-    is_silent = last_fired < timezone.now() - _SILENCE
+    is_silent = last_fired < timezone.now() - _OVERDUE_AFTER
     # A lone worker that is training takes no ticks meanwhile.
     return Status(last_fired, next_training(), is_silent and not (is_held() or is_training()))
 

@@ -31,7 +31,7 @@ def save(version: ModelVersion, model: Model, id_gaps: dict[str, Any] | None = N
 
     `id_gaps` says which rows the model has not seen: see `training.watermarks`.
     """
-    files = _Files(version)
+    files = _VersionFiles(version)
     had = files.names() if version.manifest else set()
     arrays: set[str] = set()
 
@@ -51,7 +51,7 @@ def load(version: ModelVersion) -> Model:
     """The model, its arrays mapped from the local cache. What is not there yet is fetched and verified."""
     if version.format != FORMAT:
         raise UnusableModelError(f"It has format {version.format}, and this release reads format {FORMAT}.")
-    files = _Files(version)
+    files = _VersionFiles(version)
     tree = files.manifest()["model"]
     scorer = algorithm_class(version.algorithm).scorer
     return Model(unpack(ItemIndex, tree["shelf"], files.array), unpack(scorer, tree["scorer"], files.array))
@@ -59,7 +59,7 @@ def load(version: ModelVersion) -> Model:
 
 def load_id_gaps(version: ModelVersion) -> dict[str, Any]:
     """Returns the `id_gaps` that were saved with the model."""
-    return _Files(version).manifest()["id_gaps"]
+    return _VersionFiles(version).manifest()["id_gaps"]
 
 
 def sweep() -> None:
@@ -67,8 +67,8 @@ def sweep() -> None:
     storage, stored, needed = get_storage(), [], set()
     with suppress(FileNotFoundError):  # a folder that nothing was saved to yet
         stored = [name for name in storage.listdir("")[1] if _OUR_FILE.fullmatch(name)]
-    spared = [_Files(version).prefix for version in ModelVersion.objects.unfinished()]
-    for files in map(_Files, ModelVersion.objects.stored()):
+    spared = [_VersionFiles(version).prefix for version in ModelVersion.objects.unfinished()]
+    for files in map(_VersionFiles, ModelVersion.objects.stored()):
         try:
             needed |= {files.prefix + name for name in files.names()}
         except (UnusableModelError, KeyError):
@@ -80,7 +80,7 @@ def sweep() -> None:
 
 
 @dataclass
-class _Files:
+class _VersionFiles:
     """Versions share no stored file, so that one damaged file never takes the last good model with it."""
 
     version: ModelVersion

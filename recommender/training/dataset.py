@@ -24,7 +24,7 @@ from recommender.identity.opt_outs import objects_to_profiling
 from recommender.models import Event, Listing, Rating
 from recommender.models.base import fingerprint
 from recommender.models.events import is_kind
-from recommender.training.watermarks import NewRows, Watermark, find_new_rows
+from recommender.training.watermarks import IdWatermark, NewRows, find_new_rows
 
 _PAGE = 100_000
 _LATE_IDS_PER_QUERY = 400  # each stands in the query twice
@@ -63,12 +63,12 @@ class Snapshot:
             data = replace(data, traits=self._traits())
         return data
 
-    def news_for(self, algorithm: type[Algorithm]) -> Dataset:
+    def increment_for(self, algorithm: type[Algorithm]) -> Dataset:
         """For a refresh, with what its buyers did before where the algorithm reads that."""
-        return replace(self.data, earlier=self._earlier()) if algorithm.reads_earlier else self.data
+        return replace(self.data, earlier=self._earlier_outcomes()) if algorithm.reads_earlier else self.data
 
-    def _earlier(self) -> Events:
-        events, reader = self.data.events, _Reader(self.positions)
+    def _earlier_outcomes(self) -> Events:
+        events, reader = self.data.events, _EventReader(self.positions)
         buyers = {
             self.people[customer]: customer for customer in np.unique(events.customer[events.is_outcome])
         }
@@ -99,14 +99,14 @@ class Snapshot:
 
 def take_snapshot() -> Snapshot:
     """Reads the catalogue and the whole history."""
-    return read_snapshot(find_new_rows(Event, Watermark()), find_new_rows(Rating, Watermark()))
+    return read_snapshot(find_new_rows(Event, IdWatermark()), find_new_rows(Rating, IdWatermark()))
 
 
 def read_snapshot(events: NewRows, ratings: NewRows, first: Sequence[str] = ()) -> Snapshot:
     """Reads the catalogue and these rows. The products `first` keep their positions."""
     now = epoch(timezone.now())
     products, positions = _products(first)
-    reader = _Reader(positions)
+    reader = _EventReader(positions)
 
     for ids in batched(events.late_ids, _LATE_IDS_PER_QUERY):
         reader.read_events(counted(_without_repeats(events.before, ids)).filter(pk__in=ids), events.after)
@@ -124,7 +124,7 @@ def read_snapshot(events: NewRows, ratings: NewRows, first: Sequence[str] = ()) 
     return Snapshot(data, people, events, ratings, positions)
 
 
-def _without_repeats(taken_in: Watermark, late_ids: Sequence[int] = ()) -> QuerySet:
+def _without_repeats(taken_in: IdWatermark, late_ids: Sequence[int] = ()) -> QuerySet:
     """Returns the events, less browsing that only repeats what the model has taken in lately.
 
     Algorithms count a person once for a product, but cannot know whom an earlier refresh has counted.
@@ -169,7 +169,7 @@ def _pages(rows: QuerySet, after: int, last: int) -> Iterator[QuerySet]:
         yield rows.filter(pk__range=(first, after))
 
 
-def _columns(rows: QuerySet, watermark: Watermark, *columns: Any) -> list[tuple]:
+def _columns(rows: QuerySet, watermark: IdWatermark, *columns: Any) -> list[tuple]:
     """Returns the columns of those rows that the watermark stands for."""
     found = plain_rows(rows.filter(pk__lte=watermark.last_id).order_by("pk").values_list("pk", *columns))
     if watermark.gaps:
@@ -180,7 +180,7 @@ def _columns(rows: QuerySet, watermark: Watermark, *columns: Any) -> list[tuple]
     return list(zip(*found, strict=True))[1:]
 
 
-class _Reader:
+class _EventReader:
     def __init__(self, positions: dict[str, int]) -> None:
         self.positions = positions
         # A nameless order is a customer of its own, under a key that is not text.
@@ -188,7 +188,7 @@ class _Reader:
         self.parts = [Events.of()]
         self.orders = [np.empty(0, np.int64)]
 
-    def read_events(self, events: QuerySet, watermark: Watermark) -> None:
+    def read_events(self, events: QuerySet, watermark: IdWatermark) -> None:
         kept = Cast(F("quantity") - F("refunded"), FloatField())
         people, products, orders, *numbers = _columns(
             events, watermark, "person", "product", "order", Epoch("time"), "kind", kept, "seconds", "route"
@@ -196,7 +196,7 @@ class _Reader:
         names = "time", "kind", "quantity", "seconds", "route"
         self._add(people, products, orders, **dict(zip(names, numbers, strict=True)))
 
-    def read_ratings(self, ratings: QuerySet, watermark: Watermark) -> None:
+    def read_ratings(self, ratings: QuerySet, watermark: IdWatermark) -> None:
         people, products, time, values = _columns(
             ratings, watermark, "person", "product", Epoch("time"), "value"
         )

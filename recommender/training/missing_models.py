@@ -7,7 +7,7 @@ from django.utils import timezone
 from recommender.core.algorithm_config import AlgorithmConfig, algorithm_paths
 from recommender.models import ModelVersion, Run
 from recommender.models.training import MODEL_FORMAT
-from recommender.training.plans import needed_recipes
+from recommender.training.plans import needed_configs
 
 # The pause after one failure in a row, after two, and so on. It grows, since some failures never pass.
 _RETRY_DELAYS = (
@@ -25,7 +25,7 @@ def configs_to_train(*, on_timetable: bool) -> list[AlgorithmConfig]:
     A model of an older format is always trained again. Whatever else a placement or an A/B test lacks
     is trained only in a shop that trains `on_timetable`, and not by hand.
     """
-    needed = needed_recipes()
+    needed = needed_configs()
     configs = _configs_of_outdated_models()
     if on_timetable:
         configs = list(dict.fromkeys([*needed, *configs]))

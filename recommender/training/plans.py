@@ -9,33 +9,33 @@ from recommender.models import ModelVersion, Placement, Run
 from recommender.models.training import MODEL_FORMAT
 
 
-def needed_recipes() -> list[AlgorithmConfig]:
+def needed_configs() -> list[AlgorithmConfig]:
     """Those of the placements that are on and of the A/B tests' arms, after the fallback that all share."""
     placements = Placement.objects.filter(enabled=True)
     learnt = [one.recipe for one in placements if one.is_learnt]
     return list(dict.fromkeys([TRENDING, *learnt, *configs_under_test()]))
 
 
-def recipes_of(algorithm: str) -> list[AlgorithmConfig]:
+def configs_of(algorithm: str) -> list[AlgorithmConfig]:
     """The algorithm with its defaults and with each placement's settings, and the fallback."""
-    chosen = [recipe for recipe in needed_recipes() if recipe.algorithm == algorithm]
+    chosen = [config for config in needed_configs() if config.algorithm == algorithm]
     return list(dict.fromkeys([TRENDING, AlgorithmConfig(algorithm), *chosen]))
 
 
-def plan(recipes: Iterable[AlgorithmConfig] | None = None) -> Run:
-    """A waiting run, with a waiting version for each recipe. With no recipes it is a full training."""
-    chosen = list(dict.fromkeys(recipes or ()))
+def plan(configs: Iterable[AlgorithmConfig] | None = None) -> Run:
+    """A waiting run, with a waiting version for each config. With no configs it is a full training."""
+    chosen = list(dict.fromkeys(configs or ()))
     with atomic():
         run = Run.objects.create(kind=Run.Kind.PARTIAL if chosen else Run.Kind.FULL)
         ModelVersion.objects.bulk_create(
             ModelVersion(
                 run=run,
-                recipe=recipe.key,
-                algorithm=recipe.algorithm,
-                settings=dict(recipe.settings),
+                recipe=config.key,
+                algorithm=config.algorithm,
+                settings=dict(config.settings),
                 format=MODEL_FORMAT,
             )
-            for recipe in chosen or needed_recipes()
+            for config in chosen or needed_configs()
         )
     return run
 

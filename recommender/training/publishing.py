@@ -1,4 +1,4 @@
-"""Trains one recipe, and publishes the model unless there is a reason not to."""
+"""Trains one config, and publishes the model unless there is a reason not to."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,11 +17,11 @@ from recommender.engine.fitting import fit_and_validate, rejection_reason
 from recommender.engine.model import Model
 from recommender.models import ModelVersion
 from recommender.training.dataset import Snapshot
-from recommender.training.turns import describe_error, lock_of
+from recommender.training.run_queue import describe_error, lock_name
 
 Status = ModelVersion.Status
 
-_OUTCOME = (
+_RESULT_FIELDS = (
     "status",
     "message",
     "notes",
@@ -35,17 +35,17 @@ _OUTCOME = (
 
 
 def train_version(version: ModelVersion, snapshot: Callable[[], Snapshot], progress: Progress) -> None:
-    """Whatever goes wrong ends up in the version's row, and stops no other recipe.
+    """Whatever goes wrong ends up in the version's row, and stops no other config.
 
     Of two workers that are given the same version, one trains it and the other returns at once.
     """
     row = ModelVersion.objects.filter(pk=version.pk)
-    with suppress(BusyError), locked(lock_of(version)):
+    with suppress(BusyError), locked(lock_name(version)):
         if row.filter(status=Status.WAITING).update(status=Status.TRAINING):
             _try_to_train(version, snapshot, progress)
             # This one write is the publication. A trainer that was given up for dead makes none.
             if row.filter(status=Status.TRAINING).update(
-                **{name: getattr(version, name) for name in _OUTCOME}
+                **{name: getattr(version, name) for name in _RESULT_FIELDS}
             ):
                 config_cache.touch()
 
@@ -68,14 +68,14 @@ def _train(version: ModelVersion, snapshot: Snapshot, progress: Progress) -> Non
     data = snapshot.data_for(algorithm)
     model, version.notes = fit_and_validate(algorithm, data, progress)
     progress(1, "Publishing")
-    version.message = _reason_to_keep_back(version, model, data) or ""
+    version.message = _rejection_reason(version, model, data) or ""
     store.save(version, model, snapshot.id_gaps)
     version.status = Status.KEPT_BACK if version.message else Status.PUBLISHED
     version.trained = timezone.now()
     version.last_event, version.last_rating = snapshot.last_event, snapshot.last_rating
 
 
-def _reason_to_keep_back(version: ModelVersion, model: Model, data: Dataset) -> str | None:
+def _rejection_reason(version: ModelVersion, model: Model, data: Dataset) -> str | None:
     serving = ModelVersion.objects.published().filter(recipe=version.recipe).first()
     if serving is None or serving.fault:
         return None

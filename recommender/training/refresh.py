@@ -15,8 +15,8 @@ from recommender.models import Event, Listing, ModelVersion, Rating
 from recommender.tracking.orders import pull_orders
 from recommender.training.dataset import Snapshot, read_snapshot
 from recommender.training.listings import copy_new_products
-from recommender.training.plans import needed_recipes
-from recommender.training.watermarks import NewRows, Watermark, find_new_rows
+from recommender.training.plans import needed_configs
+from recommender.training.watermarks import IdWatermark, NewRows, find_new_rows
 
 
 def refresh() -> None:
@@ -29,8 +29,8 @@ def refresh() -> None:
         with log_errors("read new orders"):
             pull_orders(overlap=timedelta(hours=1))
         refresher = _Refresher()
-        for recipe in needed_recipes():
-            version = ModelVersion.objects.published().filter(recipe=recipe.key).first()
+        for config in needed_configs():
+            version = ModelVersion.objects.published().filter(recipe=config.key).first()
             if version:
                 with log_errors(f"refresh {version}"):
                     refresher.refresh(version)
@@ -45,9 +45,11 @@ class _Refresher:
 
     def refresh(self, version: ModelVersion) -> None:
         gaps = store.load_id_gaps(version)
-        events = self.find_new_rows(Event, Watermark.from_stored(version.last_event, gaps.get("events", ())))
+        events = self.find_new_rows(
+            Event, IdWatermark.from_stored(version.last_event, gaps.get("events", ()))
+        )
         ratings = self.find_new_rows(
-            Rating, Watermark.from_stored(version.last_rating, gaps.get("ratings", ()))
+            Rating, IdWatermark.from_stored(version.last_rating, gaps.get("ratings", ()))
         )
         new_products = Listing.objects.filter(added__gt=version.refreshed or version.run.started)
         if not (events.exist() or ratings.exist() or new_products.exists()):
@@ -62,7 +64,7 @@ class _Refresher:
 
         # If an erasure takes the version's files meanwhile, this filter keeps it from getting new ones.
         unchanged = ModelVersion.objects.filter(pk=version.pk, manifest=version.manifest)
-        increment = snapshot.news_for(algorithm_class(version.algorithm))
+        increment = snapshot.increment_for(algorithm_class(version.algorithm))
         store.save(version, model.refreshed(increment), snapshot.id_gaps)
         unchanged.update(
             manifest=version.manifest,

@@ -14,19 +14,19 @@ from recommender.training.comparison import compare
 from recommender.training.dataset import Snapshot, take_snapshot
 from recommender.training.listings import copy_catalog
 from recommender.training.publishing import train_version
+from recommender.training.run_queue import claim_run, describe_error, finish_run, queued_versions
 from recommender.training.segments import update_segments
-from recommender.training.turns import claim, describe_error, finish, queued_versions
 from recommender.training.versions import retire_old_versions
 
 _PREPARATION = 0.1  # of the progress bar
 _POLL_SECONDS = 0.5
 
-HandOut = Callable[[ModelVersion], None]
+Dispatch = Callable[[ModelVersion], None]
 
 
 def execute(run: Run, watch: Progress = silent) -> Run:
     """Waits for the run's turn, and then does all of it in this process."""
-    with _failing(run):
+    with _recording_errors(run):
         while not try_to_execute(run, watch):
             watch(0, "Waiting for another run or a refresh to finish")
             for version in queued_versions():  # their workers may be gone
@@ -35,52 +35,52 @@ def execute(run: Run, watch: Progress = silent) -> Run:
     return run
 
 
-def try_to_execute(run: Run, watch: Progress = silent, hand_out: HandOut | None = None) -> bool:
+def try_to_execute(run: Run, watch: Progress = silent, dispatch: Dispatch | None = None) -> bool:
     """False, with the run left waiting, while other training work goes on.
 
-    `hand_out` has a version trained elsewhere, by `execute_version`.
+    `dispatch` has a version trained elsewhere, by `execute_version`.
     """
     with suppress(BusyError), locked():
-        if claim(run):
-            with _failing(run):
-                _carry_out(run, _Reporter(run, watch), hand_out)
+        if claim_run(run):
+            with _recording_errors(run):
+                _execute_claimed_run(run, _ProgressRecorder(run, watch), dispatch)
         return True
     return False
 
 
 def execute_version(version: ModelVersion) -> None:
-    """One recipe of a run that is spread over tasks. The last to end ends the run."""
+    """One config of a run that is spread over tasks. The last to end ends the run."""
     run = version.run
-    train_version(version, take_snapshot, _progress_of(version, _Reporter(run, silent)))
+    train_version(version, take_snapshot, _progress_of(version, _ProgressRecorder(run, silent)))
     if not run.versions.unfinished().exists():
         with suppress(BusyError), locked(wait=60):
-            _wind_up(run)
+            _clean_up_and_finish(run)
 
 
-def _carry_out(run: Run, report: Progress, hand_out: HandOut | None) -> None:
+def _execute_claimed_run(run: Run, report: Progress, dispatch: Dispatch | None) -> None:
     report(0, "Reading the catalogue")
     copy_catalog()
     report(_PREPARATION / 3, "Reading new orders")
     pull_orders()
     versions = list(run.versions.order_by("pk"))
-    if hand_out and versions:
+    if dispatch and versions:
         run.spread = True
         run.save(update_fields=["spread"])
         for version in versions:
-            hand_out(version)
+            dispatch(version)
     report(_PREPARATION / 2, "Reading the history")
     snapshot = _read_history(run)
     if run.kind == Run.Kind.COMPARISON:
         compare(run, snapshot, part(report, _PREPARATION, 1))
-    elif not hand_out:
+    elif not dispatch:
         for version in versions:
             train_version(version, lambda: snapshot, _progress_of(version, report))
     if run.kind == Run.Kind.FULL:
-        report(_PREPARATION if hand_out else 1, "Grouping customers and products")
+        report(_PREPARATION if dispatch else 1, "Grouping customers and products")
         with log_errors("update the segments"):
             update_segments(snapshot)
     if not run.versions.unfinished().exists():
-        _wind_up(run)
+        _clean_up_and_finish(run)
 
 
 def _read_history(run: Run) -> Snapshot:
@@ -91,23 +91,23 @@ def _read_history(run: Run) -> Snapshot:
     return snapshot
 
 
-def _wind_up(run: Run) -> None:
+def _clean_up_and_finish(run: Run) -> None:
     with log_errors("delete old models"):
         retire_old_versions()
         store.sweep()
-    finish(run)
+    finish_run(run)
 
 
 @contextmanager
-def _failing(run: Run) -> Iterator[None]:
+def _recording_errors(run: Run) -> Iterator[None]:
     """An error ends up in the run's row. An interruption does too, and is passed on."""
     try:
         yield
     except MissingDataError as error:
-        finish(run, str(error))
+        finish_run(run, str(error))
     except BaseException as error:
         logger.exception("Run %s failed.", run.pk)
-        finish(run, describe_error(error))
+        finish_run(run, describe_error(error))
         if not isinstance(error, Exception):
             raise
 
@@ -121,7 +121,7 @@ def _progress_of(version: ModelVersion, report: Progress) -> Progress:
     return named(version.algorithm, own)
 
 
-class _Reporter:
+class _ProgressRecorder:
     """Passes progress on, and writes it to the run's row for the admin, at most twice a second a step."""
 
     def __init__(self, run: Run, watch: Progress) -> None:

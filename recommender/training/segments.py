@@ -54,8 +54,8 @@ def _add_customers(segment: Segment, summary: Summary, snapshot: Snapshot) -> No
     people = (snapshot.people[customer] for customer in summary.members)
     taken = datetime.fromtimestamp(snapshot.data.now, segment.made.tzinfo)
     for batch in batched((one for one in people if one and not one.startswith(VISITOR_PREFIX)), _BATCH):
-        gate = OptOutFilter.of(batch)
-        _add(SegmentMember, segment, "person", (person for person in batch if gate.admits(person, taken)))
+        opt_outs = OptOutFilter.of(batch)
+        _add(SegmentMember, segment, "person", (person for person in batch if opt_outs.admits(person, taken)))
 
 
 def _add(members: type[Model], segment: Segment, name: str, keys: Iterable[str]) -> None:

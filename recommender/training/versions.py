@@ -9,7 +9,7 @@ from recommender.core import config_cache
 from recommender.core.db import atomic
 from recommender.models import ModelVersion
 from recommender.models.training import MODEL_FORMAT
-from recommender.training.plans import needed_recipes
+from recommender.training.plans import needed_configs
 
 Status = ModelVersion.Status
 
@@ -29,12 +29,12 @@ def make_live(version: ModelVersion) -> None:
 
 
 def retire_old_versions() -> None:
-    """Of each recipe, three published models keep their files, and the newest that is not published.
+    """Of each config, three published models keep their files, and the newest that is not published.
 
-    A recipe that nothing uses keeps them for a month.
+    A config that nothing uses keeps them for a month.
     """
     _retire_outdated_versions()
-    needed, long_ago = {recipe.key for recipe in needed_recipes()}, timezone.now() - _KEEP_UNUSED
+    needed, long_ago = {config.key for config in needed_configs()}, timezone.now() - _KEEP_UNUSED
     kept: Counter[tuple[str, bool]] = Counter()
     for version in ModelVersion.objects.stored().select_related("run").order_by("-pk"):
         is_published = version.status == Status.PUBLISHED

@@ -33,7 +33,7 @@ class Gap(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Watermark:
+class IdWatermark:
     """Stands for all rows up to `last_id`, except those in `gaps`, which are in ascending order."""
 
     last_id: int = 0
@@ -55,15 +55,15 @@ class Watermark:
 class NewRows:
     """The rows that `after` stands for and `before` does not."""
 
-    before: Watermark
-    after: Watermark
+    before: IdWatermark
+    after: IdWatermark
     late_ids: tuple[int, ...]  # of the rows that have appeared in the gaps of `before`
 
     def exist(self) -> bool:
         return self.after.last_id > self.before.last_id or bool(self.late_ids)
 
 
-def find_new_rows(model: type[Model], before: Watermark) -> NewRows:
+def find_new_rows(model: type[Model], before: IdWatermark) -> NewRows:
     """Returns the rows that have been committed since the watermark was set."""
     now = int(time())
     rows = model._default_manager.order_by("pk")
@@ -88,7 +88,7 @@ def find_new_rows(model: type[Model], before: Watermark) -> NewRows:
         present = plain_rows(rows.filter(pk__range=(newest.first, newest.last)).values_list("pk"))
         gaps += _split(newest, [pk for (pk,) in present])
 
-    return NewRows(before, Watermark(last_id, tuple(gaps[-_MAX_GAPS:])), tuple(late_ids))
+    return NewRows(before, IdWatermark(last_id, tuple(gaps[-_MAX_GAPS:])), tuple(late_ids))
 
 
 def _split(gap: Gap, present_ids: list[int]) -> list[Gap]:

@@ -91,9 +91,9 @@ class Shop(Machines):
         program = (
             "import resource, django; django.setup();"
             "from recommender.training.runs import execute;"
-            "from recommender.training.plans import plan, recipes_of;"
+            "from recommender.training.plans import plan, configs_of;"
             "resource.setrlimit(resource.RLIMIT_FSIZE, (150, 150));"
-            "execute(plan(recipes_of('drill')))"
+            "execute(plan(configs_of('drill')))"
         )
         return self.start("python", "-c", program)
 

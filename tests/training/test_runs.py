@@ -148,7 +148,7 @@ def test_a_spread_run_keeps_its_turn_until_its_last_version_is_done(history, mon
     fits, fit = [], publishing.fit_and_validate
     monkeypatch.setattr(publishing, "fit_and_validate", lambda *given: fits.append(1) or fit(*given))
     handed, first, second = [], plan(), plan([TRENDING])
-    assert try_to_execute(first, hand_out=handed.append)
+    assert try_to_execute(first, dispatch=handed.append)
 
     for version in handed:
         assert not try_to_execute(second)
@@ -161,7 +161,7 @@ def test_a_spread_run_keeps_its_turn_until_its_last_version_is_done(history, mon
 
 
 def test_the_command_takes_over_from_workers_that_are_gone(history, train):
-    try_to_execute(plan(), hand_out=lambda version: None)
+    try_to_execute(plan(), dispatch=lambda version: None)
     train()
 
     assert list(Run.objects.values_list("status", flat=True)) == ["succeeded"] * 2

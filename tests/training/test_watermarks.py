@@ -9,7 +9,7 @@ from recommender.models import Event, Rating
 from recommender.serving import recommend
 from recommender.training.dataset import read_snapshot
 from recommender.training.refresh import refresh
-from recommender.training.watermarks import Watermark, find_new_rows
+from recommender.training.watermarks import IdWatermark, find_new_rows
 
 
 def commit(pk, product, kind=Kind.PURCHASE):
@@ -51,7 +51,7 @@ def test_every_row_is_read_once_in_whatever_order_they_commit(products, seed):
             fields = {"kind": Kind.VIEW} if model is Event else {"value": 5}
             model.objects.create(pk=pk, person=f"{model.__name__}{pk}", product=product.pk, **fields)
 
-    read, event_mark, rating_mark = [], Watermark(), Watermark()
+    read, event_mark, rating_mark = [], IdWatermark(), IdWatermark()
     is_last_round = False
     while not is_last_round:
         is_last_round = not waiting

@@ -10,7 +10,7 @@ from recommender.admin.base import Section
 from recommender.admin.comparison import findings
 from recommender.admin.placements.views import train_if_needed
 from recommender.models import Comparison, Placement, Run
-from recommender.training.turns import fail_dead_runs
+from recommender.training.run_queue import fail_dead_runs
 
 
 def comparison(section: Section, request: HttpRequest) -> HttpResponse:

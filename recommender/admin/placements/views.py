@@ -23,7 +23,7 @@ from recommender.core.algorithm_config import TRENDING
 from recommender.core.config_cache import preferences
 from recommender.engine.terms import Purpose
 from recommender.models import ModelVersion, Placement, Preferences
-from recommender.training.turns import fail_dead_runs
+from recommender.training.run_queue import fail_dead_runs
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from recommender.schedule.ticks import tick
-from recommender.training.turns import next_run
+from recommender.training.run_queue import next_run
 
 
 class Command(BaseCommand):

@@ -5,8 +5,8 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from recommender.core.algorithm_config import UnknownAlgorithmError, algorithm_class
 from recommender.management.progress import progress_bar
 from recommender.models import ModelVersion, Run
-from recommender.schedule.ticks import tidy_imports
-from recommender.training.plans import plan, recipes_of
+from recommender.schedule.ticks import clean_up_imports
+from recommender.training.plans import configs_of, plan
 from recommender.training.runs import execute
 
 
@@ -22,8 +22,8 @@ class Command(BaseCommand):
                 algorithm_class(algorithm)
         except UnknownAlgorithmError as error:
             raise CommandError(error) from None
-        tidy_imports()
-        run = plan(recipes_of(algorithm) if algorithm else None)
+        clean_up_imports()
+        run = plan(configs_of(algorithm) if algorithm else None)
         with progress_bar(self, verbosity) as show:
             execute(run, show)
         if verbosity:

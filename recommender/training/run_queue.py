@@ -11,10 +11,10 @@ Status = ModelVersion.Status
 
 _DIED = "The trainer was stopped before it had finished: by a restart, a time limit or a lack of memory."
 _NEVER_TAKEN = "No worker took this task."
-_QUEUE_PATIENCE = timedelta(hours=6)
+_QUEUE_TIMEOUT = timedelta(hours=6)
 
 
-def lock_of(work: Run | ModelVersion) -> str:
+def lock_name(work: Run | ModelVersion) -> str:
     return f"{work._meta.model_name} {work.pk}"
 
 
@@ -28,7 +28,7 @@ def queued_versions() -> list[ModelVersion]:
     return list(going.filter(status=Status.WAITING).order_by("pk"))
 
 
-def is_going_on() -> bool:
+def is_run_in_progress() -> bool:
     """A run that has failed in one task may still be training in others."""
     fail_dead_runs()
     return Run.objects.filter(status=Run.Status.RUNNING).exists() or is_training()
@@ -38,11 +38,11 @@ def is_training() -> bool:
     return ModelVersion.objects.filter(status=Status.TRAINING).exists()
 
 
-def claim(run: Run) -> bool:
+def claim_run(run: Run) -> bool:
     """For the holder of the training lock. False if the run was somebody else's, and is not waiting now."""
     for orphan in Run.objects.filter(status=Run.Status.RUNNING, spread=False):
-        finish(orphan, _DIED)
-    if is_going_on():
+        finish_run(orphan, _DIED)
+    if is_run_in_progress():
         raise BusyError("Another run is going on.")
     waiting = Run.objects.filter(pk=run.pk, status=Run.Status.WAITING)
     claimed = waiting.update(status=Run.Status.RUNNING, started=timezone.now())
@@ -57,8 +57,8 @@ def fail_dead_runs() -> None:
     """Cheap, and safe to call from anywhere at any time."""
     for version in ModelVersion.objects.filter(status=Status.TRAINING).select_related("run"):
         row = ModelVersion.objects.filter(pk=version.pk, status=Status.TRAINING)
-        if not is_held(lock_of(version)) and row.update(status=Status.FAILED, message=_DIED):
-            finish(version.run, _DIED)
+        if not is_held(lock_name(version)) and row.update(status=Status.FAILED, message=_DIED):
+            finish_run(version.run, _DIED)
     for run in Run.objects.filter(status=Run.Status.RUNNING):
         if not is_held():
             run.refresh_from_db()
@@ -68,14 +68,14 @@ def fail_dead_runs() -> None:
 def _end_if_abandoned(run: Run) -> None:
     states = set(run.versions.unfinished().values_list("status", flat=True))
     if not run.spread:
-        finish(run, _DIED)
+        finish_run(run, _DIED)
     elif not states:
-        finish(run)
-    elif states == {Status.WAITING} and run.duration and run.duration > _QUEUE_PATIENCE:
-        finish(run, _NEVER_TAKEN)
+        finish_run(run)
+    elif states == {Status.WAITING} and run.duration and run.duration > _QUEUE_TIMEOUT:
+        finish_run(run, _NEVER_TAKEN)
 
 
-def finish(run: Run, error: str = "") -> None:
+def finish_run(run: Run, error: str = "") -> None:
     """Ends the run unless it has ended. It has failed if there is an error, or one of its versions has."""
     failed = run.versions.filter(status=Status.FAILED).order_by("pk")
     error = error or "\n".join(f"{version.algorithm}: {version.message}" for version in failed)
