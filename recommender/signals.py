@@ -5,3 +5,6 @@ visitor_joined = Signal()
 
 history_rewritten = Signal()
 """Sent with `since`, the time of the oldest event that an import has added or its undoing has removed."""
+
+pulling_orders = Signal()
+"""Sent before `Catalog.purchases` is read. A receiver may move the point from which it is read."""

@@ -12,6 +12,7 @@ from recommender.api.base import Endpoint
 from recommender.api.errors import UnusableError
 from recommender.api.serializers import (
     MAX_BATCH,
+    ORDER_KINDS,
     BatchSerializer,
     EventSerializer,
     RatingSerializer,
@@ -20,6 +21,7 @@ from recommender.api.serializers import (
 )
 from recommender.api.storing import store
 from recommender.api.submissions import Submission
+from recommender.core import config_cache
 from recommender.core.django_internals import django_request
 from recommender.core.products import by_reference
 
@@ -40,7 +42,11 @@ class _EventEndpoint(Endpoint):
             return consent.untracked_reason(person, self.caller, own)
 
         for submission in submissions:
-            submission.untracked_reason = untracked_reason(submission.person)
+            if submission.kind != "refund":
+                submission.untracked_reason = untracked_reason(submission.person)
+            elif not config_cache.preferences().tracking_on:
+                # A refund only corrects what is stored, so it needs nobody's consent.
+                submission.untracked_reason = "tracking_off"
         store(submissions, self.caller)
         return [consent.outcome(submission.untracked_reason) for submission in submissions]
 
@@ -61,8 +67,8 @@ class _EventEndpoint(Endpoint):
         return submissions
 
     def _person(self, fields: Fields) -> str:
-        if fields["kind"] == "purchase":
-            self.caller.require_server("post a purchase")
+        if fields["kind"] in ORDER_KINDS:
+            self.caller.require_server(f"post a {fields['kind']}")
         return self.caller.resolve_person(fields.get("customer") or fields.get("visitor", ""))
 
 

@@ -328,9 +328,9 @@ components:
       required: [kind]
       properties:
         kind:
-          description: A `click` or `seen` needs `token`, and the others `product`. Only a server posts a `purchase`, with `order`.
+          description: A `click` or `seen` needs `token`, and the others `product`. Only a server posts a `purchase` or `refund`, with `order`.
           type: string
-          enum: [view, wishlist, cart, purchase, click, seen]
+          enum: [view, wishlist, cart, purchase, refund, click, seen]
         idempotency_key: { $ref: "#/components/schemas/OptionalText" }
         time: { $ref: "#/components/schemas/Time" }
         customer: { $ref: "#/components/schemas/OptionalCustomer" }
@@ -341,7 +341,11 @@ components:
           $ref: "#/components/schemas/OptionalText"
         route: { description: How a view was reached., type: [string, "null"], enum: [browsing, search, direct, null] }
         seconds: { description: A view's reading time., type: [number, "null"], minimum: 0, maximum: 1800 }
-        quantity: { type: [number, "null"], minimum: 0.001, maximum: 10000 }
+        quantity:
+          description: By default 1. For a `refund` it is the total refunded so far, and by default the whole line.
+          type: [number, "null"]
+          minimum: 0.001
+          maximum: 10000
         order: { $ref: "#/components/schemas/OptionalName" }
         line: { description: Needed where an order has one product twice., $ref: "#/components/schemas/OptionalName" }
         price:
@@ -368,7 +372,7 @@ components:
     Untracked:
       description: Why nothing was recorded, or null.
       type: [string, "null"]
-      enum: [anonymous, tracking_off, gpc, bot, objection, no_consent, erased, unknown_list, null]
+      enum: [anonymous, tracking_off, gpc, bot, objection, no_consent, erased, unknown_list, unknown_order, null]
 
     Outcome:
       type: object

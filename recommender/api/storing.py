@@ -16,6 +16,7 @@ from recommender.models.base import fingerprint
 from recommender.models.totals import day_of
 from recommender.reports import totals
 from recommender.tracking import pages
+from recommender.tracking.refunds import is_refund, refunded_lines
 from recommender.tracking.writing import write
 
 
@@ -30,6 +31,7 @@ def store(submissions: Sequence[Submission], caller: Caller) -> None:
         rows = [row for submission in _tracked(originals) for row in _rows(submission)]
         with atomic():
             write(rows)
+            _mark_unknown_orders(submissions)
             _mark_totals_stale(_tracked(originals))
             for submission in _tracked(originals):
                 if submission.slot:
@@ -81,6 +83,13 @@ def _rows(submission: Submission) -> Iterator[Model]:
             yield click
         elif not submission.row:
             submission.untracked_reason = "unknown_list"
+
+
+def _mark_unknown_orders(submissions: Sequence[Submission]) -> None:
+    for submission in _tracked(submissions):
+        row = submission.row
+        if isinstance(row, Event) and is_refund(row) and not refunded_lines(row):
+            submission.untracked_reason = "unknown_order"
 
 
 def _mark_totals_stale(submissions: Sequence[Submission]) -> None:

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from recommender.api.errors import UnusableError
-from recommender.api.serializers import LIST_KINDS
+from recommender.api.serializers import LIST_KINDS, ORDER_KINDS
 from recommender.catalog import get_catalog
 from recommender.core.currencies import currency_code
 from recommender.engine.terms import Route
@@ -27,8 +27,10 @@ class Submission:
     """Raises `UnusableError` for what the shape of the body alone does not show."""
 
     def __init__(self, fields: Mapping[str, Any], person: str, products: Mapping[str, Any]) -> None:
-        self.fields, self.person, self.kind = fields, person, fields["kind"]
-        if not person and self.kind != "purchase":
+        self.fields = fields
+        self.kind = fields["kind"]
+        self.person = "" if self.kind == "refund" else person
+        if not person and self.kind not in ORDER_KINDS:
             raise UnusableError({"customer": "Name a customer or a visitor."})
         self.time = _time(fields.get("time"))
         self.slot = self._slot() if self.kind in LIST_KINDS or "token" in fields else None
@@ -48,7 +50,7 @@ class Submission:
     def _row(self, products: Mapping[str, Any]) -> Event | Rating:
         if (product := products.get(self._needed("product"))) is None:
             raise UnusableError({"product": f"There is no product {self.fields['product']!r}."})
-        if self.kind == "purchase":
+        if self.kind in ORDER_KINDS:
             self._needed("order")
             _check_currency(self.fields.get("currency", ""))
         details = {name: self.fields[name] for name in _DETAILS if name in self.fields}

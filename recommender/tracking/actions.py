@@ -7,7 +7,9 @@ from django.db.models import Model
 from django.http import HttpRequest
 from django.utils import timezone
 
+from recommender.catalog import get_catalog
 from recommender.core.errors import log_errors
+from recommender.identity import robots
 from recommender.identity.visitors import Visit, customer_key
 from recommender.tracking import outbox
 from recommender.tracking.rows import make_row
@@ -22,34 +24,46 @@ def track(
     visitor: str | None = None,
     order: object = None,
     line: object = None,
-    quantity: int | Decimal = 1,
+    quantity: int | Decimal | None = None,
     price: Decimal | None = None,
     currency: str = "",
     rating: float | None = None,
     review: str = "",
 ) -> None:
-    """Notes a "view", "wishlist", "cart", "purchase" or "rating".
+    """Records a "view", "wishlist", "cart", "purchase", "refund" or "rating".
 
     It is written after the view has returned, and only if the transaction around the call commits.
     Without a request, `customer` or `visitor` says whose it is. Errors are logged, never raised.
+    `quantity` is 1 by default. For a refund it is the total refunded so far, and by default the whole line.
     """
     with log_errors("track an event"):
-        time, visit = timezone.now(), Visit.of(request) if request is not None else None
+        time = timezone.now()
+        visit = None if request is None or kind == "refund" else Visit.of(request)
 
         def rows() -> list[Model]:
-            if visit and not visit.may_record:
+            person = customer_key(customer) or visitor or ""
+            if visit and visit.may_record:
+                person = person or visit.actor()
+            elif visit and kind == "purchase" and not refuses_order_tracking(visit):
+                person = person or visit.customer or visit.visitor
+            elif visit:
                 return []
-            person = customer_key(customer) or visitor or (visit.actor() if visit else "")
-            sale: dict[str, Any] = {
-                "order": order,
-                "line": line,
-                "quantity": quantity,
-                "price": price,
-                "currency": currency,
-            }
-            return [make_row(kind, product, person, time, rating=rating, review=review, **sale)]
+            row = make_row(
+                kind,
+                product,
+                person,
+                time,
+                order=order,
+                line=line,
+                quantity=quantity,
+                price=price,
+                currency=currency,
+                rating=rating,
+                review=review,
+            )
+            return [row]
 
-        outbox.post(rows, durable=kind == "purchase")
+        outbox.post(rows, durable=kind in ("purchase", "refund"))
 
 
 def visitor_key(request: HttpRequest) -> str:
@@ -60,3 +74,18 @@ def visitor_key(request: HttpRequest) -> str:
             visit.keep_private()  # the page may hold the key, as in a form
             return visit.own_visitor()
     return ""
+
+
+def refuses_order_tracking(visit: Visit) -> bool:
+    """Whether the buyer behind a request has refused to be tracked.
+
+    An order is real whatever its user agent, which may be a payment provider's or an app's. A webhook has
+    no cookies, no user and no browser's agent. It cannot speak for the buyer, so `may_track` is not asked.
+    """
+    request = visit.request
+    if visit.sends_gpc:
+        return True
+    agent = request.headers.get("User-Agent", "Mozilla/")
+    is_browser = agent.startswith("Mozilla/") and not visit.is_robot and not robots.lacks_agent(request)
+    is_webhook = not (request.COOKIES or visit.customer or is_browser)
+    return not is_webhook and not get_catalog().may_track(request)

@@ -22,6 +22,7 @@ from recommender.models import Click, Event, Impression, OptOut, Rating, Visitor
 from recommender.tracking import backlog_files, repeats
 from recommender.tracking.backlog_files import BacklogFile
 from recommender.tracking.joining import follow_links
+from recommender.tracking.refunds import is_refund
 from recommender.tracking.writing import write, write_impatiently
 
 _UNAVAILABLE = (OperationalError, ProgrammingError, InterfaceError)  # locked, missing or disconnected
@@ -34,6 +35,8 @@ def write_or_keep(rows: list[Model]) -> None:
     # The process may be killed while it waits for a lock, so an order goes to the disk first.
     file = save_copy(rows) if has_order else None
     try:
+        if any(is_refund(row) for row in rows):
+            flush()  # the refunded line may be waiting there
         permitted = _permitted(rows)
         if permitted:
             write_impatiently(permitted)

@@ -18,6 +18,7 @@ from recommender.core.products import by_key, key_of
 from recommender.identity.opt_outs import OptOutFilter
 from recommender.identity.visitors import customer_key
 from recommender.models import Bookmark, Event
+from recommender.signals import pulling_orders
 from recommender.tracking.purchases import save_purchases
 from recommender.tracking.rows import InvalidEventError, make_row
 from recommender.tracking.writing import write
@@ -30,11 +31,12 @@ def pull_orders(overlap: timedelta = timedelta(days=30)) -> int:
     """Reads what changed since the last time, less an overlap for late payments. Counts the new lines."""
     if not config_cache.preferences().tracking_on:
         return 0
+    pulling_orders.send(None)
     started, last = timezone.now(), Bookmark.read(BOOKMARK)
     since = last - overlap if last else datetime(1970, 1, 2, tzinfo=UTC if settings.USE_TZ else None)
     orders = (list(lines) for _, lines in groupby(get_catalog().purchases(since), lambda line: line.order))
     new = sum(
-        save_purchases(list(_events([line for order in batch for line in order])), from_books=True)
+        save_purchases(list(_events([line for order in batch for line in order])), from_catalog=True)
         for batch in batched(orders, 200)
     )
     if last is None:

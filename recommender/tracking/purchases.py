@@ -1,111 +1,133 @@
-"""Stores each order line once, whether it comes from `track`, from the shop's books or from both."""
+"""Stores each order line once, whether it comes from `track`, from `Catalog.purchases` or from both."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
-from itertools import count
+from itertools import chain, count
+from typing import Any
 
 from recommender.core.db import batched
-from recommender.engine.terms import Kind
 from recommender.identity.opt_outs import OptOutFilter
 from recommender.identity.visitors import VISITOR_PREFIX
 from recommender.models import Event, StaleDay
 from recommender.models.base import fingerprint
 from recommender.tracking.joining import follow_links
+from recommender.tracking.order_lines import SAME_ORDER_WITHIN as SAME_ORDER_WITHIN
+from recommender.tracking.order_lines import agree, may_be_line, stored_lines
+from recommender.tracking.refunds import refunded_quantity, refunds_by_event
 
-# An old shop's order may have the number of one of ours, but hardly its product and date as well.
-SAME_ORDER_WITHIN = timedelta(days=2)
-
-_BOOKED = ("line", "variant", "quantity", "refunded", "price", "currency", "batch")
+_CATALOG_FIELDS = ("line", "variant", "quantity", "refunded", "price", "currency")
+_NOBODY, _GUEST, _ACCOUNT = range(3)  # how much a key says about the buyer
 
 
-def save_purchases(lines: Sequence[Event], *, from_books: bool = False) -> int:
-    """Returns how many lines were new. What comes from the shop's books overrules what was tracked."""
+def save_purchases(lines: Sequence[Event], *, from_catalog: bool = False) -> int:
+    """Stores order lines and returns how many were new. `Catalog.purchases` overrules what was tracked."""
     follow_links(lines)
     orders = {line.order for line in lines if line.order}
-    gate = OptOutFilter.of((line.person for line in lines), orders)
-    stored: dict[tuple[str | None, str], list[Event]] = defaultdict(list)
-    for batch in batched(orders):
-        for event in Event.objects.filter(order__in=batch):
-            stored[event.order, event.product].append(event)
+    opt_outs = OptOutFilter.of((line.person for line in lines), orders)
+    stored = stored_lines(orders)
+    refunds = refunds_by_event(event.pk for event in chain.from_iterable(stored.values()) if from_catalog)
 
     new: list[Event] = []
     changed: list[Event] = []
-    taken: set[int] = set()
+    matched: set[int] = set()  # by `id`, since unsaved rows cannot be hashed
     for line in lines:
-        if not gate.admits(line.person, line.time, line.order):
+        if not opt_outs.admits(line.person, line.time, line.order):
             continue
         siblings = stored[line.order, line.product] if line.order else []
-        if twin := _twin(line, siblings, taken):
-            changed += [twin] if _merge(twin, line, from_books) else []
+        duplicate = _find_duplicate(line, siblings, matched)
+        if duplicate:
+            line.refunded = refunded_quantity(line.quantity, line.refunded, refunds[duplicate.pk])
+            if _merge(duplicate, line, from_catalog):
+                changed.append(duplicate)
         else:
             if line.order:
-                line.fingerprint = _fingerprint(line, siblings)
+                line.fingerprint = _unused_fingerprint(line, siblings)
             siblings.append(line)
             new.append(line)
-        taken.add(id(twin or line))
+        matched.add(id(duplicate or line))
     _insert(new)
     StaleDay.note(line.time for line in (*new, *changed))
     return len(new)
 
 
-def _twin(line: Event, siblings: list[Event], taken: set[int]) -> Event | None:
-    """The row that already stands for this line. One route may know less than the other."""
+def _find_duplicate(line: Event, siblings: list[Event], matched: set[int]) -> Event | None:
+    """Returns the row that already stands for this line, among those of its order and product."""
+    candidates = []
     for event in siblings:
         if line.line and event.line == line.line:
             return event
-    possible = [
-        event
-        for event in siblings
-        if id(event) not in taken
-        and event.kind == Kind.PURCHASE
-        and not (event.line and line.line)
-        and (event.variant == line.variant or not (event.variant and line.variant))
-        and (event.batch is None or abs(event.time - line.time) <= SAME_ORDER_WITHIN)
-    ]
-    return max(possible, key=lambda event: event.variant == line.variant, default=None)
+        # A tracked line may be dated by a late payment, so only an imported one has to be close in time.
+        time = None if event.batch is None else line.time
+        if (
+            id(event) not in matched
+            and agree(event.line, line.line)
+            and may_be_line(event, line.variant, time)
+        ):
+            candidates.append(event)
+    return max(candidates, key=lambda event: event.variant == line.variant, default=None)
 
 
-def _fingerprint(line: Event, siblings: list[Event]) -> int:
-    """Both routes give a line the same one, so that only one of two racing inserts succeeds."""
+def _unused_fingerprint(line: Event, siblings: list[Event]) -> int:
+    """Both routes give a line the same fingerprint, so that only one of two racing inserts succeeds."""
     used = {event.fingerprint for event in siblings}
     return next(one for one in _fingerprints(line) if one not in used)
 
 
 def _fingerprints(line: Event) -> Iterator[int]:
-    return (fingerprint("order", line.order, line.variant or line.product, number) for number in count())
+    """Yields the fingerprints for the first, second and further lines of this product in this order."""
+    for number in count():
+        yield fingerprint("order", line.order, line.variant or line.product, number)
 
 
 def _insert(lines: list[Event]) -> None:
-    """A line that loses a race to another line of its order and product takes the next fingerprint."""
+    """Inserts lines. One that loses a race to another line of its order takes the next fingerprint."""
     while lines:
         Event.objects.bulk_create(lines, ignore_conflicts=True)
         lines = list(_displaced(lines))
         for line in lines:
-            prints = _fingerprints(line)
-            line.fingerprint = next(next(prints) for one in prints if one == line.fingerprint)
+            fingerprints = _fingerprints(line)
+            while next(fingerprints) != line.fingerprint:
+                pass
+            line.fingerprint = next(fingerprints)
 
 
 def _displaced(lines: list[Event]) -> Iterator[Event]:
+    """Yields the lines whose fingerprint is held by a row with another line number."""
     for batch in batched(line for line in lines if line.order and line.line):
-        holders = Event.objects.filter(fingerprint__in=[line.fingerprint for line in batch]).exclude(line="")
-        numbers = dict(holders.values_list("fingerprint", "line"))
-        yield from (line for line in batch if numbers.get(line.fingerprint, line.line) != line.line)
+        holders = Event.objects.filter(fingerprint__in=[line.fingerprint for line in batch])
+        line_numbers = dict(holders.values_list("fingerprint", "line"))
+        for line in batch:
+            if not agree(line_numbers.get(line.fingerprint, ""), line.line):
+                yield line
 
 
-def _merge(stored: Event, line: Event, from_books: bool) -> bool:
-    """Whether the stored line had to change."""
-    known = {name: getattr(line, name) for name in _BOOKED} if from_books else {}
-    known = {name: value for name, value in known.items() if value not in (None, "") or name == "batch"}
-    certainty, before = _certainty(line.person), _certainty(stored.person)
-    if certainty > before or (certainty == before and (from_books or (stored.batch and certainty == 2))):
-        known["person"] = line.person
-    if changes := {name: value for name, value in known.items() if value != getattr(stored, name)}:
-        stored.__dict__.update(changes)
+def _merge(stored: Event, line: Event, from_catalog: bool) -> bool:
+    """Updates a stored line with what a new report knows better. Returns whether it changed."""
+    values: dict[str, Any] = {}
+    if from_catalog:
+        values["batch"] = None  # undoing the import that first brought the line must now leave it
+        for name in _CATALOG_FIELDS:
+            if getattr(line, name) not in (None, ""):
+                values[name] = getattr(line, name)
+    if _names_buyer_better(line, stored, from_catalog):
+        values["person"] = line.person
+
+    changes = {name: value for name, value in values.items() if value != getattr(stored, name)}
+    for name, value in changes.items():
+        setattr(stored, name, value)
+    if changes:
         Event.objects.filter(pk=stored.pk).update(**changes)
     return bool(changes)
 
 
-def _certainty(person: str) -> int:
-    """An account says more than a visitor, and a visitor more than nobody."""
-    return 0 if not person else 1 if person.startswith(VISITOR_PREFIX) else 2
+def _names_buyer_better(line: Event, stored: Event, from_catalog: bool) -> bool:
+    new, old = _buyer_kind(line.person), _buyer_kind(stored.person)
+    if new != old:
+        return new > old
+    # The shop's own key for an account is better than a file's.
+    return from_catalog or (stored.batch is not None and new == _ACCOUNT)
+
+
+def _buyer_kind(person: str) -> int:
+    if not person:
+        return _NOBODY
+    return _GUEST if person.startswith(VISITOR_PREFIX) else _ACCOUNT

@@ -32,15 +32,18 @@ def make_row(
     *,
     order: object = None,
     line: object = None,
-    quantity: Any = 1,
+    quantity: Any = None,
     refunded: Any = 0,
     price: Any = None,
     currency: str = "",
     rating: Any = None,
     review: str = "",
 ) -> Event | Rating:
+    """Returns the unsaved row for an event, or raises `InvalidEventError`."""
+    if kind == "refund":
+        return _make_refund(product, time, order, line, quantity)
     if kind not in KINDS:
-        raise InvalidEventError(f"The kind of event is {kind!r}, not one of {', '.join(KINDS)}.")
+        raise InvalidEventError(f"The kind of event is {kind!r}, not one of {', '.join(KINDS)} or refund.")
     catalog = get_catalog()
     if not is_product(product, catalog) or product.pk is None:
         raise InvalidEventError(f"{product!r} is not a product of the catalogue. Pass the saved instance.")
@@ -52,7 +55,7 @@ def make_row(
         value = float(_number("rating", rating, *catalog.rating_scale))
         return Rating(value=value, review=(review or "").replace("\0", "")[: Rating.MAX_REVIEW], **common)
     event = Event(kind=KINDS[kind].value, variant="" if own_key == key else own_key, **common)
-    event.quantity = round(_number("quantity", quantity, 0.001, MAX_QUANTITY), 3)
+    event.quantity = round(_number("quantity", 1 if quantity is None else quantity, 0.001, MAX_QUANTITY), 3)
     if kind == "purchase":
         event.order, event.line = _key("order", order) or None, _key("line", line)
         event.refunded = min(
@@ -63,6 +66,17 @@ def make_row(
         # An unknown name may be the shop's own unit, such as points. It is no reason to lose the order.
         event.currency = currency_code(currency, catalog.currency) or _key("currency", currency, 12).upper()
     return event
+
+
+def _make_refund(product: Model, time: datetime, order: object, line: object, quantity: Any) -> Event:
+    """Returns a report for `tracking.refunds`. With no quantity, all that was bought is refunded."""
+    if order is None or order == "":
+        raise InvalidEventError("A refund needs the order that it belongs to.")
+    total = MAX_QUANTITY if quantity is None else quantity
+    report = make_row("purchase", product, "", time, order=order, line=line, quantity=total)
+    assert isinstance(report, Event)
+    report.quantity, report.refunded = Decimal(0), report.quantity
+    return report
 
 
 def _moment(time: object) -> datetime:

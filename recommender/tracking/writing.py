@@ -12,6 +12,7 @@ from recommender.engine.terms import Kind
 from recommender.models import Event, Impression, Rating, VisitorLink
 from recommender.tracking.joining import follow_links, join
 from recommender.tracking.purchases import save_purchases
+from recommender.tracking.refunds import is_refund, save_refunds
 from recommender.tracking.repeats import is_view
 
 
@@ -44,8 +45,10 @@ def _insert(rows: list[Any]) -> None:
 
 def _save_events(events: list[Event]) -> None:
     _insert([event for event in events if event.kind != Kind.PURCHASE])
-    if purchases := [event for event in events if event.kind == Kind.PURCHASE]:
+    purchases = [event for event in events if event.kind == Kind.PURCHASE and not is_refund(event)]
+    if purchases:
         save_purchases(purchases)
+    save_refunds([event for event in events if is_refund(event)])
 
 
 def _save_ratings(ratings: list[Rating]) -> None:
