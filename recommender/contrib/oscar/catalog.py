@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from time import monotonic
@@ -13,6 +13,7 @@ from django.conf import settings
 from django.db.models import OuterRef, Q, QuerySet, Subquery, TextField
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest
+from django.utils import timezone
 from django.utils.html import strip_tags
 from django.utils.translation import get_language
 from oscar.core.loading import get_class, get_model
@@ -23,6 +24,8 @@ from recommender.catalog import Catalog, Item, Purchase, Review
 Product = get_model("catalogue", "Product")
 Line = get_model("order", "Line")
 Selector = get_class("partner.strategy", "Selector")
+
+_FAILURE = re.compile("fail|declin|reject|void", re.IGNORECASE)
 
 
 def _products() -> QuerySet:
@@ -47,6 +50,16 @@ class OscarCatalog(Catalog):
     widget_template = "recommender/oscar/widget.html"
     # Each shop names its own statuses. An order or a line whose status matches is no sale.
     lost_status = re.compile("cancel|refund|return|fail|declin|reject|void", re.IGNORECASE)
+    # Exceptions to that: a refund, return or cancellation that is only asked for, or that did not happen.
+    unsettled_status = re.compile(
+        r"^(?!cancell?ed|returned|refunded)"
+        r".*(?:request|pending|await|initiat|in progress|authori[sz]ed|refundable|returnable)"
+        r"|(?:refund|return|cancellation)\W+(?:fail|declin|reject|denied|refused|cancel)"
+        r"|(?:failed|declined|rejected|denied|no|not) (?:refund|return|cancel)",
+        re.IGNORECASE,
+    )
+    # A status that does not say which lines or how many. The line's payment and shipping events do.
+    partial_status = re.compile(r"(?:\b|_)part(?:ial|ly|\b|_)", re.IGNORECASE)
 
     def describe(self, product: Any) -> Item:
         price = _purchase_info(Selector().strategy(), product).price
@@ -81,14 +94,11 @@ class OscarCatalog(Catalog):
         return currency(price, self.currency)
 
     def purchases(self, since: datetime) -> Iterator[Purchase]:
-        changed = get_model("order", "Order").objects.filter(
-            Q(date_placed__gte=since)
-            | Q(status_changes__date_created__gte=since)
-            | Q(payment_events__date_created__gte=since)
+        lines = Line.objects.filter(order__in=self._changed_orders(since), product__isnull=False)
+        lines = lines.select_related("order__user", "product__parent").prefetch_related(
+            "payment_event_quantities__event__event_type", "shipping_event_quantities__event__event_type"
         )
-        lines = Line.objects.filter(order__in=changed, product__isnull=False).order_by("order", "pk")
-        lines = lines.select_related("order__user", "product__parent")
-        for line in lines.prefetch_related("payment_event_quantities__event__event_type").iterator(2000):
+        for line in lines.order_by("order", "pk").iterator(2000):
             yield Purchase(
                 placed_at=line.order.date_placed,
                 customer=line.order.user,
@@ -97,11 +107,44 @@ class OscarCatalog(Catalog):
                 **sale_of(line),
             )
 
+    def _changed_orders(self, since: datetime) -> QuerySet:
+        changed = Q(date_placed__gte=since)
+        for name in ("OrderStatusChange", "PaymentEvent", "ShippingEvent", "OrderNote"):
+            changed |= Q(
+                pk__in=get_model("order", name).objects.filter(date_created__gte=since).values("order")
+            )
+        # Oscar does not date a change of a line's status. So a training's sync, which looks back for weeks,
+        # reads all lines that are no sale. The frequent syncs between trainings are spared that.
+        if since < timezone.now() - timedelta(days=1):
+            statuses = Line.objects.order_by().values_list("status", flat=True).distinct()
+            lost = [status for status in statuses if self._is_lost(status)]
+            changed |= Q(pk__in=Line.objects.filter(status__in=lost).values("order"))
+        return get_model("order", "Order").objects.filter(changed)
+
     def refunded(self, line: Any) -> int:
-        if self.lost_status.search(f"{line.order.status} {line.status}"):
-            return line.quantity
-        events = line.payment_event_quantities.all()
-        return sum(one.quantity for one in events if self.lost_status.search(one.event.event_type.name))
+        """Returns how many units of an order line are no sale."""
+        for status in (line.order.status, line.status):
+            if self._is_lost(status) and not self.partial_status.search(status):
+                return line.quantity
+
+        payments = sorted(line.payment_event_quantities.all(), key=lambda one: one.pk)
+        refunded = 0
+        for payment in payments:
+            name = payment.event.event_type.name
+            # A failed payment that is followed by another event has been tried again.
+            if self._is_lost(name) and (payment is payments[-1] or not _FAILURE.search(name)):
+                refunded += payment.quantity
+        returned = 0
+        for shipment in line.shipping_event_quantities.all():
+            name = shipment.event.event_type.name
+            if self._is_lost(name) and not _FAILURE.search(name):
+                returned += shipment.quantity
+        # The same units are usually both returned and refunded.
+        return min(max(refunded, returned), line.quantity)
+
+    def _is_lost(self, name: str) -> bool:
+        words = name.replace("_", " ")
+        return bool(self.lost_status.search(name)) and not self.unsettled_status.search(words)
 
     def past_reviews(self) -> Iterator[Review]:
         if "reviews" not in apps.app_configs:

@@ -1,5 +1,6 @@
 """From Oscar's signals to `track`. An exception here would break a page or undo an order."""
 
+from datetime import timedelta
 from typing import Any
 
 from django.dispatch import receiver
@@ -9,10 +10,13 @@ from oscar.apps.catalogue.reviews.signals import review_added
 from oscar.apps.checkout.signals import post_checkout
 
 from recommender.contrib.oscar.catalog import opinion_of, sale_of
+from recommender.contrib.oscar.repairs import repair_orders
 from recommender.core.errors import log_errors
 from recommender.identity.visitors import Visit
 from recommender.models import OptOut
+from recommender.signals import pulling_orders
 from recommender.tracking import outbox, track
+from recommender.tracking.actions import refuses_order_tracking
 
 
 @receiver(basket_addition)
@@ -29,10 +33,23 @@ def track_review(review: Any, request: HttpRequest, **signal: Any) -> None:
 @receiver(post_checkout)
 def track_order(order: Any, request: HttpRequest, **signal: Any) -> None:
     with log_errors("track an order"):
-        if not Visit.of(request).consents:
-            # Oscar's order does not say so, and would come in later with all the others.
-            placed, digest = order.date_placed, OptOut.digest_of_order(order.number)
-            refusal = OptOut(digest=digest, erased_from=placed, erased_until=placed)
-            outbox.post(lambda: [refusal])
+        if refuses_order_tracking(Visit.of(request)):
+            outbox.post(lambda: [_refusal(order)], durable=True)
+            return
+        # A webhook's request has no cookies. It must not be given a new guest's id.
+        buyers_request = request if request.COOKIES else None
         for line in order.lines.exclude(product=None).select_related("product__parent"):
-            track(request, "purchase", line.product, **sale_of(line))
+            track(buyers_request, "purchase", line.product, customer=order.user, **sale_of(line))
+
+
+def _refusal(order: Any) -> OptOut:
+    """Bars an order from the order sync. Oscar's own order does not record that its buyer refused."""
+    margin = timedelta(seconds=1)  # tells this from the rows that `repairs` looks at
+    return OptOut(
+        digest=OptOut.digest_of_order(order.number),
+        erased_from=order.date_placed - margin,
+        erased_until=order.date_placed + margin,
+    )
+
+
+pulling_orders.connect(repair_orders)
