@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from recommender.experiments import lifecycle, reports
 from recommender.experiments.analysis import analyse
-from recommender.experiments.facts import Facts, Orders, Timeline
 from recommender.experiments.figures import DAYS_BEFORE, Report
+from recommender.experiments.observations import Observations, Orders, Timeline
 from recommender.experiments.running import awaited_recipes
 from recommender.experiments.verdicts import verdict
 from recommender.models import Experiment, Metric, Placement
@@ -34,8 +34,10 @@ def seed_finished_test() -> Experiment:
     draw = np.random.default_rng(0)
     visitors = draw.poisson(_DAILY_VISITORS, (len(_LIFTS), _DAYS))
     orders = Orders.of(list(_orders(visitors.tolist(), Random(0))))
-    facts = Facts(timeline, visitors, draw.binomial(visitors, [[0.0], [0.12]]), orders, crossed=212)
-    reports.keep(experiment, analyse(experiment, facts), made=timezone.now())
+    observations = Observations(
+        timeline, visitors, draw.binomial(visitors, [[0.0], [0.12]]), orders, crossed=212
+    )
+    reports.keep(experiment, analyse(experiment, observations), made=timezone.now())
     return experiment
 
 

@@ -1,4 +1,4 @@
-"""From a test's facts to its report."""
+"""Computes a test's report from its observations."""
 
 from collections.abc import Sequence
 from math import inf
@@ -12,36 +12,38 @@ from recommender.engine.statistics import (
     preference,
     sequential_lifts,
 )
-from recommender.experiments.facts import Facts
 from recommender.experiments.figures import Report, Result
-from recommender.experiments.metrics import Meter
+from recommender.experiments.metrics import MetricCalculator
+from recommender.experiments.observations import Observations
 from recommender.models import Arm, Experiment, Metric
 
-_MONEY = (Metric.REVENUE, Metric.ORDER_VALUE)
+_MONEY_METRICS = (Metric.REVENUE, Metric.ORDER_VALUE)
 
 
-def analyse(experiment: Experiment, facts: Facts) -> Report:
-    arms, visitors = list(experiment.arms.all()), facts.visitors.sum(axis=1).tolist()
-    meters = [Meter(facts, currency) for currency in facts.orders.currencies()]
+def analyse(experiment: Experiment, observations: Observations) -> Report:
+    arms = list(experiment.arms.all())
+    visitors = observations.visitors.sum(axis=1).tolist()
+    calculators = [MetricCalculator(observations, currency) for currency in observations.orders.currencies()]
     if experiment.is_interleaved:
-        results, history = _preferences(facts)
+        results, history = _preferences(observations)
     else:
-        results, history = _results(experiment.metric, meters, arms), _history(experiment.metric, meters[0])
+        results = _results(experiment.metric, calculators, arms)
+        history = _history(experiment.metric, calculators[0])
     shares = shares_of(experiment, arms)
     return Report(
-        start=facts.timeline.start,
-        looks=facts.timeline.looks,
+        start=observations.timeline.start,
+        looks=observations.timeline.looks,
         visitors=visitors,
-        clickers=facts.clickers.tolist(),
-        crossed=facts.crossed,
-        met_fallback=facts.met_fallback,
+        clickers=observations.clickers.tolist(),
+        crossed=observations.crossed,
+        met_fallback=observations.met_fallback,
         is_mismatched=not experiment.is_interleaved and is_mismatched(visitors, shares),
-        needed=people_needed(visitor_noise(experiment, meters[0]), experiment.target / 100, shares),
+        needed=people_needed(visitor_noise(experiment, calculators[0]), experiment.target / 100, shares),
         results=results,
         history=history,
-        currency=meters[0].currency,
-        before=meters[0].purchases(before=True),
-        during=meters[0].purchases(before=False),
+        currency=calculators[0].currency,
+        before=calculators[0].purchases(before=True),
+        during=calculators[0].purchases(before=False),
     )
 
 
@@ -49,46 +51,60 @@ def shares_of(experiment: Experiment, arms: Sequence[Arm]) -> list[int]:
     return [1, 1] if experiment.is_interleaved else [arm.share for arm in arms]
 
 
-def visitor_noise(experiment: Experiment, meter: Meter) -> float:
-    """The main metric's noise for each visitor, even where only buyers or voters are measured."""
-    visitors = int(meter.facts.visitors.sum())
+def visitor_noise(experiment: Experiment, calculator: MetricCalculator) -> float:
+    """Returns the main metric's relative variance per visitor, though it may measure only some of them."""
+    observations = calculator.observations
     if experiment.is_interleaved:
-        noise, measured = 1.0, float(meter.facts.clickers.sum())  # that of a Poisson count
+        noise = 1.0  # that of a Poisson count
+        measured = float(observations.clickers.sum())
     else:
-        arms = meter.measure(experiment.metric, _last_look(meter)).arms
-        noise, measured = noise_of(arms), sum(arm.size for arm in arms)
-    return noise * visitors / measured if measured else inf
+        samples = calculator.measure(experiment.metric, calculator.last_look).arms
+        noise = noise_of(samples)
+        measured = sum(sample.size for sample in samples)
+    if not measured:
+        return inf
+    return noise * int(observations.visitors.sum()) / measured
 
 
-def _results(main: str, meters: list[Meter], arms: list[Arm]) -> list[Result]:
-    metrics = sorted(Metric.values, key=lambda metric: metric != main)
-    return [
-        _result(metric, one, arms) for metric in metrics for one in meters[: None if metric in _MONEY else 1]
-    ]
+def _results(main_metric: str, calculators: list[MetricCalculator], arms: list[Arm]) -> list[Result]:
+    """Returns every metric's result, the main one first. Money has a result for each currency."""
+    results = []
+    for metric in sorted(Metric.values, key=lambda metric: metric != main_metric):
+        by_currency = calculators if metric in _MONEY_METRICS else calculators[:1]
+        for calculator in by_currency:
+            results.append(_result(metric, calculator, arms))
+    return results
 
 
-def _result(metric: str, meter: Meter, arms: list[Arm]) -> Result:
-    samples, cap = meter.measure(metric, _last_look(meter))
-    values = [_value(metric, *pair) for pair in zip(arms, samples, strict=True)]
-    lifts = zip(values[1:], sequential_lifts(samples), strict=True)
-    known = [None if None in (values[0], value) else lift for value, lift in lifts]
-    return Result(metric, meter.currency if metric in _MONEY else "", values, [None, *known], cap)
+def _result(metric: str, calculator: MetricCalculator, arms: list[Arm]) -> Result:
+    samples, cap = calculator.measure(metric, calculator.last_look)
+    values = [_value(metric, arm, sample) for arm, sample in zip(arms, samples, strict=True)]
+    lifts: list[Lift | None] = [None]  # the control has none
+    for value, lift in zip(values[1:], sequential_lifts(samples), strict=True):
+        is_comparable = values[0] is not None and value is not None
+        lifts.append(lift if is_comparable else None)
+    currency = calculator.currency if metric in _MONEY_METRICS else ""
+    return Result(metric, currency, values, lifts, cap)
 
 
 def _value(metric: str, arm: Arm, sample: Sample) -> float | None:
-    return sample.mean if sample.size and (arm.has_widget or metric != Metric.CLICKS) else None
+    """Returns an arm's mean, or None if it has no people or the metric does not apply to it."""
+    if not sample.size or (metric == Metric.CLICKS and not arm.has_widget):
+        return None
+    return sample.mean
 
 
-def _history(metric: str, meter: Meter) -> list[list[Lift]]:
-    by_look = [sequential_lifts(meter.measure(metric, look).arms) for look in range(_last_look(meter) + 1)]
-    return [list(arm) for arm in zip(*by_look, strict=True)]
+def _history(metric: str, calculator: MetricCalculator) -> list[list[Lift]]:
+    """Returns, for each arm but the control, its lift at each look."""
+    by_look = []
+    for look in range(calculator.last_look + 1):
+        by_look.append(sequential_lifts(calculator.measure(metric, look).arms))
+    return [list(lifts) for lifts in zip(*by_look, strict=True)]
 
 
-def _preferences(facts: Facts) -> tuple[list[Result], list[list[Lift]]]:
-    votes = facts.clickers.cumsum(axis=1).T.tolist()
-    history = [preference(*look) for look in votes]
-    return [Result(Metric.CLICKS.value, "", votes[-1], [None, history[-1]])], [history]
-
-
-def _last_look(meter: Meter) -> int:
-    return meter.facts.visitors.shape[1] - 1
+def _preferences(observations: Observations) -> tuple[list[Result], list[list[Lift]]]:
+    """Returns the results and the history of an interleaved test."""
+    votes_by_look = observations.clickers.cumsum(axis=1).T.tolist()
+    history = [preference(first, second) for first, second in votes_by_look]
+    result = Result(Metric.CLICKS.value, "", votes_by_look[-1], [None, history[-1]])
+    return [result], [history]

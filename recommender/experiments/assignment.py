@@ -1,4 +1,4 @@
-"""Which arm a person is in."""
+"""Assigns people to the arms of running tests."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -36,95 +36,104 @@ class Assignment:
 
 
 def assignments_of(
-    person: str, trials: Collection[ActiveExperiment], request: HttpRequest | None
+    person: str, experiments: Collection[ActiveExperiment], request: HttpRequest | None
 ) -> dict[ActiveExperiment, Assignment]:
-    """In one query. Someone whom tests leave out has none."""
+    """Returns a person's assignment in each test, with one query. People whom tests leave out have none."""
     visit = Visit.begun(request) if request is not None else None
-    if not trials:
+    if not experiments:
         return {}
     if visit and visit.signed_out is not None and not person:
-        return _inherited_assignments(person, trials, visit)  # for the page that says goodbye
+        return _inherited_assignments(person, experiments, visit)  # for the page that says goodbye
     if not _takes_part(person, visit):
         return {}
 
     keys = {person}
     if visit and visit.visitor and visit.customer == person:
         keys.add(visit.visitor)  # they have just signed in, and are joined only at the end of this request
-    enrolled = {row.experiment_id: row for row in _enrolments(keys, trials)}
+    enrolled = {row.experiment_id: row for row in _enrolments(keys, experiments)}
 
     own_visit = visit if visit and visit.person == person else None
     assignments = {}
-    for trial in trials:
-        assignments[trial] = _seat(trial, person, enrolled.get(trial.experiment.pk), own_visit)
+    for active in experiments:
+        assignments[active] = _assign(active, person, enrolled.get(active.experiment.pk), own_visit)
     if own_visit and not own_visit.customer:
-        not_enrolled = [trial for trial in trials if assignments[trial].is_new]
+        not_enrolled = [active for active in experiments if assignments[active].is_new]
         assignments.update(_inherited_assignments(person, not_enrolled, own_visit))
     return assignments
 
 
 def _inherited_assignments(
-    person: str, trials: Iterable[ActiveExperiment], visit: Visit
+    person: str, experiments: Iterable[ActiveExperiment], visit: Visit
 ) -> dict[ActiveExperiment, Assignment]:
     """Returns the arms that this browser was shown before a sign-out or the end of a session."""
     arms = remembered_arms(visit)
     assignments = {}
-    for trial in trials:
-        arm = arms.get(trial.experiment.pk)
-        if arm is not None and arm < len(trial.arms):
-            enrolment = Enrolment(experiment_id=trial.experiment.pk, person=person, arm=arm)
-            assignments[trial] = Assignment(trial, enrolment, visit, is_inherited=True)
+    for active in experiments:
+        arm = arms.get(active.experiment.pk)
+        if arm is not None and arm < len(active.arms):
+            enrolment = Enrolment(experiment_id=active.experiment.pk, person=person, arm=arm)
+            assignments[active] = Assignment(active, enrolment, visit, is_inherited=True)
     return assignments
 
 
-def assignments_in(trial: ActiveExperiment, people: Sequence[str]) -> dict[str, Assignment]:
-    """The same for a batch of people in one test."""
-    enrolled = {row.person: row for row in _enrolments(people, [trial])}
-    return {one: _seat(trial, one, enrolled.get(one)) for one in people if _takes_part(one, None)}
+def assignments_in(active: ActiveExperiment, people: Sequence[str]) -> dict[str, Assignment]:
+    """Returns the assignments of a batch of people in one test."""
+    enrolled = {row.person: row for row in _enrolments(people, [active])}
+    assignments = {}
+    for person in people:
+        if _takes_part(person, None):
+            assignments[person] = _assign(active, person, enrolled.get(person))
+    return assignments
 
 
 def _takes_part(person: str, visit: Visit | None) -> bool:
-    """Bots and those who do not consent have no key."""
+    """Whether a person may be enrolled. Bots and those who do not consent come with an empty key."""
     return bool(person) and config_cache.preferences().tracking_on and not is_staff(person, visit)
 
 
-def _enrolments(people: Collection[str], trials: Iterable[ActiveExperiment]) -> list[Enrolment]:
-    """The earliest last. If they cannot be read, the hash still gives nearly everyone their own arm."""
+def _enrolments(people: Collection[str], experiments: Iterable[ActiveExperiment]) -> list[Enrolment]:
+    """Returns stored enrolments with the earliest last, so that it wins when they are put in a dict.
+
+    If the table cannot be read there are none, and the hash still gives nearly everyone their own arm.
+    """
     with log_errors("read enrolments"), db_timeout():
-        rows = Enrolment.objects.filter(person__in=people, experiment__in=[one.experiment for one in trials])
-        return sorted(rows, key=_seniority, reverse=True)
+        rows = Enrolment.objects.filter(
+            person__in=people, experiment__in=[one.experiment for one in experiments]
+        )
+        return sorted(rows, key=_enrolment_order, reverse=True)
     return []
 
 
-def _seat(
-    trial: ActiveExperiment, person: str, enrolled: Enrolment | None, visit: Visit | None = None
+def _assign(
+    active: ActiveExperiment, person: str, enrolled: Enrolment | None, visit: Visit | None = None
 ) -> Assignment:
     if enrolled is None:
-        arm = 0 if trial.experiment.is_interleaved else trial.draw(person)
+        arm = 0 if active.experiment.is_interleaved else active.draw(person)
         as_guest = person.startswith(VISITOR_PREFIX)
-        enrolled = Enrolment(experiment_id=trial.experiment.pk, person=person, arm=arm, as_guest=as_guest)
-    return Assignment(trial, enrolled, visit)
+        enrolled = Enrolment(experiment_id=active.experiment.pk, person=person, arm=arm, as_guest=as_guest)
+    return Assignment(active, enrolled, visit)
 
 
-def new_enrolments(seats: Iterable[Assignment]) -> list[Enrolment]:
+def new_enrolments(assignments: Iterable[Assignment]) -> list[Enrolment]:
     """An outbox note: returns the newcomers' rows, and has each browser remember its arms.
 
     A guest who has joined an account since must not come back as a second person.
     """
     rows = []
-    for seat in seats:
-        if seat.visit:
-            remember_arm(seat.visit, seat.enrolment.experiment_id, seat.enrolment.arm)
-        if seat.is_new:
-            rows.append(seat.enrolment)
+    for assignment in assignments:
+        if assignment.visit:
+            remember_arm(assignment.visit, assignment.enrolment.experiment_id, assignment.enrolment.arm)
+        if assignment.is_new:
+            rows.append(assignment.enrolment)
     if any(row.as_guest for row in rows):
         with db_timeout():
             follow_links(rows)
     return rows
 
 
-def enrol(seats: Iterable[Assignment]) -> None:
-    """Saves many newcomers' seats, outside a request."""
-    Enrolment.objects.bulk_create(new_enrolments(seats), batch_size=1000, ignore_conflicts=True)
+def enrol(assignments: Iterable[Assignment]) -> None:
+    """Saves many newcomers' enrolments, outside a request."""
+    Enrolment.objects.bulk_create(new_enrolments(assignments), batch_size=1000, ignore_conflicts=True)
 
 
 def note_fallback(enrolment: Enrolment) -> list[Enrolment]:
@@ -137,13 +146,15 @@ def note_fallback(enrolment: Enrolment) -> list[Enrolment]:
 
 
 def join_enrolments(visitor: str, customer: str, **signal: Any) -> None:
-    """A guest who signs in counts once, in the arm that they met first on any device.
+    """Moves a guest's enrolments to their account, so that they count once.
 
-    That arm was drawn before they had seen anything, so the rule favours none.
+    Where the account is enrolled too, the earlier enrolment stands. Its arm was drawn before the person
+    had seen anything, so the rule favours no arm.
     """
     for row in Enrolment.objects.filter(person=visitor):
-        if other := Enrolment.objects.filter(person=customer, experiment=row.experiment_id).first():
-            row, later = sorted([row, other], key=_seniority)
+        other = Enrolment.objects.filter(person=customer, experiment=row.experiment_id).first()
+        if other:
+            row, later = sorted([row, other], key=_enrolment_order)
             row.crossed |= later.crossed or later.arm != row.arm
             row.met_fallback |= later.met_fallback
             later.delete()
@@ -151,5 +162,5 @@ def join_enrolments(visitor: str, customer: str, **signal: Any) -> None:
         row.save(update_fields=["person", "crossed", "met_fallback"])
 
 
-def _seniority(enrolment: Enrolment) -> tuple:
+def _enrolment_order(enrolment: Enrolment) -> tuple:
     return enrolment.time, enrolment.pk

@@ -35,7 +35,7 @@ class Report:
     start: datetime
     looks: list[datetime]
     visitors: list[int]  # by arm
-    clickers: list[list[int]]  # as in `Facts`
+    clickers: list[list[int]]  # as in `Observations`
     crossed: int
     met_fallback: int
     is_mismatched: bool

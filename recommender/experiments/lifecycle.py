@@ -15,13 +15,13 @@ from recommender.models import Arm, Experiment, Metric, Placement
 
 
 def default_arms(experiment: Experiment) -> list[Arm]:
-    """Recommendations against no widget or, where clicks decide, against best sellers."""
+    """Returns recommendations against no widget or, where clicks decide, against best sellers."""
     control = Arm.Shows.BEST_SELLERS if experiment.goes_by_clicks else Arm.Shows.NOTHING
     return [Arm(experiment=experiment, shows=shows) for shows in (control, Arm.Shows.CURRENT)]
 
 
 def create(name: str, placements: Iterable[str], arms: Sequence[Arm] = (), **fields: object) -> Experiment:
-    """A draft, on placements named by slug. The first arm is the control."""
+    """Creates a draft, on placements named by slug. The first arm is the control."""
     with atomic():
         experiment = Experiment.objects.create(name=name, **fields)
         experiment.placements.set(Placement.objects.get(slug=slug) for slug in placements)
@@ -38,15 +38,19 @@ def start(experiment: Experiment) -> None:
         experiment.refresh_from_db()
         if experiment.launched:
             raise ValidationError(_("This test has been started already."))
-        if found := problems(experiment):
-            raise ValidationError(found)
+        errors = problems(experiment)
+        if errors:
+            raise ValidationError(errors)
         placements = experiment.placements.all()
         for arm in experiment.arms.exclude(shows=Arm.Shows.NOTHING):
-            recipes = {str(one.pk): arm.recipe_for(one) for one in placements}
-            arm.frozen = {key: [recipe.algorithm, recipe.settings] for key, recipe in recipes.items()}
+            arm.frozen = {}
+            for placement in placements:
+                config = arm.recipe_for(placement)
+                arm.frozen[str(placement.pk)] = [config.algorithm, config.settings]
             arm.save()
         now = timezone.now()
-        experiment.launched, experiment.starts = True, max(experiment.starts or now, now)
+        experiment.launched = True
+        experiment.starts = max(experiment.starts or now, now)
         if experiment.is_interleaved:
             experiment.metric = Metric.CLICKS
         experiment.save()
@@ -63,21 +67,25 @@ def roll_out(arm: Arm) -> None:
     experiment = arm.experiment
     with atomic():
         stop(experiment)
-        if found := list(clashes(experiment, None, timezone.now())):
-            raise ValidationError(found)
+        errors = list(clashes(experiment, None, timezone.now()))
+        if errors:
+            raise ValidationError(errors)
         for placement in experiment.placements.all():
             placement.enabled = arm.has_widget
             if arm.has_widget:
-                recipe = arm.recipe_for(placement)
-                placement.algorithm, placement.settings = recipe.algorithm, dict(recipe.settings)
+                config = arm.recipe_for(placement)
+                placement.algorithm = config.algorithm
+                placement.settings = dict(config.settings)
             placement.save()
 
 
 def problems(experiment: Experiment) -> list[str]:
     """Why a draft cannot start now, or a started test misses visitors, in words for the owner."""
     arms, placements = list(experiment.arms.all()), list(experiment.placements.all())
+    if experiment.state == Experiment.State.FINISHED:
+        return []
     if experiment.launched:
-        return [] if experiment.state == Experiment.State.FINISHED else list(_placement_problems(placements))
+        return list(_placement_problems(placements))
     return [
         *_placement_problems(placements),
         *_arm_problems(experiment, arms, placements),
@@ -94,7 +102,9 @@ def date_problems(start: datetime | None, end: datetime | None) -> Iterator[str]
 def _placement_problems(placements: Sequence[Placement]) -> Iterator[str]:
     if not placements:
         yield _("Choose at least one placement.")
-    yield from (_("“%s” is switched off.") % one for one in placements if not one.enabled)
+    for placement in placements:
+        if not placement.enabled:
+            yield _("“%s” is switched off.") % placement
     if not (config_cache.preferences().widgets_on and config_cache.preferences().tracking_on):
         yield _("A test needs both widgets and tracking to be switched on.")
 
@@ -112,10 +122,10 @@ def _arm_problems(
         yield _("Nobody can click in an arm with no widget. Choose another main metric.")
     for arm in arms:
         if arm.shows in (Arm.Shows.ALGORITHM, Arm.Shows.BEST_SELLERS):
-            yield from _misfits(arm, placements)
+            yield from _algorithm_problems(arm, placements)
 
 
-def _misfits(arm: Arm, placements: Sequence[Placement]) -> Iterator[str]:
+def _algorithm_problems(arm: Arm, placements: Sequence[Placement]) -> Iterator[str]:
     for placement in placements:
         try:
             algorithm = arm.recipe_for(placement).build()
@@ -127,7 +137,7 @@ def _misfits(arm: Arm, placements: Sequence[Placement]) -> Iterator[str]:
 
 
 def clashes(experiment: Experiment, start: datetime | None, end: datetime | None) -> Iterator[str]:
-    """The other tests that hold one of its placements at some time within these dates."""
+    """Yields a message for each other test that holds one of its placements within these dates."""
     others = Experiment.objects.unfinished().exclude(pk=experiment.pk)
     if start:
         others = others.exclude(ends__lte=start)
@@ -135,5 +145,6 @@ def clashes(experiment: Experiment, start: datetime | None, end: datetime | None
         others = others.filter(starts__lt=end)
     own = set(experiment.placements.all())
     for other in others:
-        if shared := ", ".join(one.slug for one in other.placements.all() if one in own):
+        shared = ", ".join(placement.slug for placement in other.placements.all() if placement in own)
+        if shared:
             yield _("The test “%(test)s” is using %(placements)s.") % {"test": other, "placements": shared}

@@ -1,4 +1,4 @@
-"""From what people did to one number for each of them."""
+"""Computes a metric for each participant of a test, as one sample for each arm."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,70 +9,94 @@ from numpy.typing import NDArray
 
 from recommender.engine.statistics import Sample, outlier_level
 from recommender.engine.statistics.samples import Numbers
-from recommender.experiments.facts import Facts
 from recommender.experiments.figures import Purchases
+from recommender.experiments.observations import Observations
 from recommender.models import Metric
 
 Mask = NDArray[np.bool_]
 
 
-class Measured(NamedTuple):
+class Measurement(NamedTuple):
     arms: list[Sample]
-    cap: float | None = None
+    cap: float | None = None  # the level that outliers were cut to, if any were
 
 
 @dataclass(frozen=True, eq=False)
-class Meter:
+class MetricCalculator:
     """Measures a test in one currency. Orders in another count as purchases, but not as money."""
 
-    facts: Facts
+    observations: Observations
     currency: str
 
-    def measure(self, metric: str, look: int) -> Measured:
-        """As things stood at that look."""
-        orders, sizes = self.facts.orders, self.facts.visitors[:, : look + 1].sum(axis=1)
+    @property
+    def last_look(self) -> int:
+        return self.observations.visitors.shape[1] - 1
+
+    def measure(self, metric: str, look: int) -> Measurement:
+        """Returns each arm's sample as it stood at a look."""
+        sizes = self.observations.visitors[:, : look + 1].sum(axis=1)
         if metric == Metric.CLICKS:
-            clickers = self.facts.clickers[:, : look + 1].sum(axis=1)
-            return Measured([Sample.of_count(*pair) for pair in zip(clickers, sizes, strict=True)])
-        is_last = look == self.facts.visitors.shape[1] - 1
-        during = (orders.look >= 0) & ((orders.look <= look) | is_last)
-        enrolled = [members & ((self._first_looks <= look) | is_last) for members in self._members]
+            clickers = self.observations.clickers[:, : look + 1].sum(axis=1)
+            samples = [Sample.of_count(count, size) for count, size in zip(clickers, sizes, strict=True)]
+            return Measurement(samples)
+
+        orders = self.observations.orders
+        is_during = orders.look >= 0
+        buyers_by_arm = self._buyers_by_arm
+        if look != self.last_look:
+            is_during &= orders.look <= look
+            buyers_by_arm = [in_arm & (self._first_looks <= look) for in_arm in buyers_by_arm]
         if metric == Metric.ORDER_VALUE:
-            return self._order_values(during & self._is_priced, enrolled)
-        values, cap = self._per_buyer(metric, during)
-        # A guest's past shows only once they sign in, which their arm may have led them to do.
+            return self._order_values(is_during & self._is_priced, buyers_by_arm)
+
+        values, cap = self._per_buyer(metric, is_during)
+        # CUPED's covariate must not depend on the arm. A guest's earlier orders show only once they sign
+        # in, which their arm may have led them to do, so those are left out.
         before, _ = self._per_buyer(metric, (orders.look < 0) & ~orders.as_guest)
-        arms = zip(enrolled, sizes, strict=True)
-        return Measured([Sample.of(values[own], size, before[own]) for own, size in arms], cap)
+        samples = []
+        for in_arm, size in zip(buyers_by_arm, sizes, strict=True):
+            samples.append(Sample.of(values[in_arm], size, before[in_arm]))
+        return Measurement(samples, cap)
 
     def purchases(self, *, before: bool) -> list[Purchases]:
-        orders = self.facts.orders
-        chosen = (((orders.look < 0) == before) & (orders.arm == arm) for arm in range(len(self._members)))
-        return [
-            Purchases(
-                len(np.unique(orders.buyer[own])),
-                int(own.sum()),
-                float(orders.items[own].sum()),
-                float(self._revenue[own].sum()),
+        """Returns each arm's totals, either before the test or during it."""
+        orders = self.observations.orders
+        in_period = (orders.look < 0) == before
+        totals = []
+        for arm in range(len(self.observations.visitors)):
+            chosen = in_period & (orders.arm == arm)
+            totals.append(
+                Purchases(
+                    buyers=len(np.unique(orders.buyer[chosen])),
+                    orders=int(chosen.sum()),
+                    items=float(orders.items[chosen].sum()),
+                    revenue=float(self._revenue[chosen].sum()),
+                )
             )
-            for own in chosen
-        ]
+        return totals
 
     def _per_buyer(self, metric: str, chosen: Mask) -> tuple[Numbers, float | None]:
-        totals = self._total(self._revenue if metric == Metric.REVENUE else self.facts.orders.items, chosen)
-        return (np.sign(totals), None) if metric == Metric.CONVERSION else _capped(totals)
+        """Returns each buyer's value over the chosen orders, and the cap if one was applied."""
+        if metric == Metric.REVENUE:
+            return _capped(self._total(self._revenue, chosen))
+        items = self._total(self.observations.orders.items, chosen)
+        if metric == Metric.CONVERSION:
+            return np.sign(items), None
+        return _capped(items)
 
-    def _order_values(self, chosen: Mask, enrolled: list[Mask]) -> Measured:
+    def _order_values(self, chosen: Mask, buyers_by_arm: list[Mask]) -> Measurement:
         values, cap = _capped(self._revenue * chosen)
-        totals, counts = self._total(values, chosen), self._total(np.ones_like(values), chosen)
-        return Measured([Sample.of_ratio(totals[own], counts[own]) for own in enrolled], cap)
+        totals = self._total(values, chosen)
+        counts = self._total(np.ones_like(values), chosen)
+        return Measurement([Sample.of_ratio(totals[in_arm], counts[in_arm]) for in_arm in buyers_by_arm], cap)
 
     def _total(self, values: Numbers, chosen: Mask) -> Numbers:
-        return np.bincount(self.facts.orders.buyer, values * chosen).astype(np.float64)
+        """Sums the chosen orders' values by buyer."""
+        return np.bincount(self.observations.orders.buyer, values * chosen).astype(np.float64)
 
     @cached_property
     def _revenue(self) -> Numbers:
-        return self.facts.orders.revenue * (self.facts.orders.currency == self.currency)
+        return self.observations.orders.revenue * (self.observations.orders.currency == self.currency)
 
     @property
     def _is_priced(self) -> Mask:
@@ -80,18 +104,23 @@ class Meter:
 
     @cached_property
     def _first_orders(self) -> NDArray[np.intp]:
-        return np.unique(self.facts.orders.buyer, return_index=True)[1]
+        """The position of one order of each buyer."""
+        return np.unique(self.observations.orders.buyer, return_index=True)[1]
 
     @cached_property
     def _first_looks(self) -> NDArray[np.int64]:
-        return self.facts.orders.enrolled[self._first_orders]
+        return self.observations.orders.enrolled[self._first_orders]
 
     @cached_property
-    def _members(self) -> list[Mask]:
+    def _buyers_by_arm(self) -> list[Mask]:
         """For each arm, which buyers are in it."""
-        return [self.facts.orders.arm[self._first_orders] == arm for arm in range(len(self.facts.visitors))]
+        arm_of_buyer = self.observations.orders.arm[self._first_orders]
+        return [arm_of_buyer == arm for arm in range(len(self.observations.visitors))]
 
 
 def _capped(values: Numbers) -> tuple[Numbers, float | None]:
-    level = outlier_level(values)
-    return np.minimum(values, level), level if (values > level).any() else None
+    """Winsorizes the values. Returns them with the cap, or with None if no value was above it."""
+    cap = outlier_level(values)
+    if (values > cap).any():
+        return np.minimum(values, cap), cap
+    return values, None

@@ -1,4 +1,4 @@
-"""What a test could find, from the traffic that its placements had lately."""
+"""Power analysis for a draft test, from its placements' recent traffic."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -11,13 +11,13 @@ from django.utils import timezone
 from recommender.engine.statistics import detectable_lift, people_needed
 from recommender.engine.terms import Kind
 from recommender.experiments.analysis import shares_of, visitor_noise
-from recommender.experiments.facts import Facts, Timeline, clicks_in, first_clicks, orders_of
-from recommender.experiments.metrics import Meter
+from recommender.experiments.metrics import MetricCalculator
+from recommender.experiments.observations import Observations, Timeline, clicks_in, first_clicks, orders_of
 from recommender.identity.counting import counted
 from recommender.models import Event, Experiment, Impression
 
 _HISTORY = timedelta(days=28)
-_FEWEST_SIGNS = 10  # buyers or clickers: with fewer, their rate is a guess
+_MIN_CONVERSIONS = 10  # buyers or clickers: with fewer, their rate is a guess
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Plan:
     shares: list[int]
 
     def lift_after(self, days: float) -> float:
-        """The smallest that the test would show four times in five."""
+        """Returns the minimum detectable lift after so many days, at 80% power."""
         return detectable_lift(self.noise, self.daily_visitors * days, self.shares)
 
     def visitors_for(self, lift: float, *, one_look: bool = False) -> float:
@@ -40,34 +40,45 @@ class Plan:
 
 
 def plan(experiment: Experiment) -> Plan | None:
-    """None where the shop has had too little traffic to say."""
-    arms, facts = list(experiment.arms.all()), _recent([one.slug for one in experiment.placements.all()])
-    if facts is None or len(arms) < 2:
+    """Returns the plan for a draft, or None where the shop has had too little traffic to say."""
+    arms = list(experiment.arms.all())
+    observations = _recent_traffic([placement.slug for placement in experiment.placements.all()])
+    if observations is None or len(arms) < 2:
         return None
-    meter, visitors = Meter(facts, facts.orders.currencies()[0]), int(facts.visitors.sum())
-    buyers, noise = meter.purchases(before=False)[0].buyers, visitor_noise(experiment, meter)
-    if (facts.clickers.sum() if experiment.goes_by_clicks else buyers) < _FEWEST_SIGNS or np.isinf(noise):
+
+    calculator = MetricCalculator(observations, observations.orders.currencies()[0])
+    buyers = calculator.purchases(before=False)[0].buyers
+    conversions = observations.clickers.sum() if experiment.goes_by_clicks else buyers
+    noise = visitor_noise(experiment, calculator)
+    if conversions < _MIN_CONVERSIONS or np.isinf(noise):
         return None
-    days = max((facts.timeline.end - facts.timeline.start) / timedelta(days=1), 1)
+
+    visitors = int(observations.visitors.sum())
+    timeline = observations.timeline
+    days = max((timeline.end - timeline.start) / timedelta(days=1), 1)
     return Plan(days, visitors / days, buyers / visitors, noise, shares_of(experiment, arms))
 
 
-def _recent(placements: list[str]) -> Facts | None:
-    """As if a test with one arm had been running. Where no widget was served yet, product views stand in."""
+def _recent_traffic(placements: list[str]) -> Observations | None:
+    """Returns what a test with one arm would have observed. With no impressions yet, views stand in."""
     now = timezone.now()
-    served: Any = counted(Impression.objects.filter(placement__in=placements, time__gte=now - _HISTORY))
-    if not served.exists():
-        served = counted(Event.objects.filter(kind=Kind.VIEW.value, time__gte=now - _HISTORY))
-    if not (start := served.aggregate(first=Min("time"))["first"]):
+    visits: Any = counted(Impression.objects.filter(placement__in=placements, time__gte=now - _HISTORY))
+    if not visits.exists():
+        visits = counted(Event.objects.filter(kind=Kind.VIEW.value, time__gte=now - _HISTORY))
+    start = visits.aggregate(first=Min("time"))["first"]
+    if start is None:
         return None
+
     timeline = Timeline(start, now)
-    # Who was a guest at the time is no longer known, so the plan counts on no help from earlier purchases.
-    people = served.values(who=F("person")).annotate(
-        side=Value(0), since=Min("time"), guest=Value(1), first_look=Value(0)
+    # Who was a guest at the time is no longer known. Taking all for guests assumes no gain from CUPED.
+    participants = visits.values(person_key=F("person")).annotate(
+        arm_position=Value(0), enrolled_at=Min("time"), was_guest=Value(1), first_look=Value(0)
     )
-    return Facts(
+    visitor_count = visits.values("person").distinct().count()
+    clickers = first_clicks(participants, clicks_in(timeline, placements), timeline)
+    return Observations(
         timeline,
-        timeline.tally([(0, 0, served.values("person").distinct().count())], 1),
-        timeline.tally(first_clicks(people, clicks_in(timeline, placements), timeline), 1),
-        orders_of(people, timeline),
+        visitors=timeline.tally([(0, 0, visitor_count)], arms=1),
+        clickers=timeline.tally(clickers, arms=1),
+        orders=orders_of(participants, timeline),
     )

@@ -1,4 +1,4 @@
-"""When a test's report is made again, and when it is closed for good."""
+"""Stores each test's report, and decides when it is computed again and when it is final."""
 
 from datetime import datetime, timedelta
 
@@ -14,20 +14,20 @@ SETTLING = timedelta(days=30)  # for so long after the end, late orders and refu
 
 _RECOUNT_AFTER = timedelta(hours=1)
 _SHOWN_FOR = 2 * _RECOUNT_AFTER  # so that the tick, and not the owner, waits for a large test to be counted
-_LARGE = 100_000  # visitors
+LARGE_TEST_VISITORS = 100_000
 
 
 def report_of(experiment: Experiment) -> StoredReport:
-    """Up to the moment or, for a large test, as of the last tick that counted it."""
+    """Returns an up-to-date report or, for a large test, the one that the last tick computed."""
     stored = _stored(experiment)
-    is_large = stored and sum(Report.from_json(stored.figures).visitors) >= _LARGE
+    is_large = stored and sum(Report.from_json(stored.figures).visitors) >= LARGE_TEST_VISITORS
     if stored and is_large and not _is_due(stored, experiment, _SHOWN_FOR):
         return stored
     return refresh(experiment)
 
 
 def refresh_reports() -> None:
-    """For the periodic tick. It loads numpy only if a report is due."""
+    """Computes the reports that are due, for the periodic tick. It loads numpy only if a report is due."""
     for experiment in _unsettled():
         with log_errors(f"report on the test {experiment.pk}"):
             stored = _stored(experiment)
@@ -36,33 +36,37 @@ def refresh_reports() -> None:
 
 
 def clicks_needed_since() -> datetime | None:
-    """The time from which clicks must be kept, as some test has yet to count them for the last time."""
-    counted = _reports(made__gte=OuterRef("ends"))
-    return _begun().exclude(Exists(counted)).aggregate(first=Min("starts"))["first"]
+    """Returns the time from which clicks must be kept, because a test has yet to count them."""
+    covers_end = _reports(made__gte=OuterRef("ends"))
+    return _begun().exclude(Exists(covers_end)).aggregate(first=Min("starts"))["first"]
 
 
 def purchases_needed_since() -> datetime | None:
     """The same for purchases, which are counted until a test has settled, and from before its start."""
     start = _unsettled().aggregate(first=Min("starts"))["first"]
-    return start and start - timedelta(days=DAYS_BEFORE)
+    if start is None:
+        return None
+    return start - timedelta(days=DAYS_BEFORE)
 
 
 def refresh(experiment: Experiment) -> StoredReport:
+    """Computes and stores a test's report, unless it is final."""
     from recommender.experiments.analysis import analyse
-    from recommender.experiments.facts import gather
+    from recommender.experiments.observations import read_observations
 
-    stored, now = _stored(experiment), timezone.now()
+    now = timezone.now()
+    stored = _stored(experiment)
     if stored and stored.is_final:
         return stored
-    clickers = (
-        Report.from_json(stored.figures).clickers if stored and _covers_end(stored, experiment) else None
-    )
-    report = analyse(experiment, gather(experiment, clickers))
+    clickers = None
+    if stored and _covers_end(stored, experiment):
+        clickers = Report.from_json(stored.figures).clickers
+    report = analyse(experiment, read_observations(experiment, clickers))
     return keep(experiment, report, made=now)
 
 
 def keep(experiment: Experiment, report: Report, *, made: datetime) -> StoredReport:
-    """Once a test has settled, its figures are all that is kept of it."""
+    """Stores a report. Once the test has settled the report is final, and the enrolments are deleted."""
     settling = timedelta() if experiment.is_interleaved else SETTLING
     is_final = experiment.ends is not None and experiment.ends + settling <= made
     fields = {"figures": report.to_json(), "made": made, "is_final": is_final}
@@ -71,7 +75,7 @@ def keep(experiment: Experiment, report: Report, *, made: datetime) -> StoredRep
         StoredReport.objects.bulk_create(
             [StoredReport(experiment=experiment, **fields)], ignore_conflicts=True
         )
-        # A rival may have closed it, and deleted the rows that this report was being made from.
+        # Another process may have made it final meanwhile, and deleted the rows that this one was reading.
         stored.filter(is_final=False, made__lte=made).update(**fields)
         if is_final:
             experiment.enrolments.all().delete()

@@ -12,32 +12,37 @@ from recommender.models.base import fingerprint
 
 @dataclass(frozen=True, eq=False)
 class ActiveExperiment:
-    """A test with its arms at hand."""
+    """A running or scheduled test, with its arms loaded."""
 
     experiment: Experiment
     arms: list[Arm]
 
     def draw(self, person: str) -> int:
-        """The position of a newcomer's arm: the same in every worker, and unrelated between tests."""
-        edges = list(accumulate(arm.share for arm in self.arms))
-        return bisect(edges, fingerprint("arm", self.experiment.salt, person) % edges[-1])
+        """Returns the position of a newcomer's arm: the same in every worker, and unrelated between tests."""
+        cumulative_shares = list(accumulate(arm.share for arm in self.arms))
+        bucket = fingerprint("arm", self.experiment.salt, person) % cumulative_shares[-1]
+        return bisect(cumulative_shares, bucket)
 
 
 def active_experiment(placement: str) -> ActiveExperiment | None:
-    """The test that runs in a placement now."""
-    trials = _trials().get(placement, ())
-    return next((one for one in trials if one.experiment.state == Experiment.State.RUNNING), None)
+    """Returns the test that runs in a placement now, if any."""
+    for active in _by_placement().get(placement, ()):
+        if active.experiment.state == Experiment.State.RUNNING:
+            return active
+    return None
 
 
 @config_cache.cached
-def _trials() -> dict[str, list[ActiveExperiment]]:
-    trials: dict[str, list[ActiveExperiment]] = {}
+def _by_placement() -> dict[str, list[ActiveExperiment]]:
+    """Returns the running and scheduled tests whose models are ready, by placement slug."""
+    by_placement: dict[str, list[ActiveExperiment]] = {}
     for experiment in _unfinished():
-        if not awaited_recipes(experiment):
-            trial = ActiveExperiment(experiment, list(experiment.arms.all()))
-            for placement in experiment.placements.all():
-                trials.setdefault(placement.slug, []).append(trial)
-    return trials
+        if awaited_recipes(experiment):
+            continue
+        active = ActiveExperiment(experiment, list(experiment.arms.all()))
+        for placement in experiment.placements.all():
+            by_placement.setdefault(placement.slug, []).append(active)
+    return by_placement
 
 
 def _unfinished() -> list[Experiment]:
@@ -45,20 +50,31 @@ def _unfinished() -> list[Experiment]:
 
 
 def configs_under_test() -> list[AlgorithmConfig]:
-    """What must be trained and kept fresh for the tests that run or are set to."""
-    return list(dict.fromkeys(recipe for experiment in _unfinished() for recipe in _recipes(experiment)))
+    """Returns what must be trained and refreshed for the running and scheduled tests."""
+    configs = []
+    for experiment in _unfinished():
+        configs += _configs_of(experiment)
+    return list(dict.fromkeys(configs))
 
 
 def awaited_recipes(experiment: Experiment) -> list[AlgorithmConfig]:
-    """A test enrols its first visitor only once every arm has a model, or it would measure the fallback."""
-    return [] if experiment.enrolments.exists() else without_model(_recipes(experiment))
+    """Returns the configurations whose models a test waits for.
+
+    It enrols its first visitor only once every arm has a model, or it would measure the fallback.
+    """
+    if experiment.enrolments.exists():
+        return []
+    return without_model(_configs_of(experiment))
 
 
-def without_model(recipes: list[AlgorithmConfig]) -> list[AlgorithmConfig]:
+def without_model(configs: list[AlgorithmConfig]) -> list[AlgorithmConfig]:
     trained = set(ModelVersion.objects.published().values_list("recipe", flat=True))
-    return [recipe for recipe in recipes if recipe.key not in trained]
+    return [config for config in configs if config.key not in trained]
 
 
-def _recipes(experiment: Experiment) -> list[AlgorithmConfig]:
+def _configs_of(experiment: Experiment) -> list[AlgorithmConfig]:
     placements = experiment.placements.all()
-    return list(dict.fromkeys(recipe for arm in experiment.arms.all() for recipe in arm.recipes(placements)))
+    configs = []
+    for arm in experiment.arms.all():
+        configs += arm.recipes(placements)
+    return list(dict.fromkeys(configs))

@@ -1,4 +1,4 @@
-"""A report in one plain sentence."""
+"""Sums up a test's report in a sentence for the owner."""
 
 from collections.abc import Sequence
 from math import ceil, inf, isfinite
@@ -33,7 +33,9 @@ def verdict(experiment: Experiment, arms: Sequence[Arm], report: Report) -> Verd
         )
     lifts = {position: lift for position, lift in enumerate(report.main.lifts) if lift}
     ahead = [position for position, lift in lifts.items() if lift.low > 0]
-    if not ahead and (len(lifts) < len(arms) - 1 or any(lift.high >= 0 for lift in lifts.values())):
+    behind = [position for position, lift in lifts.items() if lift.high < 0]
+    control_wins = len(behind) == len(arms) - 1
+    if not ahead and not control_wins:
         return _undecided(experiment, report, list(lifts.values()))
     best = max(ahead or lifts, key=lambda position: lifts[position].lift)
     if experiment.is_interleaved:
@@ -42,23 +44,30 @@ def verdict(experiment: Experiment, arms: Sequence[Arm], report: Report) -> Verd
     if len(ahead) > 1:
         advice += " " + _("Other arms beat it too, and may be as good as this one.")
     sentence = _effect(arms[best], str(Metric(report.main.metric).label), lifts[best])
-    return Verdict(sentence, advice, "good" if ahead else "bad", best if ahead else 0)
+    if ahead:
+        return Verdict(sentence, advice, "good", winner=best)
+    return Verdict(sentence, advice, "bad", winner=0)
 
 
 def _effect(arm: Arm, metric: str, lift: Lift) -> str:
     is_plural = not arm.name and arm.shows in (Arm.Shows.CURRENT, Arm.Shows.BEST_SELLERS)
     if lift.low > 0:
         size = _span(lift.low, lift.high)
-        one, many = _("“%(arm)s” raises %(metric)s by %(size)s."), _("%(arm)s raise %(metric)s by %(size)s.")
+        singular = _("“%(arm)s” raises %(metric)s by %(size)s.")
+        plural = _("%(arm)s raise %(metric)s by %(size)s.")
     else:
         size = _span(-lift.high, -lift.low)
-        one, many = _("“%(arm)s” lowers %(metric)s by %(size)s."), _("%(arm)s lower %(metric)s by %(size)s.")
-    return (many if is_plural else one) % {"arm": arm, "metric": metric, "size": size}
+        singular = _("“%(arm)s” lowers %(metric)s by %(size)s.")
+        plural = _("%(arm)s lower %(metric)s by %(size)s.")
+    sentence = plural if is_plural else singular
+    return sentence % {"arm": arm, "metric": metric, "size": size}
 
 
 def _preferred(arms: Sequence[Arm], lift: Lift) -> Verdict:
     winner = int(lift.low > 0)
-    shares = sorted(abs(winner - 1 / (2 + bound)) for bound in (lift.low, lift.high))
+    # A lift is the ratio of the second arm's votes to the first's, less one.
+    shares_of_first = [1 / (2 + lift.high), 1 / (2 + lift.low)]
+    shares = shares_of_first if winner == 0 else sorted(1 - share for share in shares_of_first)
     names = {"winner": arms[winner], "loser": arms[1 - winner], "size": _span(*shares)}
     sentence = _("Of visitors with a preference, %(size)s prefer “%(winner)s” to “%(loser)s”.") % names
     return Verdict(
@@ -67,7 +76,8 @@ def _preferred(arms: Sequence[Arm], lift: Lift) -> Verdict:
 
 
 def _undecided(experiment: Experiment, report: Report, lifts: list[Lift]) -> Verdict:
-    low, high = min((one.low for one in lifts), default=-1), max((one.high for one in lifts), default=inf)
+    low = min((lift.low for lift in lifts), default=-1)
+    high = max((lift.high for lift in lifts), default=inf)
     so_far = _("There is too little data to say how large the lift could be.")
     if isfinite(high):
         ends = {"low": _percent(low, signed=True), "high": _percent(high, signed=True)}
@@ -94,12 +104,16 @@ def _has_no_prices(report: Report) -> bool:
 
 
 def _span(low: float, high: float) -> str:
-    ends = {"low": _percent(low), "high": _percent(high)} if isfinite(high) else {"low": _percent(low)}
-    return (_("%(low)s to %(high)s%%") if "high" in ends else _("at least %(low)s%%")) % ends
+    if isfinite(high):
+        return _("%(low)s to %(high)s%%") % {"low": _percent(low), "high": _percent(high)}
+    return _("at least %(low)s%%") % {"low": _percent(low)}
 
 
 def _percent(share: float, *, signed: bool = False) -> str:
-    """A bound that is nearly zero keeps a decimal, so that a clear result does not read as "0 to 5%"."""
+    """Formats a share. One under 1% keeps a decimal, so that a clear result does not read as "0 to 5%"."""
     size = abs(share) * 100
-    text = number_format(max(round(size, 1), 0.1) if size < 0.95 else round(size), force_grouping=True)
-    return ("−" if share < 0 else "+") + text if signed else text
+    rounded = max(round(size, 1), 0.1) if size < 0.95 else round(size)
+    text = number_format(rounded, force_grouping=True)
+    if not signed:
+        return text
+    return f"−{text}" if share < 0 else f"+{text}"

@@ -11,25 +11,33 @@ PARAMETER = "rec"
 
 
 def token(impression: UUID, position: int, secret: str | bytes = "") -> str:
+    """Returns the token for a position in a list: "<impression>-<position>-<signature>"."""
     slot = f"{impression.hex}-{position}"
     signature = blake2b(slot.encode(), key=_key(secret or settings.SECRET_KEY), digest_size=8)
     return f"{slot}-{signature.hexdigest()}"
 
 
 def read(text: str) -> tuple[UUID, int] | None:
-    """The impression and position that a genuine token names. E-mails outlive a change of secret key."""
+    """Returns the impression and position that a token names, or None if it is not genuine."""
+    if not text.isascii():
+        return None
     try:
-        impression, position, _ = text.split("-")
-        slot = UUID(impression), int(position)
+        impression_hex, position_text, _signature = text.split("-")
+        impression, position = UUID(impression_hex), int(position_text)
     except ValueError:
         return None
-    secrets = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS) if text.isascii() else ()
-    return slot if any(constant_time_compare(text, token(*slot, secret)) for secret in secrets) else None
+    # Links in e-mails are still followed after a change of SECRET_KEY.
+    for secret in (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS):
+        if constant_time_compare(text, token(impression, position, secret)):
+            return impression, position
+    return None
 
 
 def with_token(url: str, token: str) -> str:
-    address, mark, fragment = url.partition("#")
-    return f"{address}{'&' if '?' in address else '?'}{PARAMETER}={token}{mark}{fragment}"
+    """Adds a token to the query of a URL, before any fragment."""
+    address, hash_sign, fragment = url.partition("#")
+    separator = "&" if "?" in address else "?"
+    return f"{address}{separator}{PARAMETER}={token}{hash_sign}{fragment}"
 
 
 @cache

@@ -171,7 +171,7 @@ def test_a_large_report_is_reused_for_a_while_but_not_past_the_end(experiment, m
 
     enrol(experiment, 5, 5)
     assert not is_reused(day(10))
-    monkeypatch.setattr(reports, "_LARGE", 10)
+    monkeypatch.setattr(reports, "LARGE_TEST_VISITORS", 10)
     assert is_reused(day(10))
     assert not is_reused(day(9.9))
     lifecycle.stop(experiment)

@@ -9,19 +9,21 @@ ALPHA = 0.05
 _LIFT_SCALE = 0.25
 
 
-def boundary(error: float, alpha: float = ALPHA, freedom: float = inf) -> float:
-    """Robbins' normal mixture, for a relative lift whose squared standard error is `error`.
+def boundary(variance: float, alpha: float = ALPHA, degrees_of_freedom: float = inf) -> float:
+    """Returns the critical value of Robbins' normal mixture, for a relative lift with this variance.
 
-    The likelihood ratio, averaged over lifts, is a martingale, so by Ville's inequality it ever passes
-    1 / alpha with a chance of at most alpha. With finite degrees of `freedom` it is the ratio of
-    t statistics, which allows for a variance that is itself estimated.
+    The likelihood ratio, averaged over lifts, is a martingale, so by Ville's inequality the chance that it
+    ever passes 1 / alpha is at most alpha. With finite degrees of freedom the ratio is that of t statistics,
+    which allows for a variance that is itself estimated.
     """
-    information = _LIFT_SCALE**2 / max(error, 1e-12)
-    if not information or freedom < 1:
+    information = _LIFT_SCALE**2 / max(variance, 1e-12)
+    if not information or degrees_of_freedom < 1:
         return inf
-    evidence = log1p(information) - 2 * log(alpha)
-    share = information / (1 + information)
-    if freedom == inf:
-        return sqrt(evidence / share)
-    step = -expm1(-evidence / (freedom + 1))
-    return sqrt(freedom * step / (share - step)) if share > step else inf
+    threshold = log1p(information) - 2 * log(alpha)
+    shrinkage = information / (1 + information)
+    if degrees_of_freedom == inf:
+        return sqrt(threshold / shrinkage)
+    t_threshold = -expm1(-threshold / (degrees_of_freedom + 1))
+    if shrinkage <= t_threshold:
+        return inf  # too few people for any t statistic to pass
+    return sqrt(degrees_of_freedom * t_threshold / (shrinkage - t_threshold))

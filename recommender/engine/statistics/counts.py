@@ -12,32 +12,41 @@ _MISMATCH_ALPHA = 0.001
 # How closely the mixtures gather around the expected shares. Any value is valid.
 _MISMATCH_PRIOR = 100
 _PREFERENCE_PRIOR = 10
-_MOST_LOG_ODDS = 30
+_MAX_LOG_ODDS = 30
 
 
 def is_mismatched(counts: Sequence[int], shares: Sequence[float]) -> bool:
-    """Whether arms have missed their shares. A sound split ever seems to in one test of a thousand."""
-    chances = [share / sum(shares) for share in shares]
-    priors = [_MISMATCH_PRIOR * chance for chance in chances]
-    return _evidence(counts, chances, priors) > -log(_MISMATCH_ALPHA)
+    """Tests for a sample-ratio mismatch. Over all looks, one sound test in a thousand is flagged."""
+    probabilities = [share / sum(shares) for share in shares]
+    priors = [_MISMATCH_PRIOR * probability for probability in probabilities]
+    return _log_bayes_factor(counts, probabilities, priors) > -log(_MISMATCH_ALPHA)
 
 
 def preference(first: int, second: int) -> Lift:
-    """How many more people prefer the second of two things than the first, from the two counts."""
+    """Returns the ratio of the second count of votes to the first, less one, with its interval."""
 
     def excess(log_odds: float) -> float:
-        chances = [1 / (1 + exp(log_odds)), 1 / (1 + exp(-log_odds))]
-        return _evidence([first, second], chances, [_PREFERENCE_PRIOR] * 2) + log(ALPHA)
+        """Positive where the counts reject these odds."""
+        probabilities = [1 / (1 + exp(log_odds)), 1 / (1 + exp(-log_odds))]
+        return _log_bayes_factor([first, second], probabilities, [_PREFERENCE_PRIOR] * 2) + log(ALPHA)
 
     likeliest = log((second + 1e-6) / (first + 1e-6))
-    low = exp(brentq(excess, -_MOST_LOG_ODDS, likeliest)) if excess(-_MOST_LOG_ODDS) > 0 else 0
-    high = exp(brentq(excess, likeliest, _MOST_LOG_ODDS)) if excess(_MOST_LOG_ODDS) > 0 else inf
+    low, high = 0.0, inf
+    if excess(-_MAX_LOG_ODDS) > 0:
+        low = exp(brentq(excess, -_MAX_LOG_ODDS, likeliest))
+    if excess(_MAX_LOG_ODDS) > 0:
+        high = exp(brentq(excess, likeliest, _MAX_LOG_ODDS))
     return Lift(Lift.between(first, second), low - 1, high - 1)
 
 
-def _evidence(counts: Sequence[int], chances: Sequence[float], priors: Sequence[float]) -> float:
-    """The log of the counts' likelihood under a Dirichlet mixture over that under `chances`: a martingale."""
+def _log_bayes_factor(
+    counts: Sequence[int], probabilities: Sequence[float], priors: Sequence[float]
+) -> float:
+    """Returns the log likelihood ratio of the counts: a Dirichlet mixture against `probabilities`.
+
+    The ratio is a martingale if the probabilities are right, so it may be checked at every look.
+    """
     evidence = lgamma(sum(priors)) - lgamma(sum(priors) + sum(counts))
-    for count, chance, prior in zip(counts, chances, priors, strict=True):
-        evidence += lgamma(prior + count) - lgamma(prior) - count * log(chance)
+    for count, probability, prior in zip(counts, probabilities, priors, strict=True):
+        evidence += lgamma(prior + count) - lgamma(prior) - count * log(probability)
     return evidence

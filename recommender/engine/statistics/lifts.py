@@ -10,19 +10,19 @@ from scipy.special import stdtrit
 
 from recommender.engine.lift import Lift
 from recommender.engine.statistics.boundaries import ALPHA, boundary
-from recommender.engine.statistics.samples import Sample, adjusted
+from recommender.engine.statistics.samples import Sample, cuped
 
 
-class _Mean(NamedTuple):
-    """An arm's mean, and how far below and above it the truth may lie."""
+class _Estimate(NamedTuple):
+    """An arm's mean, and how far below and above it the true mean may lie."""
 
-    value: float
-    below: float
-    above: float
+    mean: float
+    margin_below: float
+    margin_above: float
 
 
 def compare(control: ArrayLike, treatment: ArrayLike) -> Lift:
-    """The treatment's mean over the control's, less one, from one number for each person.
+    """Returns the treatment's mean over the control's, less one, from one number for each person.
 
     With 95% confidence the true lift lies from `low` to `high` at every look at once, so a test may be
     stopped whenever it looks decided. Data that cannot bound the lift gives an infinite bound.
@@ -31,73 +31,110 @@ def compare(control: ArrayLike, treatment: ArrayLike) -> Lift:
 
 
 def sequential_lifts(arms: Sequence[Sample]) -> list[Lift]:
-    """Of each later arm over the first. They share the 5% (Bonferroni), so all hold together."""
+    """Returns the lift of each later arm over the first. They share the 5% by Bonferroni's correction."""
     return [sequential_lift(arms[0], arm, ALPHA / (len(arms) - 1)) for arm in arms[1:]]
 
 
 def sequential_lift(control: Sample, treatment: Sample, alpha: float = ALPHA) -> Lift:
-    """`compare`, for samples that may know an earlier period."""
-    lowest = -1.0 if (control + treatment).values.min(initial=0) >= 0 else -inf
+    """Does what `compare` does, for samples, which may carry an earlier period for CUPED."""
+    has_negatives = (control + treatment).values.min(initial=0) < 0
+    lowest_possible = -inf if has_negatives else -1.0
     if not (control.size and treatment.size):
-        return Lift(0.0, lowest, inf)
-    control, treatment, shared = adjusted(control, treatment)
-    both = control + treatment
-    error = both.noise * (1 / control.size + 1 / treatment.size)
-    old, new = (_mean(arm, both, boundary(error, alpha, arm.size - 1)) for arm in (control, treatment))
-    return _ratio(old, new, boundary(error, alpha) * sqrt(shared) if shared else 0.0, lowest)
+        return Lift(0.0, lowest_possible, inf)
 
+    control, treatment, shared_variance = cuped(control, treatment)
+    pooled = control + treatment
+    variance = pooled.noise * (1 / control.size + 1 / treatment.size)
+    old = _estimate(control, pooled, boundary(variance, alpha, control.size - 1))
+    new = _estimate(treatment, pooled, boundary(variance, alpha, treatment.size - 1))
+    shared_margin = boundary(variance, alpha) * sqrt(shared_variance) if shared_variance else 0.0
 
-def fixed_lift(control: Sample, treatment: Sample, alpha: float = ALPHA) -> Lift:
-    """The textbook interval: Welch's t on the log of the ratio. It holds for one planned look only."""
-    control, treatment, _ = adjusted(control, treatment)
-    if min(control.mean, treatment.mean) <= 0 or min(control.size, treatment.size) < 2:
-        return Lift(Lift.between(control.mean, treatment.mean), -1.0, inf)
-    errors = {arm: arm.noise / arm.size for arm in (control, treatment)}
-    ratio, error = treatment.mean / control.mean, sum(errors.values())
-    freedom = error**2 / sum(part**2 / (arm.size - 1) for arm, part in errors.items()) if error else 1
-    factor = exp(min(stdtrit(freedom, 1 - alpha / 2) * sqrt(error), 100))
-    return Lift(ratio - 1, ratio / factor - 1, ratio * factor - 1)
-
-
-def _mean(arm: Sample, both: Sample, z: float) -> _Mean:
-    """An arm that has met no large order yet looks both poorer and steadier than it is.
-
-    So each side takes the less favourable of the arm's own skew and that of both arms together. And
-    however alike its values are, chance may have kept about z² / 2 people out of it: people who spend
-    nothing, or people who spend what is typical.
-    """
-    if isinf(z):
-        return _Mean(arm.mean, inf, inf)
-    error, unseen = arm.variance / arm.size, z * z / 2 / arm.size
-    least, most = sorted([arm.skew / arm.size, both.skew / arm.size])
-    below = max(_reach(z, error, -least), unseen * abs(arm.mean))
-    return _Mean(arm.mean, below, max(_reach(z, error, most), unseen * both.typical))
-
-
-def _reach(z: float, error: float, skew: float) -> float:
-    """Solves d² = z² (error + ⅔ skew d), the form of Bernstein's bound: z standard errors, bent by skew."""
-    bend = z * z * skew / 3
-    return bend + sqrt(bend * bend + z * z * error)
-
-
-def _ratio(control: _Mean, treatment: _Mean, shared: float, lowest: float) -> Lift:
-    """Fieller's interval, with each arm's reach on the side that matters (Donner and Zou's MOVER)."""
-    lift = Lift.between(control.value, treatment.value)
-    if not np.isfinite([*control, *treatment]).all():
-        return Lift(lift, lowest, inf)
-    if lowest < -1:  # the ratio may be negative, and then the sides change places
-        control, treatment = (_Mean(arm.value, *[max(arm[1:])] * 2) for arm in (control, treatment))
-    a, b, c, root = _quadratic(control.value, control.below, treatment.value, treatment.above, shared)
-    if lowest < -1:
-        low, high = ((b - root) / a, (b + root) / a) if a > 0 else (-inf, inf)
+    lift = Lift.between(old.mean, new.mean)
+    if not np.isfinite([*old, *new]).all():
+        return Lift(lift, lowest_possible, inf)
+    if has_negatives:
+        low, high = _signed_ratio_interval(old, new, shared_margin)
     else:
-        high = (b + root) / a if a > 0 else inf
-        a, b, c, root = _quadratic(control.value, control.above, treatment.value, treatment.below, shared)
-        low = c / (b + root) if c > 0 and b + root > 0 else 0.0
+        low, high = _ratio_interval(old, new, shared_margin)
     return Lift(lift, min(low - 1, lift), max(high - 1, lift))
 
 
-def _quadratic(x: float, dx: float, y: float, dy: float, shared: float) -> tuple[float, float, float, float]:
-    """(y − r x)² = dy² + r² dx² + (1 − r)² shared², as a r² − 2 b r + c = 0: a, b, c and √(b² − a c)."""
-    a, b, c = x * x - dx * dx - shared**2, x * y - shared**2, y * y - dy * dy - shared**2
+def fixed_lift(control: Sample, treatment: Sample, alpha: float = ALPHA) -> Lift:
+    """Returns the textbook interval, Welch's t on the log of the ratio. It holds for one look only."""
+    control, treatment, _ = cuped(control, treatment)
+    if min(control.mean, treatment.mean) <= 0 or min(control.size, treatment.size) < 2:
+        return Lift(Lift.between(control.mean, treatment.mean), -1.0, inf)
+    control_variance = control.noise / control.size
+    treatment_variance = treatment.noise / treatment.size
+    variance = control_variance + treatment_variance
+    degrees_of_freedom = 1.0
+    if variance:  # the Welch-Satterthwaite equation
+        denominator = control_variance**2 / (control.size - 1) + treatment_variance**2 / (treatment.size - 1)
+        degrees_of_freedom = variance**2 / denominator
+    log_margin = stdtrit(degrees_of_freedom, 1 - alpha / 2) * sqrt(variance)
+    factor = exp(min(log_margin, 100))
+    ratio = treatment.mean / control.mean
+    return Lift(ratio - 1, ratio / factor - 1, ratio * factor - 1)
+
+
+def _estimate(arm: Sample, pooled: Sample, z: float) -> _Estimate:
+    """Returns an arm's mean with margins of z standard errors, widened in two ways for skewed data.
+
+    An arm that has met no large order yet understates both its mean and its variance. So each margin uses
+    the arm's own skew or the pooled one, whichever makes it wider.
+
+    Even where all values are alike, chance may have kept about z² / 2 unlike people out of the arm. So
+    the margins allow at least for that many who spend nothing, or who spend what a typical buyer does.
+    """
+    if isinf(z):
+        return _Estimate(arm.mean, inf, inf)
+    variance = arm.variance / arm.size
+    lower_skew, higher_skew = sorted([arm.skew / arm.size, pooled.skew / arm.size])
+    unseen_share = z * z / 2 / arm.size
+    below = max(_skewed_margin(z, variance, -lower_skew), unseen_share * abs(arm.mean))
+    above = max(_skewed_margin(z, variance, higher_skew), unseen_share * pooled.size_weighted_mean)
+    return _Estimate(arm.mean, below, above)
+
+
+def _skewed_margin(z: float, variance: float, skew: float) -> float:
+    """Solves d² = z² (variance + ⅔ skew d), as in Bernstein's bound. With no skew, d is z standard errors."""
+    offset = z * z * skew / 3
+    return offset + sqrt(offset * offset + z * z * variance)
+
+
+def _ratio_interval(control: _Estimate, treatment: _Estimate, shared: float) -> tuple[float, float]:
+    """Returns Fieller's interval for the ratio of two means that cannot be negative.
+
+    Each bound uses each arm's margin on the side that matters to it (Donner and Zou's MOVER).
+    """
+    a, b, c, root = _fieller(
+        control.mean, control.margin_below, treatment.mean, treatment.margin_above, shared
+    )
+    high = (b + root) / a if a > 0 else inf
+    a, b, c, root = _fieller(
+        control.mean, control.margin_above, treatment.mean, treatment.margin_below, shared
+    )
+    low = c / (b + root) if c > 0 and b + root > 0 else 0.0
+    return low, high
+
+
+def _signed_ratio_interval(control: _Estimate, treatment: _Estimate, shared: float) -> tuple[float, float]:
+    """The same for means of either sign. Which side matters is then unknown, so the wider margin is used."""
+    control_margin = max(control.margin_below, control.margin_above)
+    treatment_margin = max(treatment.margin_below, treatment.margin_above)
+    a, b, _, root = _fieller(control.mean, control_margin, treatment.mean, treatment_margin, shared)
+    if a <= 0:  # the control's mean may be zero
+        return -inf, inf
+    return (b - root) / a, (b + root) / a
+
+
+def _fieller(x: float, dx: float, y: float, dy: float, shared: float) -> tuple[float, float, float, float]:
+    """Returns a, b, c and √(b² − a c) of the quadratic a r² − 2 b r + c = 0, whose roots bound r = y / x.
+
+    It is (y − r x)² = dy² + r² dx² + (1 − r)² shared², where dx and dy are the margins of x and y, and
+    `shared` is that of an error which both have.
+    """
+    a = x * x - dx * dx - shared**2
+    b = x * y - shared**2
+    c = y * y - dy * dy - shared**2
     return a, b, c, sqrt(max(b * b - a * c, 0))

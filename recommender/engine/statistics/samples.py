@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 Numbers = NDArray[np.float64]
 
 _OUTLIER_QUANTILE = 0.99
-_FEWEST_TO_CAP = 20
-_FEWEST_TO_ADJUST = 30  # people who bought in both periods: a slope from fewer would fit their noise
+_MIN_BUYERS_TO_CAP = 20
+_MIN_BUYERS_FOR_CUPED = 30  # people who bought in both periods: a slope from fewer would fit their noise
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Entries with weights, so that a million people who bought nothing take one entry."""
+    """One arm's values. They have weights, so that a million people who bought nothing take one entry."""
 
     values: Numbers
     weights: Numbers  # how many people each entry stands for
@@ -25,7 +25,7 @@ class Sample:
 
     @classmethod
     def of(cls, values: ArrayLike, size: int | None = None, before: ArrayLike | None = None) -> Self:
-        """People beyond those listed, up to `size`, have zeros."""
+        """Returns a sample of these values, padded with zeros to `size` people."""
         listed = np.asarray(values, np.float64)
         earlier = np.zeros_like(listed) if before is None else np.asarray(before, np.float64)
         if listed.ndim != 1 or not np.isfinite(listed).all():
@@ -37,14 +37,14 @@ class Sample:
 
     @classmethod
     def of_count(cls, count: int, size: int) -> Self:
-        """Of `size` people, `count` did something."""
+        """Returns a sample of `size` people, in which `count` have the value 1 and the others 0."""
         return cls(np.array([1.0, 0.0]), np.array([count, max(size - count, 0)], np.float64), np.zeros(2))
 
     @classmethod
     def of_ratio(cls, totals: Numbers, counts: Numbers) -> Self:
-        """For `sum(totals) / sum(counts)`, such as revenue per order, by the delta method.
+        """Returns a sample for `sum(totals) / sum(counts)`, such as revenue per order, by the delta method.
 
-        One person's orders are not independent. Each person gets the ratio plus their own pull on it,
+        One person's orders are not independent. Each person gets the ratio plus their own influence on it,
         which gives numbers with the ratio's mean and, to first order, its variance.
         """
         totals, counts = totals[counts > 0], counts[counts > 0]
@@ -83,8 +83,8 @@ class Sample:
         return self.average(deviations * deviations**2) / self.variance if self.variance else 0.0
 
     @cached_property
-    def typical(self) -> float:
-        """The size of a value, weighted by that size, so that zeros do not dilute it."""
+    def size_weighted_mean(self) -> float:
+        """E[x²] / E[|x|]: what a typical buyer spends, undiluted by the zeros."""
         size = self.average(np.abs(self.values))
         return self.average(self.values**2) / size if size else 0.0
 
@@ -94,32 +94,32 @@ class Sample:
         return self.variance / self.mean**2 if self.mean else np.inf
 
 
-def adjusted(control: Sample, treatment: Sample) -> tuple[Sample, Sample, float]:
-    """CUPED (Deng et al., 2013): takes from each value what the earlier period predicts of it.
+def cuped(control: Sample, treatment: Sample) -> tuple[Sample, Sample, float]:
+    """Applies CUPED (Deng et al., 2013): subtracts from each value what the earlier period predicts of it.
 
     The third result is the variance of an error that the two adjusted means share.
     """
     both = control + treatment
-    if np.count_nonzero(both.values * both.before) < _FEWEST_TO_ADJUST or not np.ptp(both.before):
+    if np.count_nonzero(both.values * both.before) < _MIN_BUYERS_FOR_CUPED or not np.ptp(both.before):
         return control, treatment, 0.0
-    usual = both.average(both.before)
-    spread = both.average((both.before - usual) ** 2)
-    slope = both.average((both.before - usual) * both.values) / spread
+    mean_before = both.average(both.before)
+    variance_before = both.average((both.before - mean_before) ** 2)
+    slope = both.average((both.before - mean_before) * both.values) / variance_before
     control, treatment = (
-        replace(arm, values=arm.values - slope * (arm.before - usual)) for arm in (control, treatment)
+        replace(arm, values=arm.values - slope * (arm.before - mean_before)) for arm in (control, treatment)
     )
-    return control, treatment, slope**2 * spread / both.size
+    return control, treatment, slope**2 * variance_before / both.size
 
 
 def noise_of(arms: Sequence[Sample]) -> float:
-    """That of all arms together, after what the earlier period explains."""
+    """Returns the `noise` of all arms together, after CUPED."""
     everyone = sum(arms[1:], arms[0])
-    return adjusted(everyone, Sample.of([]))[0].noise
+    return cuped(everyone, Sample.of([]))[0].noise
 
 
 def outlier_level(values: Numbers) -> float:
-    """The 99th percentile of those who bought. Give it all arms together, so that it favours none."""
+    """Returns the 99th percentile of the positive values. Pass all arms together, so as to favour none."""
     values = values[values > 0]
-    if len(values) < _FEWEST_TO_CAP:
+    if len(values) < _MIN_BUYERS_TO_CAP:
         return np.inf
     return float(np.quantile(values, _OUTLIER_QUANTILE, method="lower"))
