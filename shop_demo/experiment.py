@@ -11,7 +11,7 @@ from recommender.experiments import lifecycle, reports
 from recommender.experiments.analysis import analyse
 from recommender.experiments.figures import DAYS_BEFORE, Report
 from recommender.experiments.observations import Observations, Orders, Timeline
-from recommender.experiments.running import awaited_recipes
+from recommender.experiments.running import awaited_configs
 from recommender.experiments.verdicts import verdict
 from recommender.models import Experiment, Metric, Placement
 from shop_demo.simulation import SimulationError
@@ -64,7 +64,7 @@ def start_test(placement: str, effect: float) -> Experiment:
     name = f"Synthetic shoppers with a true lift of {effect:.0%}"
     experiment = lifecycle.create(name, [placement] if placement else slugs, metric=Metric.CONVERSION)
     problems = lifecycle.problems(experiment)
-    problems += [f"Train {recipe.algorithm} first." for recipe in awaited_recipes(experiment)]
+    problems += [f"Train {recipe.algorithm} first." for recipe in awaited_configs(experiment)]
     if problems:
         experiment.delete()
         raise SimulationError(" ".join(problems))

@@ -21,14 +21,14 @@ from recommender.tracking.joining import follow_links
 class Assignment:
     """A person's place in a test. A newcomer's enrolment is not saved yet."""
 
-    trial: ActiveExperiment
+    active: ActiveExperiment
     enrolment: Enrolment
     visit: Visit | None = None  # set if the person is at the browser that made this request
     is_inherited: bool = False  # the arm is the browser's, which is in the test already under another key
 
     @property
     def arm(self) -> Arm:
-        return self.trial.arms[self.enrolment.arm]
+        return self.active.arms[self.enrolment.arm]
 
     @property
     def is_new(self) -> bool:

@@ -45,7 +45,7 @@ def start(experiment: Experiment) -> None:
         for arm in experiment.arms.exclude(shows=Arm.Shows.NOTHING):
             arm.frozen = {}
             for placement in placements:
-                config = arm.recipe_for(placement)
+                config = arm.config_for(placement)
                 arm.frozen[str(placement.pk)] = [config.algorithm, config.settings]
             arm.save()
         now = timezone.now()
@@ -73,7 +73,7 @@ def roll_out(arm: Arm) -> None:
         for placement in experiment.placements.all():
             placement.enabled = arm.has_widget
             if arm.has_widget:
-                config = arm.recipe_for(placement)
+                config = arm.config_for(placement)
                 placement.algorithm = config.algorithm
                 placement.settings = dict(config.settings)
             placement.save()
@@ -128,7 +128,7 @@ def _arm_problems(
 def _algorithm_problems(arm: Arm, placements: Sequence[Placement]) -> Iterator[str]:
     for placement in placements:
         try:
-            algorithm = arm.recipe_for(placement).build()
+            algorithm = arm.config_for(placement).build()
         except (UnknownAlgorithmError, TypeError, ValueError) as error:
             yield f"{arm}: {error}"
             return

@@ -37,7 +37,7 @@ def _by_placement() -> dict[str, list[ActiveExperiment]]:
     """Returns the running and scheduled tests whose models are ready, by placement slug."""
     by_placement: dict[str, list[ActiveExperiment]] = {}
     for experiment in _unfinished():
-        if awaited_recipes(experiment):
+        if awaited_configs(experiment):
             continue
         active = ActiveExperiment(experiment, list(experiment.arms.all()))
         for placement in experiment.placements.all():
@@ -57,7 +57,7 @@ def configs_under_test() -> list[AlgorithmConfig]:
     return list(dict.fromkeys(configs))
 
 
-def awaited_recipes(experiment: Experiment) -> list[AlgorithmConfig]:
+def awaited_configs(experiment: Experiment) -> list[AlgorithmConfig]:
     """Returns the configurations whose models a test waits for.
 
     It enrols its first visitor only once every arm has a model, or it would measure the fallback.
@@ -76,5 +76,5 @@ def _configs_of(experiment: Experiment) -> list[AlgorithmConfig]:
     placements = experiment.placements.all()
     configs = []
     for arm in experiment.arms.all():
-        configs += arm.recipes(placements)
+        configs += arm.configs(placements)
     return list(dict.fromkeys(configs))

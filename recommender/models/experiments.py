@@ -164,7 +164,7 @@ class Arm(models.Model):
     def has_widget(self) -> bool:
         return self.shows != self.Shows.NOTHING
 
-    def recipe_for(self, placement: Placement) -> AlgorithmConfig:
+    def config_for(self, placement: Placement) -> AlgorithmConfig:
         """For an arm that has a widget."""
         if frozen := self.frozen.get(str(placement.pk)):
             return AlgorithmConfig(*frozen)
@@ -172,9 +172,9 @@ class Arm(models.Model):
             return AlgorithmConfig(self.algorithm, self.settings)
         return TRENDING if self.shows == self.Shows.BEST_SELLERS else placement.recipe
 
-    def recipes(self, placements: Iterable[Placement]) -> list[AlgorithmConfig]:
+    def configs(self, placements: Iterable[Placement]) -> list[AlgorithmConfig]:
         """Those that need a model."""
-        return [self.recipe_for(one) for one in placements if one.is_learnt and self.has_widget]
+        return [self.config_for(one) for one in placements if one.is_learnt and self.has_widget]
 
 
 class Enrolment(models.Model):

@@ -36,9 +36,9 @@ def requests_in_arm(request: ListRequest, assignment: Assignment | None) -> list
     """Returns the lists to make: none in an arm with no widget, and two where they will be interleaved."""
     if assignment is None:
         return [request]
-    arms = assignment.trial.arms if assignment.trial.experiment.is_interleaved else [assignment.arm]
+    arms = assignment.active.arms if assignment.active.experiment.is_interleaved else [assignment.arm]
     return [
-        replace(request, algorithm_config=arm.recipe_for(request.placement)) for arm in arms if arm.has_widget
+        replace(request, algorithm_config=arm.config_for(request.placement)) for arm in arms if arm.has_widget
     ]
 
 
@@ -50,7 +50,7 @@ def unrecorded_request(
     Unless this list enrols them, a newcomer gets the placement's own. If it depended on the arm that they
     would draw, so might their coming back to be enrolled, and the arms would no longer be alike.
     """
-    if assignment is None or assignment.trial.experiment.is_interleaved:
+    if assignment is None or assignment.active.experiment.is_interleaved:
         return request
     if assignment.is_new and not enrols:
         return request

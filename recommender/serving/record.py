@@ -35,7 +35,7 @@ def record_lists(
         if lacked_model and not assignment.enrolment.met_fallback:
             outbox.post(partial(note_fallback, assignment.enrolment))
         if card_list.teams and card_list.impression:
-            experiment = assignment.trial.experiment
+            experiment = assignment.active.experiment
             rows.append(
                 Interleaving(impression=card_list.impression.pk, experiment=experiment, teams=card_list.teams)
             )

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from recommender.admin.algorithms import algorithms_for
 from recommender.admin.fields import time_input
-from recommender.admin.recipe_forms import AlgorithmConfigForm
+from recommender.admin.config_forms import AlgorithmConfigForm
 from recommender.engine.terms import Purpose
 from recommender.experiments import lifecycle
 from recommender.models import Arm, Experiment

@@ -19,7 +19,7 @@ from recommender.core.db import atomic
 from recommender.experiments import lifecycle
 from recommender.experiments.figures import Report
 from recommender.experiments.reports import refresh, report_of
-from recommender.experiments.running import awaited_recipes, without_model
+from recommender.experiments.running import awaited_configs, without_model
 from recommender.experiments.verdicts import Verdict, verdict
 from recommender.models import Arm, Experiment
 
@@ -65,7 +65,7 @@ def show(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
         report = Report.from_json(stored.figures)
         template, context = "report", display.report_context(experiment, arms, report) | {"stored": stored}
     if state in (State.SCHEDULED, State.RUNNING):
-        context["awaited"] = [title_of(recipe.algorithm) for recipe in awaited_recipes(experiment)]
+        context["awaited"] = [title_of(recipe.algorithm) for recipe in awaited_configs(experiment)]
         context["is_stoppable"] = True
     return section.render(
         request,
@@ -96,7 +96,7 @@ def start(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
     with _refusals(section, request):
         lifecycle.start(experiment)
         section.log_done(request, experiment, _("Started the test."))
-        if awaited := awaited_recipes(experiment):
+        if awaited := awaited_configs(experiment):
             schedule.start_training(awaited)
     return section.redirect("experiment", pk)
 
@@ -121,7 +121,7 @@ def roll_out(section: Section, request: HttpRequest, pk: int, arm: int) -> HttpR
         section.log_done(request, chosen.experiment, done)
         for placement in placements:
             section.log_change(request, placement, done)
-        if untrained := without_model(chosen.recipes(placements)):
+        if untrained := without_model(chosen.configs(placements)):
             schedule.start_training(untrained)
     return section.redirect("experiment", pk)
 

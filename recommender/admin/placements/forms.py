@@ -6,7 +6,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from recommender.admin.algorithms import algorithms_for
-from recommender.admin.recipe_forms import AlgorithmConfigForm
+from recommender.admin.config_forms import AlgorithmConfigForm
 from recommender.models import Placement
 from recommender.models.placements import BUILT_IN_PLACEMENTS
 

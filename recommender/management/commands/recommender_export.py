@@ -91,6 +91,6 @@ def _request(placement: str, count: int | None, algorithm: str | None) -> ListRe
 def _require_test(request: ListRequest, products: Path | None) -> None:
     if products or request.algorithm_config:
         raise CommandError("--enrol goes with neither --products nor --algorithm.")
-    trial = active_experiment(request.placement.slug)
-    if trial is None or trial.experiment.is_interleaved:
+    active = active_experiment(request.placement.slug)
+    if active is None or active.experiment.is_interleaved:
         raise CommandError(f"No split test is enrolling visitors in {request.placement}.")
