@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from django.db.models import Subquery
+
 from recommender.catalog import get_catalog
 from recommender.core import caching
 from recommender.core.algorithm_config import TRENDING
@@ -25,6 +27,7 @@ from recommender.serving.stock import Stock, spares_for
 _SPARE_DEPTH = 4
 _SECOND_PASS_DEPTH = 300  # further candidates to rank when the first ones do not fill the list
 _RECENT_EVENTS = 500
+_SEARCHED_EVENTS = 10_000
 _POPULAR_COUNT = 100
 _POPULAR_KEY = "recommender:popular"
 _POPULAR_SECONDS = 10
@@ -120,7 +123,9 @@ def _recently_popular() -> list[Suggestion]:
 def _count_popular() -> list[str]:
     newest = []
     with log_errors("count the newest events"), db_timeout():
-        events = counted(Event.objects.all(), cached=True)
+        # A crawler may have written most of the table, so the search for events that count has an end.
+        last_id = Subquery(Event.objects.order_by("-pk").values("pk")[:1])
+        events = counted(Event.objects.filter(pk__gt=last_id - _SEARCHED_EVENTS), cached=True)
         newest = list(events.order_by("-pk").values_list("person", "product")[:_RECENT_EVENTS])
     people = Counter(product for _, product in dict.fromkeys(newest))
     # What one person alone has touched is not popular, and would tell others what they did.

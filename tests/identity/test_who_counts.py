@@ -12,11 +12,12 @@ from recommender.models import ConfirmedVisitor, Enrolment, Event
 from recommender.privacy.retention import prune
 from recommender.reports.days import today
 from recommender.reports.totals import overview
+from recommender.serving import recommend
 from recommender.testing import widgets_on
 from recommender.training.dataset import take_snapshot
 from recommender.training.listings import copy_new_products
 from tests.experiments.crowds import report
-from tests.helpers import COOKIE, events, links, load_widgets, shown
+from tests.helpers import COOKIE, events, links, load_widgets, shown, skus
 
 pytestmark = pytest.mark.usefixtures("products")
 
@@ -60,6 +61,15 @@ def test_a_first_view_shapes_the_next_list_and_counts_once_the_cookie_is_back(cl
 
     assert shown(load_widgets(client)[1]) == ["tea-1"]
     assert training_events() == 1
+
+
+def test_only_browsers_move_the_fallback_of_an_untrained_shop():
+    for _ in range(5):
+        Client().get("/products/tea-2/")
+    for _ in range(2):
+        load_widgets(Client(), PAGE)
+
+    assert skus(recommend("trending", count=1)) == ["tea-1"]
 
 
 def test_an_order_counts_without_a_cookie(client):

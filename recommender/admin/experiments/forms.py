@@ -6,8 +6,8 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from recommender.admin.algorithms import algorithms_for
-from recommender.admin.fields import time_input
 from recommender.admin.config_forms import AlgorithmConfigForm
+from recommender.admin.fields import time_input
 from recommender.engine.terms import Purpose
 from recommender.experiments import lifecycle
 from recommender.models import Arm, Experiment
