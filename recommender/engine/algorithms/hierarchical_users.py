@@ -19,7 +19,7 @@ class HierarchicalUsers(UserClustering):
     )
     scorer = PartitionScorer
 
-    clusters: int = setting(10, "Clusters", "How many groups to divide the customers into.", low=1, high=200)
+    clusters: int = setting(50, "Clusters", "How many groups to divide the customers into.", low=1, high=200)
 
     def cluster(self, ratings: Sparse, pearson: PearsonIndex) -> PartitionScorer:
         find_centres = partial(Centroids.by_ward, count=self.clusters)

@@ -16,7 +16,7 @@ class KMeansUsers(UserClustering):
     good_for = "What similar people in the visitor's one cluster liked. A baseline for ordered clustering."
     scorer = PartitionScorer
 
-    clusters: int = setting(10, "Clusters", "How many groups to divide the customers into.", low=1, high=200)
+    clusters: int = setting(15, "Clusters", "How many groups to divide the customers into.", low=1, high=200)
 
     def cluster(self, ratings: Sparse, pearson: PearsonIndex) -> PartitionScorer:
         find_centres = partial(Centroids.by_kmeans, count=self.clusters)

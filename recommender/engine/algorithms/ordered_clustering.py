@@ -20,6 +20,7 @@ from recommender.engine.query import Query, Scores
 from recommender.engine.terms import Reason
 
 _TOP_LEVEL = 100
+_MAX_MEMBERS = 2000  # counted for one list, the most strongly correlated first; bounds its time
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,15 +32,23 @@ class OrderedClusteringScorer(Rater):
     is_member: Mask  # (levels, customers)
 
     def score(self, query: Query) -> Scores:
+        """Scores a product by the summed similarity of those who like it, in all the visitor's clusters."""
         visitor = Interactions.of(subject(query)).liked
         similarity = self.pearson.similarity_to(visitor)
-        members = most_similar(similarity, self.pair_count)
+        paired = most_similar(similarity, self.pair_count)
+        is_member = self._clusters_of(paired, similarity).any(0)
+        # As in the paper, a member whose correlation is negative counts against the products they like.
+        members = most_similar(np.abs(similarity) * is_member, _MAX_MEMBERS)
         return self.pearson.users.score_likes(members, similarity[members], Reason.TASTE, visitor.product)
 
     def rate(self, query: Query, products: Ints) -> Ratings:
         """Predicts each rating from the visitor's highest cluster in which somebody rated the product."""
         similarity = self.pearson.similarity_to(Interactions.of(query.history))
-        clusters = self._clusters_of(similarity) & (similarity > MIN_SIMILARITY)
+        paired = most_similar(similarity, self.pair_count + 1)
+        # A customer from training finds their own row, which is not a pair.
+        if len(paired) and np.isclose(similarity[paired[0]], 1):
+            paired = paired[1:]
+        clusters = self._clusters_of(paired[: self.pair_count], similarity) & (similarity > MIN_SIMILARITY)
 
         def in_highest_cluster(raters: Ints) -> Mask:
             membership = clusters[:, raters]
@@ -51,14 +60,11 @@ class OrderedClusteringScorer(Rater):
     def notes(self) -> dict[str, Any]:
         return {"customers": len(self.pearson.users), "clusters": int(self.is_member.any(1).sum())}
 
-    def _clusters_of(self, similarity: Floats) -> Mask:
-        """Returns (clusters, customers): the members of each cluster of the visitor, highest level first."""
-        paired = most_similar(similarity, self.pair_count + 1)
-        # A visitor who was a customer in training finds their own row, which is not a pair.
-        if len(paired) and np.isclose(similarity[paired[0]], 1):
-            paired = paired[1:]
-        paired = paired[: self.pair_count]
+    def _clusters_of(self, paired: Ints, similarity: Floats) -> Mask:
+        """Returns (clusters, customers): the members of each cluster of the visitor, highest level first.
 
+        The visitor joins the cluster of each pair, and so does the customer in that pair.
+        """
         levels, slot = np.unique(_level(similarity[paired]), return_inverse=True)
         clusters = self.is_member[levels]
         clusters[slot, paired] = True
