@@ -15,10 +15,11 @@ from recommender.engine.algorithms.kmeans_xgboost.examples import hold_out_lates
 from recommender.engine.data import Dataset, Events, History, Product
 from recommender.engine.fitting import fit_and_validate
 from recommender.engine.interactions import Interactions
+from recommender.engine.model import Model
 from recommender.engine.query import Query
 from recommender.engine.segments.traits import TraitEncoder
 from recommender.engine.terms import DAY, Kind, Purpose, Route
-from recommender.engine.testing import NOW, reloaded, sample_shop, taste_of
+from recommender.engine.testing import NOW, reloaded, sample_shop, shop_of, taste_of
 from tests.engine.asking import query_of
 
 METHODS = [name for name in BUILT_IN if name not in ("auto", "trending", "buy-again")]
@@ -78,14 +79,38 @@ def test_clickstream_classifiers_learn_that_long_sought_visits_mean_more():
     assert np.mean(taste_of(scorer.score(Query(Purpose.DISCOVER, NOW, views)).best(5).product) == 0) > 0.5
 
 
-def test_no_event_of_a_label_is_left_for_the_features():
-    known, hidden = hold_out_latest(sample_shop())
-    seen = Interactions.of(known.events)
-    assert not {*zip(seen.customer, seen.product, strict=True)} & {
-        *zip(hidden.customer, hidden.product, strict=True)
-    }
-    assert np.isin(hidden.customer, seen.customer).all()
-    assert 0.3 <= len(hidden) / (len(hidden) + len(seen)) < 0.4
+def test_no_feature_comes_from_after_a_label():
+    shop = sample_shop()
+    known, held_out = hold_out_latest(shop)
+    assert np.isin(held_out.customer, known.events.customer).all()
+    assert 0.3 <= len(held_out) / len(Interactions.of(shop.events)) < 0.4
+    for customer, time in zip(held_out.customer, held_out.time, strict=True):
+        assert known.events.time[known.events.customer == customer].max() <= time
+
+
+def test_a_held_out_rating_is_not_known():
+    known, held_out = hold_out_latest(shop_of([{0: 5, 1: 4, 2: 1}] * 5))
+    assert len(held_out) == 5
+    for customer, product in zip(held_out.customer, held_out.product, strict=True):
+        assert product not in known.events.product[known.events.customer == customer]
+
+
+def test_kmeans_xgboost_lists_a_product_without_events_to_those_whose_taste_it_suits():
+    shop, teapot = sample_shop(kinds=[Kind.PURCHASE]), 24
+    model = Model.fit(KMeansXGBoost(), replace(shop, events=shop.events[shop.events.product != teapot]))
+    tea_lover, gardener = (replace(query_of(own), count=20) for own in ([0, 6, 48], [1, 7, 49]))
+    assert teapot in model.rank([tea_lover])[0].product
+    assert teapot not in model.rank([gardener])[0].product
+
+
+def test_kmeans_xgboost_learns_that_customers_buy_the_same_again():
+    random = np.random.default_rng(0)
+    staples = random.integers(100, size=(200, 3))
+    week, customer, slot = np.indices((4, 200, 3)).reshape(3, -1)
+    events = Events.of(product=staples[customer, slot], customer=customer, time=NOW - (4 - week) * 7 * DAY)
+    model = Model.fit(KMeansXGBoost(trees=20), Dataset([Product(str(n)) for n in range(100)], events, NOW))
+    query = Query(Purpose.FOR_YOU, NOW, events[events.customer == 0], count=3)
+    assert set(model.rank([query])[0].product) == set(staples[0])
 
 
 @pytest.mark.parametrize("kinds", [[Kind.PURCHASE], [Kind.RATING]])

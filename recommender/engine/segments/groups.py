@@ -18,16 +18,21 @@ _PRICE_WEIGHT = 0.2  # of one standard deviation, beside two embeddings of lengt
 
 def product_groups(data: Dataset, price_level: Floats, count: int) -> Ints:
     """Returns (products,): the group of each product."""
-    # Descriptions would take twenty times as long to read, in every training run.
-    names = replace(data, products=[replace(product, text="") for product in data.products], reviews=())
     liked_by = normalize(Interactions.of(data.events).liked.matrix(1.0, len(data.products))).T
     parts = [
-        _svd_embedding(product_vectors(names)),
+        _svd_embedding(name_vectors(data)),
         _svd_embedding(normalize(liked_by)),
         _PRICE_WEIGHT * price_level[:, None],
     ]
     points = np.hstack(parts)
     return Centroids.by_kmeans(points, count).nearest(points)
+
+
+def name_vectors(data: Dataset) -> Sparse:
+    """Returns (products, terms): keyword vectors of the names, brands and categories alone."""
+    # Descriptions would take twenty times as long to read, in every training run.
+    products = [replace(product, text="") for product in data.products]
+    return product_vectors(replace(data, products=products, reviews=()))
 
 
 def _svd_embedding(rows: Sparse) -> Floats:

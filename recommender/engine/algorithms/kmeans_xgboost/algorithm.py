@@ -10,11 +10,13 @@ from recommender.engine.algorithms.kmeans_xgboost.examples import (
     NEGATIVE_CLASS,
     hold_out_latest,
     training_rows,
+    with_cold_products,
 )
-from recommender.engine.algorithms.kmeans_xgboost.features import FeatureBuilder
+from recommender.engine.algorithms.kmeans_xgboost.features import FeatureBuilder, name_neighbours
 from recommender.engine.algorithms.kmeans_xgboost.scorer import KMeansXGBoostScorer
 from recommender.engine.arrays.trees import Forest
 from recommender.engine.data import Dataset, Floats, Ints
+from recommender.engine.interactions import Interactions
 from recommender.engine.segments.customers import Segments
 from recommender.engine.terms import NEUTRAL_RATING, Need
 
@@ -52,12 +54,16 @@ class KMeansXGBoost(Windowed):
 
     def learn(self, data: Dataset, progress: Progress) -> KMeansXGBoostScorer:
         known, held_out = hold_out_latest(data)
-        self._require(known.has(Need.EVENTS))
+        thinned = with_cold_products(known)
+        self._require(len(Interactions.of(thinned.events).liked))
         progress(0.0, "Grouping products and customers")
         segments = Segments.of(known, self.segments, self.groups)
+        text_neighbours = name_neighbours(data)
 
         progress(0.2, "Making examples")
-        features, row_classes = training_rows(known, held_out, FeatureBuilder.of(known, segments))
+        features, row_classes = training_rows(
+            known, held_out, FeatureBuilder.of(thinned, segments, text_neighbours)
+        )
         # A class with fewer rows than folds could not be cross-validated.
         is_kept = np.bincount(row_classes)[row_classes] >= _FOLDS
         classes, labels = np.unique(row_classes[is_kept], return_inverse=True)
@@ -65,7 +71,9 @@ class KMeansXGBoost(Windowed):
 
         progress(0.5, "Growing trees")
         forest, parameters = self._boost(features[is_kept], labels)
-        return KMeansXGBoostScorer(FeatureBuilder.of(data, segments), classes, forest, parameters)
+        return KMeansXGBoostScorer(
+            FeatureBuilder.of(data, segments, text_neighbours), classes, forest, parameters
+        )
 
     def _require(self, enough: object) -> None:
         if not enough:

@@ -13,13 +13,18 @@ from recommender.engine.terms import Purpose
 NEGATIVE_CLASS = 0  # of a sampled product; the other classes are ratings
 
 _HELD_OUT_SHARE = 0.3  # of each customer's products
+_COLD_SHARE = 0.1  # of the products
 _MAX_CUSTOMERS = 3000
 _MAX_LABELS = 5  # for each customer
 _NEGATIVES = 4  # for each label
 
 
 def hold_out_latest(data: Dataset) -> tuple[Dataset, Interactions]:
-    """Returns the data that features may be built from, and the held-out interactions."""
+    """Splits each customer's history in time. Returns the earlier data, and the later interactions.
+
+    The cut comes before the customer's latest products. One of those may have events on both sides,
+    which is how the classifier learns about repeat purchases.
+    """
     interactions, row = Interactions.with_rows(data.events)
     tie_break = np.random.default_rng(0).random(len(interactions))
     by_customer_and_time = np.lexsort((tie_break, interactions.time, interactions.customer))
@@ -27,7 +32,23 @@ def hold_out_latest(data: Dataset) -> tuple[Dataset, Interactions]:
     rank_from_end = counts.cumsum()[interactions.customer] - np.argsort(by_customer_and_time)  # latest is 1
     held_out_counts = np.minimum(np.ceil(counts * _HELD_OUT_SHARE), counts - 1)
     is_latest = rank_from_end <= held_out_counts[interactions.customer]
-    return replace(data, events=data.events[~is_latest[row]], reviews=()), interactions[is_latest]
+
+    cuts = np.full(len(counts), np.inf)
+    np.minimum.at(cuts, interactions.customer[is_latest], interactions.time[is_latest])
+    events = data.events
+    is_held_out = is_latest[row] & (events.time >= cuts[events.customer])
+    return replace(data, events=events[~is_held_out], reviews=()), Interactions.of(events[is_held_out])
+
+
+def with_cold_products(data: Dataset) -> Dataset:
+    """Returns the data without any event of a random share of the products (dropout).
+
+    Otherwise few labels would belong to a product with no events, and the classifier would learn to put
+    such products last, however well their names and groups suit the visitor.
+    """
+    product_count = len(data.products)
+    cold = np.random.default_rng(0).permutation(product_count)[: int(product_count * _COLD_SHARE)]
+    return replace(data, events=data.events[~np.isin(data.events.product, cold)])
 
 
 def training_rows(known: Dataset, held_out: Interactions, builder: FeatureBuilder) -> tuple[Floats, Ints]:
@@ -39,9 +60,9 @@ def training_rows(known: Dataset, held_out: Interactions, builder: FeatureBuilde
         own_rows = np.arange(*held_out.customer.searchsorted([customer, customer + 1]))
         labelled = held_out[random.permutation(own_rows)[:_MAX_LABELS]]
         sampled = random.integers(len(known.products), size=_NEGATIVES * len(labelled))
-        negatives = np.setdiff1d(sampled, np.concatenate([history.product, held_out.product[own_rows]]))
+        negatives = np.setdiff1d(sampled, held_out.product[own_rows])
 
-        query = Query(Purpose.DISCOVER, known.now, history, traits=known.traits.get(int(customer), {}))
+        query = Query(Purpose.FOR_YOU, known.now, history, traits=known.traits.get(int(customer), {}))
         products = np.concatenate([labelled.product, negatives])
         features.append(builder.features(builder.visitor(query), products).T)
         classes.append(np.floor(labelled.rating + 0.5))

@@ -30,6 +30,10 @@ class VisitorFeatures:
     interactions: Interactions
     segment: int
     cf_affinity: Floats  # (products,): the mean item CF similarity to the products that they like
+    text_affinity: Floats  # (products,): the same by the keywords of names, brands and categories
+    group_shares: Floats  # (groups,): the share of their liked products in each group
+    own_interest: Floats  # (products,): the weight of their own events with the product
+    own_rating: Floats  # (products,): their row of the utility matrix, 0 where it is empty
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +52,14 @@ class FeatureBuilder:
 
     segments: Segments
     item_cf: ItemKNNScorer
+    text_neighbours: TopKNeighbours
     mean_rating: float
     products: ProductFeatures
     segment_popularity: Floats  # (segments, products): the share of the segment's recent likes
     segment_favourites: Ints  # (segments, _FAVOURITES): the most popular products first
 
     @classmethod
-    def of(cls, data: Dataset, segments: Segments) -> Self:
+    def of(cls, data: Dataset, segments: Segments, text_neighbours: TopKNeighbours) -> Self:
         size = len(data.products)
         interactions = Interactions.of(data.events)
         likes = interactions.liked
@@ -80,29 +85,44 @@ class FeatureBuilder:
 
         neighbours = ItemCF(neighbours=_NEIGHBOURS).neighbours_by_customers(interactions, size)
         item_cf = ItemKNNScorer(neighbours, Reason.FOLLOWS)
-        return cls(segments, item_cf, mean_rating, products, segment_popularity, favourites)
+        return cls(segments, item_cf, text_neighbours, mean_rating, products, segment_popularity, favourites)
 
     def visitor(self, query: Query) -> VisitorFeatures:
         history = subject(query)
+        interactions = Interactions.of(history)
         seeds, weights = interests(query)
+        encoder = self.segments.encoder
+        liked_groups = encoder.group[interactions.liked.product]
+        group_shares = np.bincount(liked_groups, minlength=encoder.group_count) / max(len(liked_groups), 1)
+
+        own_interest = np.zeros(len(encoder.group), np.float32)
+        own_interest[seeds] = weights
+        own_rating = np.zeros(len(encoder.group), np.float32)
+        own_rating[interactions.product] = interactions.rating
         return VisitorFeatures(
             purpose=query.purpose,
-            interactions=Interactions.of(history),
+            interactions=interactions,
             segment=self.segments.of_visitor(history, query.traits),
             cf_affinity=_affinity(self.item_cf.neighbours, seeds, weights),
+            text_affinity=_affinity(self.text_neighbours, seeds, weights),
+            group_shares=group_shares,
+            own_interest=own_interest,
+            own_rating=own_rating,
         )
 
     def candidates(self, visitor: VisitorFeatures, count: int) -> Ints:
-        """Returns up to `count` products from item CF, and as many of the segment's favourites."""
+        """Returns the shortlist: up to `count` products from each source."""
         own = visitor.interactions.product
         sources = [
             most_similar(visitor.cf_affinity, count + len(own)),
+            most_similar(visitor.text_affinity, count + len(own)),  # includes products that nobody has liked
             self.segment_favourites[visitor.segment],
         ]
-        if visitor.purpose is not Purpose.FOR_YOU:
+        if visitor.purpose is Purpose.FOR_YOU:
+            sources.append(most_similar(visitor.own_interest, count))
+        else:
             sources = [source[~np.isin(source, own)] for source in sources]
-        products = np.unique(np.concatenate([source[:count] for source in sources]))
-        return products[self.products.popularity[products] > 0]
+        return np.unique(np.concatenate([source[:count] for source in sources]))
 
     def features(self, visitor: VisitorFeatures, products: Ints) -> Floats:
         """Returns (features, products), with no missing values."""
@@ -134,14 +154,17 @@ class FeatureBuilder:
         liked = visitor.interactions.liked.product
         cf_affinity = visitor.cf_affinity[products]
         cf_rating = weighted_mean(*self.item_cf.rating_sums(visitor.interactions, products))
-        group_shares = np.bincount(encoder.group[liked], minlength=encoder.group_count) / max(len(liked), 1)
         price = encoder.price_level[products]
         usual_price = encoder.price_level[liked].sum() / max(len(liked), 1)
         return [
             cf_affinity,
             cf_affinity / (visitor.cf_affinity.max() + _EPSILON),
             np.nan_to_num(cf_rating),
-            group_shares[encoder.group[products]],
+            visitor.text_affinity[products],
+            visitor.text_affinity[products] / (visitor.text_affinity.max() + _EPSILON),
+            visitor.own_interest[products],
+            visitor.own_rating[products],
+            visitor.group_shares[encoder.group[products]],
             price,
             price - usual_price,
         ]
@@ -163,6 +186,14 @@ class FeatureBuilder:
         in_segment = np.arange(len(self.segments)) == visitor.segment
         in_group = np.arange(encoder.group_count)[:, None] == encoder.group[products]
         return [*in_segment, *in_group]
+
+
+def name_neighbours(data: Dataset) -> TopKNeighbours:
+    """Returns each product's nearest products by name, brand and category. They need no events."""
+    from recommender.engine.segments.groups import name_vectors
+    from recommender.engine.text.vectors import text_neighbours
+
+    return text_neighbours(name_vectors(data), min(_NEIGHBOURS, len(data.products)))
 
 
 def _affinity(neighbours: TopKNeighbours, seeds: Ints, weights: Floats) -> Floats:
