@@ -114,17 +114,27 @@ def test_nearest_neighbours_and_its_refresh(shop):
             assert shop.fans[product] & shop.fans[because]
 
 
-def test_ordered_clustering_lists(shop):
-    similarity = [max(round(pearson(shop.visitor, row), 9), 0) for row in shop.rows]
-    expected = {x: sum(similarity[n] for n in shop.fans[x]) for x in shop.others}
+def ordered_clusters(rows):
+    """The paper's Algorithm 1: the members of each cluster, by its similarity."""
+    clusters = {}
+    for u, v in combinations(range(len(rows)), 2):
+        if (r := pearson(rows[u], rows[v])) > 1e-9:
+            clusters.setdefault(round(r, 2), set()).update((u, v))
+    return clusters
+
+
+def test_ordered_clustering_lists_sum_over_the_members_of_the_visitors_clusters(shop):
+    visitor = len(shop.rows)
+    clusters = ordered_clusters([*shop.rows, shop.visitor]).values()
+    members = set().union(*(cluster for cluster in clusters if visitor in cluster))
+    similarity = [pearson(shop.visitor, row) for row in shop.rows]
+    totals = {x: sum(similarity[n] for n in shop.fans[x] & members) for x in shop.others}
+    expected = {x: total for x, total in totals.items() if total > 0}
     assert scored(OrderedClustering().fit(shop.data), shop.visitor) == close(expected)
 
 
 def test_ordered_clustering_ratings(shop):
-    rows, clusters = shop.rows, {}
-    for u, v in combinations(range(len(rows)), 2):
-        if (r := pearson(rows[u], rows[v])) > 1e-9:
-            clusters.setdefault(round(r, 2), set()).update((u, v))
+    rows, clusters = shop.rows, ordered_clusters(shop.rows)
     scorer = OrderedClustering().fit(shop.data)
     assert scorer.notes()["clusters"] == len(clusters)
 
@@ -173,5 +183,5 @@ def test_rough_leaders_in_one_pass(shop):
             continue
         for leader in (leader for leader, value in similarity.items() if best - value <= 0.1):
             clusters[leader].append(customer)
-    members = LeaderClusters.of(sparse.csr_matrix(tastes), 0.7, 0.1).members
+    members = LeaderClusters.of(sparse.csr_matrix(tastes), 0.7, 0.1, max_leaders=60).members
     assert [members.row(leader)[0].tolist() for leader in range(len(members))] == list(clusters.values())

@@ -162,6 +162,6 @@ def test_clickstream_asks_only_those_who_favour_the_same_brands():
 
 def test_rough_leaders():
     tastes = normalize(sparse.csr_matrix([[1.0, 0], [0, 1], [5, 1], [1, 1]]))
-    leaders = LeaderClusters.of(tastes, general_threshold=0.5, rough_threshold=0.1)
+    leaders = LeaderClusters.of(tastes, general_threshold=0.5, rough_threshold=0.1, max_leaders=9)
     assert [leaders.members.row(leader)[0].tolist() for leader in (0, 1)] == [[0, 2, 3], [1, 3]]
     assert leaders.notes() == {"clusters": 2, "in_one_cluster": 3, "in_several_clusters": 1}

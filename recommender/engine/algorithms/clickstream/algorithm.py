@@ -48,6 +48,14 @@ class Clickstream(Windowed):
         low=0,
         high=1,
     )
+    max_leaders: int = setting(
+        200, "Most clusters", "After that, a customer joins the nearest.", low=1, high=1000
+    )
+    fall_back: bool = setting(
+        True,
+        "Look beyond the clusters",
+        "Ask all customers when nobody in the visitor's clusters is similar.",
+    )
 
     def learn(self, data: Dataset, progress: Progress) -> ClickstreamScorer:
         from recommender.engine.algorithms.clickstream.classifiers import fit_best_classifier
@@ -74,6 +82,7 @@ class Clickstream(Windowed):
             users=UserIndex.of(interactions, standardised, preferences, len(data.products)),
             statistics=statistics,
             clusters=clusters,
+            fall_back=self.fall_back,
             measure=self.measure,
             neighbour_count=self.neighbours,
             classifier_notes=classifier_notes,
@@ -87,4 +96,6 @@ class Clickstream(Windowed):
         weights = preferences * (interactions.is_liked & (brand >= 0))
         tastes = incidence(interactions.customer, np.maximum(brand, 0), int(brands.max()) + 1, weights)
         tastes.eliminate_zeros()
-        return LeaderClusters.of(normalize(tastes), self.general_threshold, self.rough_threshold)
+        return LeaderClusters.of(
+            normalize(tastes), self.general_threshold, self.rough_threshold, self.max_leaders
+        )

@@ -9,8 +9,6 @@ from recommender.engine.arrays.csr import CSRArrays
 from recommender.engine.arrays.top_k import Sparse
 from recommender.engine.data import Floats, Ints, Mask
 
-MAX_LEADERS = 200  # after that, a customer who is like none of them joins the nearest
-
 
 @dataclass(frozen=True, eq=False)
 class LeaderClusters:
@@ -26,18 +24,19 @@ class LeaderClusters:
     rough_threshold: float
 
     @classmethod
-    def of(cls, tastes: Sparse, general_threshold: float, rough_threshold: float) -> Self:
+    def of(cls, tastes: Sparse, general_threshold: float, rough_threshold: float, max_leaders: int) -> Self:
         """Clusters the unit rows of a (customers, brands) matrix in one pass.
 
         Each customer is compared only with the leaders before them. The loop runs over leaders, not
-        customers, which gives the same result in fewer steps.
+        customers, which gives the same result in fewer steps. Once there are `max_leaders`, a customer
+        who is like none of them joins the nearest.
         """
         from scipy import sparse
 
-        similarity = np.zeros((MAX_LEADERS, tastes.shape[0]), np.float32)
+        similarity = np.zeros((max_leaders, tastes.shape[0]), np.float32)
         leaders: list[int] = []
         lacks_leader = np.diff(tastes.indptr) > 0
-        while lacks_leader.any() and len(leaders) < MAX_LEADERS:
+        while lacks_leader.any() and len(leaders) < max_leaders:
             leader = int(lacks_leader.argmax())
             cosines = tastes @ tastes[leader].toarray().ravel()
             similarity[len(leaders), leader:] = cosines[leader:]

@@ -34,6 +34,7 @@ class ClickstreamScorer(Rater):
     users: UserIndex  # of standardised preferences
     statistics: RowStatistics
     clusters: LeaderClusters | None
+    fall_back: bool
     measure: str
     neighbour_count: int
     classifier_notes: dict[str, Any]
@@ -76,7 +77,7 @@ class ClickstreamScorer(Rater):
     def _similarity(self, products: Ints, preferences: Floats) -> tuple[Floats, Reason]:
         """Returns (customers,) similarities, which are 0 outside the visitor's clusters, and the reason.
 
-        If nobody in those clusters is similar to the visitor, all customers count.
+        With `fall_back`, all customers count if nobody in those clusters is similar to the visitor.
         """
         standardised, _ = standardise(np.zeros(len(products), np.intp), preferences, self.measure)
         similarity = self.users.dot(products, standardised)
@@ -89,7 +90,7 @@ class ClickstreamScorer(Rater):
         in_clusters = np.zeros(len(similarity))
         in_clusters[members] = similarity[members]
         # A single similar member may be the visitor's own row from training.
-        if np.count_nonzero(in_clusters > 0) <= 1:
+        if self.fall_back and np.count_nonzero(in_clusters > 0) <= 1:
             return similarity, Reason.TASTE
         return in_clusters, Reason.BRAND_TASTE
 
