@@ -1,6 +1,6 @@
-"""Trains each method as a shop would, validation included, and asks it for products new to each customer.
+"""Trains each method as a shop would, validation included, and asks it for each returning customer's list.
 
-python -m benchmarks.methods.training DATA/giftware [--times 10] [--algorithm NAME ...]
+python -m benchmarks.methods.training DATA/giftware [--purpose for-you] [--times 10] [--algorithm NAME ...]
 """
 
 import argparse
@@ -23,7 +23,7 @@ from recommender.engine.fitting import fit_and_validate
 from recommender.engine.terms import DAY, Purpose
 
 HELD_OUT_DAYS = 30
-CASES = 2000
+MAX_QUERIES = 2000
 
 
 def multiplied(data: Dataset, times: int) -> Dataset:
@@ -39,16 +39,21 @@ def multiplied(data: Dataset, times: int) -> Dataset:
     )
 
 
-def measure(algorithm: Algorithm, data: Dataset, times: int) -> str:
+def measure(algorithm: Algorithm, data: Dataset, purpose: Purpose, times: int) -> str:
     split = Split(multiplied(data, times) if times > 1 else data, data.now - HELD_OUT_DAYS * DAY)
     started = process_time()
     model, notes = fit_and_validate(algorithm, split.past)
-    seconds, window = process_time() - started, notes.get("window_days", 0)
-    cases = [case for case in split.queries(Purpose.DISCOVER, CASES) if case.returning]
-    lists, milliseconds = timed_lists(model, cases)
-    ndcg = accuracy(lists, [case.wanted for case in cases], 10)["ndcg"]
+    seconds = process_time() - started
+    window = notes.get("window_days", 0)
+
+    tests = [test for test in split.queries(purpose, MAX_QUERIES) if test.returning]
+    lists, milliseconds = timed_lists(model, tests)
+    ndcg = accuracy(lists, [test.wanted for test in tests], 10)["ndcg"]
+    is_cold = np.bincount(split.past.events.product, minlength=len(data.products)) == 0
+    lists_with_cold = sum(is_cold[products].any() for products in lists)
     return (
         f"NDCG@10 {ndcg.mean():.3f} ± {standard_error(ndcg):.3f}, window {window:g} days, "
+        f"{lists_with_cold} of {len(lists)} lists with a product that had no event, "
         f"training {seconds:.1f} s of CPU, a list {milliseconds:.2f} ms"
     )
 
@@ -56,6 +61,7 @@ def measure(algorithm: Algorithm, data: Dataset, times: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shop", type=Path)
+    parser.add_argument("--purpose", type=Purpose, default=Purpose.DISCOVER)
     parser.add_argument("--times", type=int, default=1, help="multiply the customers")
     parser.add_argument("--algorithm", nargs="+", choices=BUILT_IN)
     options = parser.parse_args()
@@ -65,7 +71,7 @@ def main() -> None:
         algorithms["all-time best sellers"] = Trending(half_life_days=36_500)
     data = read_shop(options.shop)
     for name, algorithm in algorithms.items():
-        print(f"{name}: {alone(measure, algorithm, data, options.times)}", flush=True)
+        print(f"{name}: {alone(measure, algorithm, data, options.purpose, options.times)}", flush=True)
 
 
 if __name__ == "__main__":
