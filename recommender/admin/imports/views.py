@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -32,7 +33,7 @@ def upload(section: Section, request: HttpRequest) -> HttpResponse:
 
 def check_file(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
     batch = get_object_or_404(Import, pk=pk)
-    if not batch.can_start:
+    if not (batch.can_start and _may_see_cells(request, batch)):
         return result(section, request, pk)
     form = OptionsForm(request.POST or None, options=batch.options)
     if form.is_valid():
@@ -61,11 +62,15 @@ def result(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
         for role, label in ROLES.items()
         if role in report.columns
     ]
-    return _render(section, request, "result", batch.name, batch=batch, report=report, columns=columns)
+    context = {"report": report, "columns": columns, "hides_cells": not _may_see_cells(request, batch)}
+    return _render(section, request, "result", batch.name, batch=batch, **context)
 
 
 def skipped(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
-    return csv_response(f"skipped-{pk}.csv", uploads.skipped_rows(get_object_or_404(Import, pk=pk)))
+    batch = get_object_or_404(Import, pk=pk)
+    if not _may_see_cells(request, batch):
+        raise PermissionDenied
+    return csv_response(f"skipped-{pk}.csv", uploads.skipped_rows(batch))
 
 
 def undo(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
@@ -77,6 +82,18 @@ def undo(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
     if request.method == "POST" and uploads.start_undoing(batch):
         section.log_change(request, batch, str(_("Undid the import.")))
     return section.redirect("import_change", pk)
+
+
+def _may_see_cells(request: HttpRequest, batch: Import) -> bool:
+    """Whether this member of staff may see what a file holds, which is customers' data.
+
+    Its uploader may. Anyone else needs the permissions that would show the same rows once they are stored.
+    """
+    if may(request, "add_import") and batch.author == request.user.get_username():
+        return True
+    columns = Report(**batch.report).columns  # empty until the file is imported
+    may_hold_ratings = not columns or "rating" in columns or "review" in columns
+    return may(request, "view_event") and (may(request, "view_rating") or not may_hold_ratings)
 
 
 def _render(section: Section, request: HttpRequest, name: str, title: Any, **context: Any) -> HttpResponse:
