@@ -17,8 +17,10 @@ from recommender.core.db import batched
 from recommender.core.products import by_key, by_reference, parent_key, reference_of
 from recommender.engine.terms import Kind
 from recommender.identity.accounts import accounts_of
+from recommender.identity.addresses import address_digest, is_address, stored_spellings, users_of_address
+from recommender.identity.records import keys_with_history
 from recommender.identity.visitors import VISITOR_PREFIX, customer_key
-from recommender.models import Event, Listing, Rating
+from recommender.models import Event, Listing
 from recommender.training.listings import copy_new_products
 
 _SHOWN = 12
@@ -103,15 +105,18 @@ def _names(names: Iterable[str]) -> list[Match]:
 
 
 def find_customers(request: HttpRequest, text: str) -> list[Match]:
-    """By their very key or, for staff who may see accounts, by name or e-mail address."""
+    """Finds them by key or address or, for staff who may see accounts, by a part of a name or address."""
     if not (may(request, "view_event") or may(request, "view_rating")):
         raise PermissionDenied
     if not text:
         return recent_customers(request) if may(request, "view_event") else []
-    is_key = any(model.objects.filter(person=text).exists() for model in (Event, Rating))
-    if is_key:
-        return [Match(text, customer_names(request, [text])[text], text)]
-    if not _may_see_accounts(request):
+    if is_address(text):
+        matches = find_by_address(request, text)
+        if matches:
+            return matches
+    if keys_with_history([text]):
+        return _customer_matches(request, [text])
+    if not may_see_accounts(request):
         return []
     users = get_user_model()
     fields = {users.USERNAME_FIELD, users.get_email_field_name()} & {one.name for one in users._meta.fields}
@@ -119,15 +124,31 @@ def find_customers(request: HttpRequest, text: str) -> list[Match]:
     return [Match(customer_key(user), user.get_username(), customer_key(user)) for user in found[:_SHOWN]]
 
 
+def find_by_address(request: HttpRequest, address: str) -> list[Match]:
+    """Returns the accounts, the files' ids and the keys that go with an address, in any letter case."""
+    users = users_of_address(address_digest(address), address)
+    keys = sorted(keys_with_history(users.spellings | users.file_ids))
+    if may_see_accounts(request):
+        keys = [*sorted(users.accounts), *keys]
+    if not keys:
+        # This reads all events, so it is the last resort.
+        keys = sorted(stored_spellings(address))
+    return _customer_matches(request, keys[:_SHOWN])
+
+
+def _customer_matches(request: HttpRequest, keys: list[str]) -> list[Match]:
+    return [Match(key, name, key) for key, name in customer_names(request, keys).items()]
+
+
 def recent_customers(request: HttpRequest) -> list[Match]:
     buyers = Event.objects.filter(kind=Kind.PURCHASE).order_by("-time").values_list("person", flat=True)
     people = [person for person in dict.fromkeys(buyers[:100]) if person][:_SHOWN]
-    return [Match(key, name, key) for key, name in customer_names(request, people).items()]
+    return _customer_matches(request, people)
 
 
 def customer_names(request: HttpRequest, keys: Iterable[str]) -> dict[str, str]:
     keys = list(keys)
-    accounts = accounts_of(keys) if _may_see_accounts(request) else {}
+    accounts = accounts_of(keys) if may_see_accounts(request) else {}
     return {key: accounts[key].get_username() if key in accounts else _plain_name(key) for key in keys}
 
 
@@ -137,7 +158,7 @@ def _plain_name(key: str) -> str:
     return key
 
 
-def _may_see_accounts(request: Any) -> bool:
+def may_see_accounts(request: Any) -> bool:
     meta = get_user_model()._meta
     return may(request, f"view_{meta.model_name}", meta.app_label)
 
