@@ -71,7 +71,7 @@ def _folders() -> Messages:
 
 def _is_writable(folder: Path) -> bool:
     with suppress(OSError):
-        nearest = next(one for one in (folder, *folder.parents) if one.exists())
+        nearest = next(path for path in (folder, *folder.parents) if path.exists())
         return nearest.is_dir() and os.access(nearest, os.W_OK)
     return False
 
@@ -79,10 +79,10 @@ def _is_writable(folder: Path) -> bool:
 def _model_folders() -> Iterator[Path]:
     if conf.cache_dir:
         yield Path(conf.cache_dir).resolve()
-    if "recommender" in settings.STORAGES and isinstance(
-        storage := storages["recommender"], FileSystemStorage
-    ):
-        yield Path(storage.location).resolve()
+    if "recommender" in settings.STORAGES:
+        storage = storages["recommender"]
+        if isinstance(storage, FileSystemStorage):
+            yield Path(storage.location).resolve()
 
 
 def _database() -> Messages:
@@ -108,9 +108,9 @@ def _schedule() -> Messages:
 
     status = schedule.status()
     if status.is_overdue:
-        when = (
-            f"not fired since {status.last_fired:%Y-%m-%d %H:%M %Z}" if status.last_fired else "never fired"
-        )
+        when = "never fired"
+        if status.last_fired:
+            when = f"not fired since {status.last_fired:%Y-%m-%d %H:%M %Z}"
         message = f"The schedule has {when}, so nothing is trained, refreshed or pruned."
         yield warning(111, message, _BEAT if celery_app() else _CRON)
 

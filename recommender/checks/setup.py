@@ -8,11 +8,12 @@ from django.conf import settings
 from django.core import checks
 from django.core.exceptions import FieldDoesNotExist
 from django.db.models import Manager, QuerySet
-from django.urls import NoReverseMatch, URLResolver, get_resolver, reverse
+from django.urls import NoReverseMatch, reverse
 from django.utils.module_loading import import_string
 
 from recommender.catalog import Catalog, get_catalog
 from recommender.conf import conf
+from recommender.core.django_internals import is_filterable_model_queryset, url_arguments
 
 TAG = "recommender"
 
@@ -49,7 +50,7 @@ def _catalog() -> Messages:
         yield _error(3, f"{conf.catalog} is not a Catalog.", hint)
     elif not isinstance(getattr(catalog, "queryset", None), QuerySet | Manager):
         yield _error(4, f"{conf.catalog} has no queryset.", "Add `queryset = Product.objects.all()`.")
-    elif (query := catalog.queryset.all().query).is_sliced or query.values_select or query.combinator:
+    elif not is_filterable_model_queryset(catalog.queryset.all()):
         message = "The catalogue's queryset must give all products as models, and allow a filter."
         yield _error(5, message, "Drop [:n], values() and union().")
     else:
@@ -88,26 +89,15 @@ def _product_view(catalog: Catalog) -> Messages:
             "Set product_view to the URL name of your product page, or call track(request, 'view', product)."
         )
         yield warning(1, "The catalogue has no product_view, so views are not recorded.", hint)
-    elif (arguments := _url_arguments(get_resolver(), name)) is None:
+        return
+    arguments = url_arguments(name)
+    has_default_lookup = type(catalog).view_lookup is Catalog.view_lookup
+    if arguments is None:
         hint = "Use the name that you would pass to reverse(), with its namespace."
         yield _error(8, f"product_view {name!r} is not the name of a URL.", hint)
-    elif type(catalog).view_lookup is Catalog.view_lookup and not catalog.view_lookup(
-        dict.fromkeys(arguments)
-    ):
+    elif has_default_lookup and not catalog.view_lookup(dict.fromkeys(arguments)):
         hint = "Name the URL's argument pk, slug or after a unique field, or override Catalog.view_lookup."
         yield _error(9, f"No argument of the URL {name!r} identifies a product.", hint)
-
-
-def _url_arguments(resolver: URLResolver, name: str, known: tuple[str, ...] = ()) -> tuple[str, ...] | None:
-    for entry in resolver.url_patterns:
-        arguments = (*known, *entry.pattern.regex.groupindex)
-        if not isinstance(entry, URLResolver):
-            if entry.name == name:
-                return arguments
-        elif name.startswith(prefix := f"{entry.namespace}:" if entry.namespace else ""):  # noqa: SIM102
-            if (found := _url_arguments(entry, name.removeprefix(prefix), arguments)) is not None:
-                return found
-    return None
 
 
 def _links(catalog: Catalog) -> Messages:
@@ -127,7 +117,7 @@ def _middleware() -> Messages:
 
 
 def _position(path: str) -> int | None:
-    """Where a middleware, or a subclass of it, is installed."""
+    """Returns where a middleware, or a subclass of it, is installed."""
     for position, installed in enumerate(settings.MIDDLEWARE):
         try:
             bases = getattr(import_string(installed), "__mro__", ())

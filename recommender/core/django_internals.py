@@ -9,9 +9,11 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from django.db import router
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template import Node, Variable
 from django.templatetags.cache import CacheNode
+from django.urls import URLResolver, get_resolver
 
 
 class VaryOn(NamedTuple):
@@ -82,3 +84,25 @@ def django_request(request: Any) -> HttpRequest:
 def keep_out_of_page_cache(request: Any) -> None:
     """Stops `cache_page` and the cache middleware from storing the response to this request."""
     request._cache_update_cache = False
+
+
+def is_filterable_model_queryset(queryset: QuerySet) -> bool:
+    """Returns whether the queryset gives model instances and is neither sliced nor a union."""
+    query = queryset.query
+    return not (query.is_sliced or query.values_select or query.combinator)
+
+
+def url_arguments(name: str, resolver: URLResolver | None = None) -> tuple[str, ...] | None:
+    """Returns the keyword arguments of the URL with this namespaced name, or None if there is no such URL."""
+    for entry in (resolver or get_resolver()).url_patterns:
+        own_arguments = tuple(entry.pattern.regex.groupindex)
+        if not isinstance(entry, URLResolver):
+            if entry.name == name:
+                return own_arguments
+            continue
+        prefix = f"{entry.namespace}:" if entry.namespace else ""
+        if name.startswith(prefix):
+            inner_arguments = url_arguments(name.removeprefix(prefix), entry)
+            if inner_arguments is not None:
+                return own_arguments + inner_arguments
+    return None

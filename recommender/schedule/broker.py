@@ -1,4 +1,4 @@
-"""Hands work to the shop's Celery. The runs' table is the real queue, so a lost message only delays."""
+"""Sends work to the shop's Celery. Runs are queued in the database, so a lost message only delays one."""
 
 import sys
 from typing import Any
@@ -14,13 +14,15 @@ _SEND_WAIT_SECONDS = 0.2
 
 
 def celery_app() -> Any:
-    """The shop's app, if it has one with a broker. Such a shop has imported Celery by now."""
-    if "celery" not in sys.modules:
+    """Returns the shop's Celery app, or None unless it sends its tasks to a broker."""
+    if "celery" not in sys.modules:  # a shop that uses Celery has imported it by now
         return None
     from celery import current_app
 
     app = current_app._get_current_object()
-    return app if app.conf.broker_url and not app.conf.task_always_eager else None
+    if not app.conf.broker_url or app.conf.task_always_eager:
+        return None
+    return app
 
 
 def send(app: Any, task: str, pk: int) -> None:
@@ -29,7 +31,7 @@ def send(app: Any, task: str, pk: int) -> None:
 
 
 def send_in_background(app: Any, task: str, pk: int) -> None:
-    """Returns at once, also where the broker hangs."""
+    """Queues a task from another thread, so that a broker that hangs cannot hold up a request."""
 
     def try_to_send() -> None:
         try:

@@ -1,4 +1,7 @@
-"""Without Celery, a run gets a process of its own, which neither bloats a web worker nor dies with it."""
+"""Starts a run in its own process, for shops without Celery.
+
+That process neither makes a web worker grow nor ends with it.
+"""
 
 import json
 import os
@@ -7,13 +10,14 @@ import subprocess
 import sys
 import sysconfig
 from pathlib import Path
-from threading import Thread
+from typing import Any
 
 from django.conf import settings
 from django.db import connections
 
 from recommender.core.db import our_connection
 from recommender.core.locks import is_held
+from recommender.core.runtime import worker
 from recommender.models import Run
 from recommender.training.run_queue import describe_error, finish_run, lock_name
 
@@ -21,10 +25,11 @@ _TRAINER = Path(__file__).with_name("trainer.py")
 
 
 def spawn(run: Run) -> None:
+    """Starts a process that executes the run, unless the run has one already."""
     if is_held(lock_name(run)):
         return
-    if not _settings_module() or getattr(our_connection(), "is_in_memory_db", bool)():
-        Thread(target=_execute_here, args=(run,)).start()  # no other process could find this shop
+    if not _is_reachable_from_another_process():
+        worker.start_thread("training", _execute_in_thread, run, daemon=False)
         return
     try:
         process = subprocess.Popen(
@@ -36,10 +41,17 @@ def spawn(run: Run) -> None:
     except OSError as error:
         finish_run(run, f"The trainer could not be started. {describe_error(error)}")
     else:
-        Thread(target=_watch_process, args=(process, run), daemon=True).start()
+        worker.start_thread("trainer-watch", _watch_process, process, run)
 
 
-def _execute_here(run: Run) -> None:
+def _is_reachable_from_another_process() -> bool:
+    """False for a shop that is set up by `settings.configure()`, or whose database is in memory."""
+    connection: Any = our_connection()
+    is_in_memory = connection.vendor == "sqlite" and connection.is_in_memory_db()
+    return bool(_settings_module()) and not is_in_memory
+
+
+def _execute_in_thread(run: Run) -> None:
     from recommender.schedule.ticks import clean_up_imports
     from recommender.training.runs import execute
 
@@ -55,14 +67,14 @@ def _settings_module() -> str | None:
 
 
 def _python() -> str:
-    """Under uWSGI, `sys.executable` is the server."""
+    """Returns the interpreter's path. Under uWSGI, `sys.executable` is the server instead."""
     if Path(sys.executable).name.lower().startswith("py"):
         return sys.executable
     return shutil.which("python3", path=sysconfig.get_path("scripts")) or "python3"
 
 
 def _job_description(run: Run) -> dict[str, object]:
-    """What may differ from the settings module by now, as it does in a test."""
+    """Returns what `trainer.py` reads: the run, and the settings that may differ from the module's by now."""
     return {
         "run": run.pk,
         "path": sys.path,
@@ -75,7 +87,9 @@ def _job_description(run: Run) -> dict[str, object]:
 
 
 def _watch_process(process: subprocess.Popen, run: Run) -> None:
-    if code := process.wait():
+    """Waits for the trainer, and fails its run if it crashes."""
+    code = process.wait()
+    if code:
         try:
             finish_run(run, f"The trainer stopped with exit code {code}. The server's log may say why.")
         finally:

@@ -13,31 +13,34 @@ from recommender.training.plans import plan, plan_comparison
 
 
 def start_training(configs: Iterable[AlgorithmConfig] | None = None) -> Run:
-    """A run of these configs, or a full training. It starts when the runs before it have ended."""
+    """Queues a run that trains these configurations, or a full training, and returns it at once."""
     return _start(plan(configs))
 
 
 def start_comparison(algorithms: Iterable[str] | None = None) -> Run:
-    """A run that compares these algorithms, or all, on the shop's history."""
+    """Queues a run that compares these algorithms, or all, on the shop's history, and returns it at once."""
     return _start(plan_comparison(algorithms))
 
 
 def _start(run: Run) -> Run:
-    """Asking again for what is still waiting gives the run that waits."""
-    earlier = Run.objects.filter(status=Run.Status.WAITING, kind=run.kind, pk__lt=run.pk)
-    if duplicate := next((one for one in earlier if _work(one) == _work(run)), None):
-        run.delete()
-        run = duplicate
+    """Dispatches the run on commit. If the same work is already waiting, that run replaces this one."""
+    for earlier in Run.objects.filter(status=Run.Status.WAITING, kind=run.kind, pk__lt=run.pk):
+        if _work(earlier) == _work(run):
+            run.delete()
+            run = earlier
+            break
     transaction.on_commit(partial(_dispatch, run), our_connection().alias)
     return run
 
 
 def _work(run: Run) -> set[str]:
+    """Returns the names of what the run compares or trains."""
     return {*run.algorithms, *run.versions.values_list("recipe", flat=True)}
 
 
 def _dispatch(run: Run) -> None:
-    if app := broker.celery_app():
+    app = broker.celery_app()
+    if app:
         broker.send_in_background(app, "recommender.run", run.pk)
     else:
         processes.spawn(run)

@@ -1,4 +1,4 @@
-"""The one periodic job, which Celery's beat or cron sets off every minute. It does whatever is due."""
+"""The tick, which Celery's beat or cron starts every minute, and which does whatever is due."""
 
 from contextlib import suppress
 from datetime import timedelta
@@ -23,22 +23,23 @@ _TICK_JITTER = timedelta(seconds=10)  # ticks do not come on the second
 
 
 def tick() -> None:
-    """Does the chores, and plans any training that is due. The caller sees to the runs that wait."""
+    """Runs the periodic jobs, and queues any training that is due. The caller executes the queued runs."""
     with suppress(BusyError), locked(TICK):
         Bookmark.write(TICK, timezone.now())
-        for task, job in _JOBS.items():
-            with log_errors(task):
+        for description, job in _JOBS.items():
+            with log_errors(description):
                 job()
 
 
 def clean_up_imports() -> None:
-    """Comes before every training as well, so that no model learns half of an import that was killed."""
+    """Removes what killed imports have left. It precedes every training, so no model learns half a file."""
     from recommender.importing import tidy
 
     tidy()
 
 
 def _plan_training() -> None:
+    """Queues a full training if one is due, and otherwise a training of the models that are missing."""
     if Run.objects.filter(kind=Run.Kind.FULL, finished=None).exists():
         return
     due = next_training()
@@ -55,8 +56,9 @@ def _plan_training() -> None:
         plan(configs)
 
 
-def _refresh() -> None:
-    now, last = timezone.now(), Bookmark.read(_REFRESH)
+def _refresh_if_due() -> None:
+    now = timezone.now()
+    last = Bookmark.read(_REFRESH)
     if last is None or now + _TICK_JITTER >= last + timedelta(minutes=conf.refresh_minutes):
         from recommender.training.refresh import refresh
 
@@ -70,7 +72,7 @@ _JOBS = {
     "look for dead runs": fail_dead_runs,
     "clear up after imports": clean_up_imports,
     "plan a training": _plan_training,
-    "refresh the models": _refresh,
+    "refresh the models": _refresh_if_due,
     "roll up the totals": roll_up,
     "update the A/B tests' reports": refresh_reports,
     "prune": privacy.prune,

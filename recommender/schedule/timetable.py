@@ -22,18 +22,19 @@ class Status:
 
 
 def status() -> Status:
-    """Also marks dead runs as failed, so call it before showing any run."""
+    """Returns the schedule's state. It also marks dead runs as failed, so call it before showing any run."""
     fail_dead_runs()
     last_fired = Bookmark.read(TICK)
     if last_fired is None:
         return Status(None, next_training(), is_overdue=True)
     is_silent = last_fired < timezone.now() - _OVERDUE_AFTER
-    # A lone worker that is training takes no ticks meanwhile.
-    return Status(last_fired, next_training(), is_silent and not (is_held() or is_training()))
+    # A shop's only Celery worker takes no ticks while it trains, which is no fault.
+    is_overdue = is_silent and not is_held() and not is_training()
+    return Status(last_fired, next_training(), is_overdue)
 
 
 def next_training() -> datetime | None:
-    """The first time on the shop's timetable after the last full training was asked for."""
+    """Returns the first time on the shop's timetable after the last full training was asked for."""
     preferences = Preferences.load()
     if not preferences.train_every_hours:
         return None

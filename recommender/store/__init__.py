@@ -32,23 +32,24 @@ def save(version: ModelVersion, model: Model, id_gaps: dict[str, Any] | None = N
     `id_gaps` says which rows the model has not seen: see `training.watermarks`.
     """
     files = _VersionFiles(version)
-    had = files.names() if version.manifest else set()
+    uploaded = files.names() if version.manifest else set()
     arrays: set[str] = set()
 
-    def keep(array: Any) -> str:
-        arrays.add(name := cache.add_array(array))
+    def add_array(array: Any) -> str:
+        name = cache.add_array(array)
+        arrays.add(name)
         return name
 
-    tree = pack(model, keep)
+    tree = pack(model, add_array)
     content = {"model": tree, "arrays": sorted(arrays), "id_gaps": id_gaps or {}}
     manifest = cache.add_bytes(json.dumps(content).encode(), ".json")
-    for name in sorted({*arrays, manifest} - had):
+    for name in sorted({*arrays, manifest} - uploaded):
         files.upload(name)
     version.manifest, version.format = manifest, FORMAT
 
 
 def load(version: ModelVersion) -> Model:
-    """The model, its arrays mapped from the local cache. What is not there yet is fetched and verified."""
+    """Returns the model with its arrays mapped from the local cache, after fetching any that are missing."""
     if version.format != FORMAT:
         raise UnusableModelError(f"It has format {version.format}, and this release reads format {FORMAT}.")
     files = _VersionFiles(version)
@@ -64,7 +65,9 @@ def load_id_gaps(version: ModelVersion) -> dict[str, Any]:
 
 def sweep() -> None:
     """Deletes the stored files that no version needs. No refresh may be saving meanwhile."""
-    storage, stored, needed = get_storage(), [], set()
+    storage = get_storage()
+    stored = []
+    needed = set()
     with suppress(FileNotFoundError):  # a folder that nothing was saved to yet
         stored = [name for name in storage.listdir("")[1] if _OUR_FILE.fullmatch(name)]
     spared = [_VersionFiles(version).prefix for version in ModelVersion.objects.unfinished()]
@@ -81,7 +84,7 @@ def sweep() -> None:
 
 @dataclass
 class _VersionFiles:
-    """Versions share no stored file, so that one damaged file never takes the last good model with it."""
+    """A version's stored files. Versions share none, so one damaged file cannot spoil the last good model."""
 
     version: ModelVersion
 

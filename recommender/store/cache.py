@@ -45,7 +45,7 @@ def model_file(name: str) -> Path:
 
 
 def add_array(array: np.ndarray) -> str:
-    """The name of a file that holds the array. One that we mapped from such a file is not written again."""
+    """Writes the array to a file, unless it was mapped from one, and returns the file's name."""
     for name, known in list(_mapped().items()):
         if known is array and model_file(name).exists():
             return name
@@ -57,7 +57,7 @@ def add_bytes(content: bytes, suffix: str) -> str:
 
 
 def fetch(name: str, stored_name: str) -> Path:
-    """The file, with its content checked against its name. It is downloaded if need be."""
+    """Returns the local file, downloaded if need be, after checking its content against its name."""
     local = model_file(name)
     with suppress(FileNotFoundError), local.open("rb") as file:
         if _name(file, local.suffix) == name:
@@ -74,12 +74,13 @@ def fetch(name: str, stored_name: str) -> Path:
 
 
 def mapped(name: str, stored_name: str) -> np.ndarray:
+    """Returns the file's array as a read-only memory map."""
     array = _mapped().get(name)
     if array is None:
         # A plain array's operations are faster than those of its `memmap` subclass.
         array = np.asarray(np.load(fetch(name, stored_name), mmap_mode="r"))
         _mapped()[name] = array
-        # Each page's first read is a fault, which had better be now than in a request.
+        # Reading one byte of each page loads it now, so that no request waits for a page fault.
         array.ravel("K").view(np.uint8)[:: mmap.PAGESIZE].sum()
     return array
 
@@ -105,7 +106,7 @@ def _is_model_file(file: Path) -> bool:
 
 
 def _add(write: Callable[[IO[bytes]], object], suffix: str) -> str:
-    """Files appear by renaming, since overwriting a mapped file would kill its readers."""
+    """Writes a file and returns its name. It is renamed into place, as overwriting would kill its readers."""
     with NamedTemporaryFile(dir=_folder(), prefix=_UNFINISHED_PREFIX, delete=False) as file:
         try:
             write(file.file)

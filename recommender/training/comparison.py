@@ -1,4 +1,4 @@
-"""Carries out a run that compares algorithms, for the command, the task and the admin's button alike."""
+"""Executes a run that compares algorithms, for the command, the task and the admin's button alike."""
 
 from django.utils import timezone
 

@@ -55,7 +55,7 @@ class Snapshot:
         return {"events": self.events.after.gaps, "ratings": self.ratings.after.gaps}
 
     def data_for(self, algorithm: Algorithm) -> Dataset:
-        """With the reviews and traits that only some algorithms are worth reading for."""
+        """Returns the data set, with reviews and customers' traits if the algorithm uses them."""
         data = self.data
         if algorithm.reads_reviews:
             data = replace(data, reviews=self._reviews())
@@ -64,37 +64,43 @@ class Snapshot:
         return data
 
     def increment_for(self, algorithm: type[Algorithm]) -> Dataset:
-        """For a refresh, with what its buyers did before where the algorithm reads that."""
-        return replace(self.data, earlier=self._earlier_outcomes()) if algorithm.reads_earlier else self.data
+        """Returns a refresh's data set, with its buyers' earlier history if the algorithm uses that."""
+        if algorithm.reads_earlier:
+            return replace(self.data, earlier=self._earlier_outcomes())
+        return self.data
 
     def _earlier_outcomes(self) -> Events:
-        events, reader = self.data.events, _EventReader(self.positions)
-        buyers = {
-            self.people[customer]: customer for customer in np.unique(events.customer[events.is_outcome])
-        }
+        """Returns the purchases and ratings that the model already has from this snapshot's buyers."""
+        events = self.data.events
+        reader = _EventReader(self.positions)
+        buyers = {}
+        for customer in np.unique(events.customer[events.is_outcome]):
+            buyers[self.people[customer]] = customer
         for batch in batched(filter(None, buyers)):
             purchases = Event.objects.filter(is_kind(Kind.PURCHASE.value), person__in=batch)
             reader.read_events(purchases, self.events.before)
             reader.read_ratings(Rating.objects.filter(person__in=batch), self.ratings.before)
         earlier, people = reader.result(self.data.now)
-        return replace(
-            earlier, customer=np.array([buyers[person] for person in people], np.int32)[earlier.customer]
-        )
+        snapshot_customer = np.array([buyers[person] for person in people], np.int32)
+        return replace(earlier, customer=snapshot_customer[earlier.customer])
 
     def _reviews(self) -> list[Review]:
         positions = {product.key: position for position, product in enumerate(self.data.products)}
         columns = "person", "product", Epoch("time"), "review"
-        return [
-            Review(positions[product], time, text)
-            for page in _pages(counted(Rating.objects.exclude(review="")), 0, self.last_rating)
-            for person, product, time, text in plain_rows(page.order_by("pk").values_list(*columns))
-            if product in positions and not objects_to_profiling(person)
-        ]
+        reviews = []
+        for page in _pages(counted(Rating.objects.exclude(review="")), 0, self.last_rating):
+            for person, product, time, text in plain_rows(page.order_by("pk").values_list(*columns)):
+                if product in positions and not objects_to_profiling(person):
+                    reviews.append(Review(positions[product], time, text))
+        return reviews
 
     def _traits(self) -> dict[int, Any]:
         customers = {person: position for position, person in enumerate(self.people) if person}
-        found = (get_catalog().traits(batch).items() for batch in batched(customers))
-        return {customers[person]: traits for batch in found for person, traits in batch}
+        traits = {}
+        for batch in batched(customers):
+            for person, values in get_catalog().traits(batch).items():
+                traits[customers[person]] = values
+        return traits
 
 
 def take_snapshot() -> Snapshot:
@@ -144,7 +150,10 @@ def _without_repeats(taken_in: IdWatermark, late_ids: Sequence[int] = ()) -> Que
 
 
 def _products(first: Sequence[str]) -> tuple[list[Product], dict[str, int]]:
-    """In the order of their keys' hashes, so that no id breaks a tie. Variants share a position."""
+    """Returns the products, and the position of each key. A variant has its parent's position.
+
+    After `first`, they are in the order of their keys' hashes, so that ids break no ties.
+    """
     columns = "key", "title", "text", "brand", "category_lines", "price", Epoch("added")
     parents = Listing.objects.filter(listed=True, parent="").values_list(*columns)
     listed = {
@@ -159,12 +168,15 @@ def _products(first: Sequence[str]) -> tuple[list[Product], dict[str, int]]:
 
 
 def _pages(rows: QuerySet, after: int, last: int) -> Iterator[QuerySet]:
-    """The rows between two ids, a range at a time, so that no driver holds a whole table.
+    """Yields the rows between two ids, a range at a time, so that no driver holds a whole table.
 
-    Not by LIMIT: until PostgreSQL has analysed a table, it would sort all the rest of it for each page.
+    LIMIT would be slow: until PostgreSQL has analysed a table, it sorts all the rest of it for each page.
     """
     table = rows.model.objects
-    while (first := table.filter(pk__gt=after).aggregate(first=Min("pk"))["first"]) and first <= last:
+    while after < last:
+        first = table.filter(pk__gt=after).aggregate(first=Min("pk"))["first"]
+        if first is None or first > last:
+            return
         after = min(first + _PAGE, last)
         yield rows.filter(pk__range=(first, after))
 
@@ -181,6 +193,8 @@ def _columns(rows: QuerySet, watermark: IdWatermark, *columns: Any) -> list[tupl
 
 
 class _EventReader:
+    """Gathers pages of events and ratings into one `Events`."""
+
     def __init__(self, positions: dict[str, int]) -> None:
         self.positions = positions
         # A nameless order is a customer of its own, under a key that is not text.
@@ -211,7 +225,11 @@ class _EventReader:
         self.orders.append(np.array([hash(owner) if owner[1] else 0 for owner in owners], np.int64))
 
     def result(self, now: float) -> tuple[Events, list[str]]:
-        """Without unknown products, refunds and objectors. Customers and orders are numbered in turn."""
+        """Returns the events in order of time, and the key of each customer.
+
+        Unknown products, refunds and people who object to profiling are left out. Customers and orders are
+        numbered in order of first appearance.
+        """
         read = Events.joined(self.parts)
         np.minimum(read.time, now, out=read.time)
         keys = [key if isinstance(key, str) else "" for key in self.customers]
@@ -225,7 +243,7 @@ class _EventReader:
 
 
 def _renumber(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Numbers from 0 in order of first appearance, and the value behind each."""
+    """Returns the values numbered from 0 in order of first appearance, and the value behind each number."""
     distinct, first, slot = np.unique(values, return_index=True, return_inverse=True)
     order = np.argsort(first)
     return np.argsort(order)[slot], distinct[order]

@@ -1,4 +1,4 @@
-"""What a run will train. Planning is quick and loads no numpy, so a web request can do it."""
+"""Decides what a run will train. Planning is quick and loads no numpy, so a web request can do it."""
 
 from collections.abc import Iterable
 
@@ -10,20 +10,20 @@ from recommender.models.training import MODEL_FORMAT
 
 
 def needed_configs() -> list[AlgorithmConfig]:
-    """Those of the placements that are on and of the A/B tests' arms, after the fallback that all share."""
+    """Returns the configurations of the fallback, the enabled placements and the A/B tests' arms."""
     placements = Placement.objects.filter(enabled=True)
-    learnt = [one.recipe for one in placements if one.is_learnt]
+    learnt = [placement.recipe for placement in placements if placement.is_learnt]
     return list(dict.fromkeys([TRENDING, *learnt, *configs_under_test()]))
 
 
 def configs_of(algorithm: str) -> list[AlgorithmConfig]:
-    """The algorithm with its defaults and with each placement's settings, and the fallback."""
+    """Returns the fallback, and the algorithm with its defaults and with each placement's settings."""
     chosen = [config for config in needed_configs() if config.algorithm == algorithm]
     return list(dict.fromkeys([TRENDING, AlgorithmConfig(algorithm), *chosen]))
 
 
 def plan(configs: Iterable[AlgorithmConfig] | None = None) -> Run:
-    """A waiting run, with a waiting version for each config. With no configs it is a full training."""
+    """Creates a waiting run with a version for each configuration. With none, it is a full training."""
     chosen = list(dict.fromkeys(configs or ()))
     with atomic():
         run = Run.objects.create(kind=Run.Kind.PARTIAL if chosen else Run.Kind.FULL)
@@ -41,4 +41,5 @@ def plan(configs: Iterable[AlgorithmConfig] | None = None) -> Run:
 
 
 def plan_comparison(algorithms: Iterable[str] | None = None) -> Run:
+    """Creates a waiting run that compares these algorithms, or all."""
     return Run.objects.create(kind=Run.Kind.COMPARISON, algorithms=list(algorithms or ()))

@@ -1,4 +1,4 @@
-"""Trains one config, and publishes the model unless there is a reason not to."""
+"""Trains one algorithm, and publishes the model unless there is a reason not to."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -35,19 +35,20 @@ _RESULT_FIELDS = (
 
 
 def train_version(version: ModelVersion, snapshot: Callable[[], Snapshot], progress: Progress) -> None:
-    """Whatever goes wrong ends up in the version's row, and stops no other config.
+    """Trains a waiting version. An error is recorded in its row, and stops no other version.
 
     Of two workers that are given the same version, one trains it and the other returns at once.
     """
     row = ModelVersion.objects.filter(pk=version.pk)
     with suppress(BusyError), locked(lock_name(version)):
-        if row.filter(status=Status.WAITING).update(status=Status.TRAINING):
-            _try_to_train(version, snapshot, progress)
-            # This one write is the publication. A trainer that was given up for dead makes none.
-            if row.filter(status=Status.TRAINING).update(
-                **{name: getattr(version, name) for name in _RESULT_FIELDS}
-            ):
-                config_cache.touch()
+        is_claimed = row.filter(status=Status.WAITING).update(status=Status.TRAINING)
+        if not is_claimed:
+            return
+        _try_to_train(version, snapshot, progress)
+        result = {name: getattr(version, name) for name in _RESULT_FIELDS}
+        # This one write publishes the model. It matches no row if the trainer was given up for dead.
+        if row.filter(status=Status.TRAINING).update(**result):
+            config_cache.touch()
 
 
 def _try_to_train(version: ModelVersion, snapshot: Callable[[], Snapshot], progress: Progress) -> None:
@@ -55,10 +56,13 @@ def _try_to_train(version: ModelVersion, snapshot: Callable[[], Snapshot], progr
     try:
         _train(version, snapshot(), progress)
     except MissingDataError as error:
-        version.status, version.message = Status.SKIPPED, str(error)
+        version.status = Status.SKIPPED
+        version.message = str(error)
     except Exception as error:
         logger.exception("Could not train %s.", version.algorithm)
-        version.status, version.message, version.manifest = Status.FAILED, describe_error(error), ""
+        version.status = Status.FAILED
+        version.message = describe_error(error)
+        version.manifest = ""
     version.seconds = perf_counter() - started
 
 
@@ -72,10 +76,12 @@ def _train(version: ModelVersion, snapshot: Snapshot, progress: Progress) -> Non
     store.save(version, model, snapshot.id_gaps)
     version.status = Status.KEPT_BACK if version.message else Status.PUBLISHED
     version.trained = timezone.now()
-    version.last_event, version.last_rating = snapshot.last_event, snapshot.last_rating
+    version.last_event = snapshot.last_event
+    version.last_rating = snapshot.last_rating
 
 
 def _rejection_reason(version: ModelVersion, model: Model, data: Dataset) -> str | None:
+    """Returns why the new model must not replace the live one, or None if it may."""
     serving = ModelVersion.objects.published().filter(recipe=version.recipe).first()
     if serving is None or serving.fault:
         return None

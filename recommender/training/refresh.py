@@ -20,7 +20,7 @@ from recommender.training.watermarks import IdWatermark, NewRows, find_new_rows
 
 
 def refresh() -> None:
-    """Reads no more history than is new. Raises `BusyError` while other training work goes on."""
+    """Updates each live model with what is new. Raises `BusyError` while other training work goes on."""
     with locked():
         with log_errors("delete old models"):
             store.sweep()  # first, so that workers have had time to fetch what the last refresh replaced
@@ -45,12 +45,10 @@ class _Refresher:
 
     def refresh(self, version: ModelVersion) -> None:
         gaps = store.load_id_gaps(version)
-        events = self.find_new_rows(
-            Event, IdWatermark.from_stored(version.last_event, gaps.get("events", ()))
-        )
-        ratings = self.find_new_rows(
-            Rating, IdWatermark.from_stored(version.last_rating, gaps.get("ratings", ()))
-        )
+        last_events = IdWatermark.from_stored(version.last_event, gaps.get("events", ()))
+        last_ratings = IdWatermark.from_stored(version.last_rating, gaps.get("ratings", ()))
+        events = self.find_new_rows(Event, last_events)
+        ratings = self.find_new_rows(Rating, last_ratings)
         new_products = Listing.objects.filter(added__gt=version.refreshed or version.run.started)
         if not (events.exist() or ratings.exist() or new_products.exists()):
             return

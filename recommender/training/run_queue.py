@@ -1,4 +1,9 @@
-"""Whose turn it is, and how runs end, the dead ones too. This loads no numpy."""
+"""The queue of runs: which one starts next, and how runs end, also when their process has died.
+
+One run goes at a time. Its process holds the training lock, and each version that is being trained has a
+lock too, so work without its lock is known to be dead. With Celery a run is `spread`: each version has a
+task, and the training lock is only held to prepare the run and to end it. This module loads no numpy.
+"""
 
 from datetime import timedelta
 
@@ -19,17 +24,18 @@ def lock_name(work: Run | ModelVersion) -> str:
 
 
 def next_run() -> Run | None:
+    """Returns the run that has waited longest."""
     return Run.objects.filter(status=Run.Status.WAITING).order_by("pk").first()
 
 
 def queued_versions() -> list[ModelVersion]:
-    """Those of a spread run that no task has taken yet."""
-    going = ModelVersion.objects.filter(run__spread=True, run__status=Run.Status.RUNNING)
-    return list(going.filter(status=Status.WAITING).order_by("pk"))
+    """Returns the versions of a spread run that no task has taken yet."""
+    running = ModelVersion.objects.filter(run__spread=True, run__status=Run.Status.RUNNING)
+    return list(running.filter(status=Status.WAITING).order_by("pk"))
 
 
 def is_run_in_progress() -> bool:
-    """A run that has failed in one task may still be training in others."""
+    """Returns whether a run is going on. One that has failed in one task may still train in others."""
     fail_dead_runs()
     return Run.objects.filter(status=Run.Status.RUNNING).exists() or is_training()
 
@@ -39,7 +45,10 @@ def is_training() -> bool:
 
 
 def claim_run(run: Run) -> bool:
-    """For the holder of the training lock. False if the run was somebody else's, and is not waiting now."""
+    """Marks a waiting run as running, and returns False if another process has taken it.
+
+    The caller holds the training lock. Raises `BusyError` while another run is in progress.
+    """
     for orphan in Run.objects.filter(status=Run.Status.RUNNING, spread=False):
         finish_run(orphan, _DIED)
     if is_run_in_progress():
@@ -54,7 +63,7 @@ def claim_run(run: Run) -> bool:
 
 
 def fail_dead_runs() -> None:
-    """Cheap, and safe to call from anywhere at any time."""
+    """Marks work whose process has died as failed. It is cheap, and safe to call at any time."""
     for version in ModelVersion.objects.filter(status=Status.TRAINING).select_related("run"):
         row = ModelVersion.objects.filter(pk=version.pk, status=Status.TRAINING)
         if not is_held(lock_name(version)) and row.update(status=Status.FAILED, message=_DIED):
@@ -66,6 +75,7 @@ def fail_dead_runs() -> None:
 
 
 def _end_if_abandoned(run: Run) -> None:
+    """Ends a run for which nobody holds the training lock, unless its tasks are still at work."""
     states = set(run.versions.unfinished().values_list("status", flat=True))
     if not run.spread:
         finish_run(run, _DIED)
@@ -78,7 +88,8 @@ def _end_if_abandoned(run: Run) -> None:
 def finish_run(run: Run, error: str = "") -> None:
     """Ends the run unless it has ended. It has failed if there is an error, or one of its versions has."""
     failed = run.versions.filter(status=Status.FAILED).order_by("pk")
-    error = error or "\n".join(f"{version.algorithm}: {version.message}" for version in failed)
+    if not error:
+        error = "\n".join(f"{version.algorithm}: {version.message}" for version in failed)
     status = Run.Status.FAILED if error else Run.Status.SUCCEEDED
     open_run = Run.objects.filter(pk=run.pk, finished=None)
     ended = open_run.update(status=status, error=error, finished=timezone.now(), progress=1, step="")

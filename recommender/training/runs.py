@@ -1,4 +1,4 @@
-"""Carries out a planned run: the code behind the command, the tasks and the admin's buttons."""
+"""Executes a planned run: the code behind the command, the tasks and the admin's buttons."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -36,9 +36,9 @@ def execute(run: Run, watch: Progress = silent) -> Run:
 
 
 def try_to_execute(run: Run, watch: Progress = silent, dispatch: Dispatch | None = None) -> bool:
-    """False, with the run left waiting, while other training work goes on.
+    """Executes the run. Returns False, and leaves the run waiting, while other training work goes on.
 
-    `dispatch` has a version trained elsewhere, by `execute_version`.
+    If `dispatch` is given, it is called with each version, and has `execute_version` train that elsewhere.
     """
     with suppress(BusyError), locked():
         if claim_run(run):
@@ -49,7 +49,7 @@ def try_to_execute(run: Run, watch: Progress = silent, dispatch: Dispatch | None
 
 
 def execute_version(version: ModelVersion) -> None:
-    """One config of a run that is spread over tasks. The last to end ends the run."""
+    """Trains one version of a run that is spread over tasks. The last task to end finishes the run."""
     run = version.run
     train_version(version, take_snapshot, _progress_of(version, _ProgressRecorder(run, silent)))
     if not run.versions.unfinished().exists():
@@ -85,7 +85,8 @@ def _execute_claimed_run(run: Run, report: Progress, dispatch: Dispatch | None) 
 
 def _read_history(run: Run) -> Snapshot:
     snapshot = take_snapshot()
-    run.events, run.products = len(snapshot.data.events), len(snapshot.data.products)
+    run.events = len(snapshot.data.events)
+    run.products = len(snapshot.data.products)
     run.customers = len(snapshot.people)
     run.save(update_fields=["events", "customers", "products"])
     return snapshot
@@ -100,7 +101,7 @@ def _clean_up_and_finish(run: Run) -> None:
 
 @contextmanager
 def _recording_errors(run: Run) -> Iterator[None]:
-    """An error ends up in the run's row. An interruption does too, and is passed on."""
+    """Records an error in the run's row. An interruption is recorded too, and raised again."""
     try:
         yield
     except MissingDataError as error:
@@ -113,7 +114,7 @@ def _recording_errors(run: Run) -> Iterator[None]:
 
 
 def _progress_of(version: ModelVersion, report: Progress) -> Progress:
-    """Each version has an equal part of the run's bar."""
+    """Returns a version's progress callback. Each version has an equal part of the run's progress bar."""
     versions = version.run.versions
     count = versions.count()
     done = count - versions.unfinished().count()
@@ -126,11 +127,14 @@ class _ProgressRecorder:
 
     def __init__(self, run: Run, watch: Progress) -> None:
         self.row = Run.objects.filter(pk=run.pk, finished=None)
-        self.watch, self.step, self.next_write = watch, "", 0.0
+        self.watch = watch
+        self.step = ""
+        self.next_write = 0.0
 
     def __call__(self, share: float, step: str) -> None:
         self.watch(share, step)
         if monotonic() >= self.next_write or step != self.step:
-            self.next_write, self.step = monotonic() + 0.5, step
+            self.next_write = monotonic() + 0.5
+            self.step = step
             with log_errors("record a run's progress"):
                 self.row.filter(progress__lte=share).update(progress=share, step=step[:200])

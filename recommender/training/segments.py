@@ -19,17 +19,20 @@ _BATCH = 5000
 
 
 def update_segments(snapshot: Snapshot) -> None:
-    """Writes in short transactions, so that tracking never waits, and then switches over in one."""
-    made, data = timezone.now(), snapshot.data_for(KMeansXGBoost())
+    """Replaces the segments. They are written in short transactions, and made current in a last one."""
+    made = timezone.now()
+    data = snapshot.data_for(KMeansXGBoost())
     of_customers, of_products = summarise(data) if data.has(Need.EVENTS) else ([], [])
     new = []
     for number, summary in enumerate(of_customers, 1):
-        new.append(_create(Segment.Of.CUSTOMERS, number, summary, made))
-        _add_customers(new[-1], summary, snapshot)
+        segment = _create(Segment.Of.CUSTOMERS, number, summary, made)
+        _add_customers(segment, summary, snapshot)
+        new.append(segment)
     for number, summary in enumerate(of_products, 1):
-        new.append(_create(Segment.Of.PRODUCTS, number, summary, made))
+        segment = _create(Segment.Of.PRODUCTS, number, summary, made)
         for batch in batched(summary.members, _BATCH):
-            _add(GroupMember, new[-1], "product", (data.products[one].key for one in batch))
+            _add(GroupMember, segment, "product", (data.products[position].key for position in batch))
+        new.append(segment)
     with atomic():
         Segment.objects.update(current=False)
         Segment.objects.filter(pk__in=[segment.pk for segment in new]).update(current=True)
@@ -50,10 +53,11 @@ def _create(of: Segment.Of, number: int, summary: Summary, made: datetime) -> Se
 
 
 def _add_customers(segment: Segment, summary: Summary, snapshot: Snapshot) -> None:
-    """Not guests, whom no campaign reaches, nor anyone who objects or was erased since the snapshot."""
+    """Adds the members, except guests and anyone who objects or was erased since the snapshot."""
     people = (snapshot.people[customer] for customer in summary.members)
     taken = datetime.fromtimestamp(snapshot.data.now, segment.made.tzinfo)
-    for batch in batched((one for one in people if one and not one.startswith(VISITOR_PREFIX)), _BATCH):
+    customers = (person for person in people if person and not person.startswith(VISITOR_PREFIX))
+    for batch in batched(customers, _BATCH):
         opt_outs = OptOutFilter.of(batch)
         _add(SegmentMember, segment, "person", (person for person in batch if opt_outs.admits(person, taken)))
 

@@ -29,25 +29,33 @@ def make_live(version: ModelVersion) -> None:
 
 
 def retire_old_versions() -> None:
-    """Of each config, three published models keep their files, and the newest that is not published.
+    """Gives up the files of old models, which the next `store.sweep` deletes.
 
-    A config that nothing uses keeps them for a month.
+    Of each configuration, three published models keep their files, and the newest that is not published.
+    A configuration that nothing uses keeps them for a month.
     """
     _retire_outdated_versions()
-    needed, long_ago = {config.key for config in needed_configs()}, timezone.now() - _KEEP_UNUSED
-    kept: Counter[tuple[str, bool]] = Counter()
+    needed = {config.key for config in needed_configs()}
+    unused_before = timezone.now() - _KEEP_UNUSED
+    seen: Counter[tuple[str, bool]] = Counter()
     for version in ModelVersion.objects.stored().select_related("run").order_by("-pk"):
         is_published = version.status == Status.PUBLISHED
-        kept[version.recipe, is_published] += 1
-        is_unused = version.recipe not in needed and version.run.created < long_ago
-        if is_unused or kept[version.recipe, is_published] > (KEPT_VERSIONS if is_published else 1):
-            unchanged = ModelVersion.objects.filter(pk=version.pk, status=version.status)
-            unchanged.update(manifest="", status=Status.RETIRED if is_published else version.status)
-            config_cache.touch()
+        seen[version.recipe, is_published] += 1
+        limit = KEPT_VERSIONS if is_published else 1
+        is_unused = version.recipe not in needed and version.run.created < unused_before
+        if is_unused or seen[version.recipe, is_published] > limit:
+            _retire(version)
+
+
+def _retire(version: ModelVersion) -> None:
+    status = Status.RETIRED if version.status == Status.PUBLISHED else version.status
+    # The filter spares a version that the owner has just made live.
+    ModelVersion.objects.filter(pk=version.pk, status=version.status).update(manifest="", status=status)
+    config_cache.touch()
 
 
 def _retire_outdated_versions() -> None:
-    """A published model of an older format stays until it has been trained again, as the reminder of that."""
+    """Retires models of an older format. A published one stays until it has been trained again."""
     attempts = ModelVersion.objects.filter(format__gte=MODEL_FORMAT)
     settled = set(
         attempts.filter(status__in=[Status.PUBLISHED, Status.SKIPPED]).values_list("recipe", flat=True)

@@ -8,10 +8,12 @@ from recommender.core.django_internals import (
     VaryOn,
     django_request,
     enclosing_fragment_caches,
+    is_filterable_model_queryset,
     is_in_transaction,
     is_waiting_for_commit,
     keep_out_of_page_cache,
     prepend_database_router,
+    url_arguments,
 )
 from tests.shop.models import Product
 
@@ -80,3 +82,17 @@ def test_a_response_is_kept_out_of_the_page_cache(rf):
         view(rf.get(path))
 
     assert calls == ["/shared/", "/personal/", "/personal/"]
+
+
+def test_only_a_plain_queryset_is_filterable():
+    products = Product.objects.select_related("parent")
+    others = products[:3], products.values("sku"), products.union(products)
+
+    assert is_filterable_model_queryset(products)
+    assert not any(map(is_filterable_model_queryset, others))
+
+
+def test_a_urls_arguments_are_found_by_its_name():
+    assert url_arguments("product") == ("slug",)
+    assert url_arguments("admin:auth_user_change") == ("object_id",)
+    assert url_arguments("auth_user_change") is None
