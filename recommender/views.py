@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import PermissionDenied
 from django.core.signing import BadSignature
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import Resolver404, get_script_prefix, resolve
@@ -21,6 +22,7 @@ from recommender.core.db import db_timeout, non_atomic
 from recommender.core.errors import log_errors
 from recommender.core.products import page_product
 from recommender.engine.terms import Kind
+from recommender.identity.access import is_closed_to, is_signed_in
 from recommender.identity.visitors import Visit
 from recommender.serving.shopper import Shopper
 from recommender.serving.widgets import placeholder
@@ -96,15 +98,21 @@ def widgets(request: HttpRequest, body: _Body) -> HttpResponse:
     path, referrer, token = body.text("path"), body.text("referrer"), body.text("token")
     genuine, html, shopper = {}, {}, Shopper()
     language = ""
+    is_guest = not is_signed_in(request)
     for position, text in enumerate(signed):
-        with suppress(BadSignature, UnicodeError):  # a page that was cached under an earlier secret key
-            genuine[position], language = placeholder.read(text)
-    with log_errors("fill a page's widgets"), translation.override(language or translation.get_language()):
-        shopper = Shopper.of(request, identify=True)
-        shopper.page_product = _product_at(path)
-        if body.fields.get("arrived") and shopper.person:
-            _report_page(request, shopper, referrer, token)
-        html = dict(zip(genuine, render_widgets(list(genuine.values()), shopper, shown), strict=True))
+        # A page may have been cached under an earlier secret key, or its user may have signed out.
+        with suppress(BadSignature, UnicodeError, PermissionDenied):
+            genuine[position], language = placeholder.read(text, is_guest=is_guest)
+    with translation.override(language or translation.get_language()):
+        with log_errors("identify a shopper"):
+            shopper = Shopper.of(request, identify=True)
+        with log_errors("record a page's view"):
+            shopper.page_product = _product_at(request, path)
+            if body.fields.get("arrived"):
+                _report_page(request, shopper, referrer, token)
+        if shopper.http_request is not None:  # without it, `Catalog.available` could not hide anything
+            with log_errors("fill a page's widgets"):
+                html = dict(zip(genuine, render_widgets(list(genuine.values()), shopper, shown), strict=True))
     filled = [html.get(position, "") for position in range(len(signed))]
     is_product_page = bool(shopper.page_product and shopper.person)
     is_new_guest = bool(shopper.person) and Visit.of(request).is_new
@@ -121,7 +129,7 @@ def attention(request: HttpRequest, body: _Body) -> HttpResponse:
         raise _BadRequestError("seen must hold the ids of lists.") from None
     with log_errors("record attention"):
         if person := Visit.of(request).person:
-            product = _product_at(path) if seconds else ""
+            product = _product_at(request, path) if seconds else ""
             with db_timeout():
                 if product:
                     pages.note_reading(person, product, seconds)
@@ -136,10 +144,12 @@ def _report_page(request: HttpRequest, shopper: Shopper, referrer: str, token: s
     outbox.post(partial(map, repeats.marked, rows))
 
 
-def _product_at(path: str) -> str:
-    """The product whose page is at a path of this site, if it is a product's."""
+def _product_at(request: HttpRequest, path: str) -> str:
+    """Returns the product whose page is at this path, or "" if there is none that the sender may see."""
     path = "/" + unquote(path).removeprefix(get_script_prefix()).lstrip("/")
     language = translation.get_language_from_path(path) or translation.get_language()
     with suppress(Resolver404), translation.override(language):
-        return page_product(resolve(path)) if path.isprintable() else ""
+        match = resolve(path)
+        if path.isprintable() and not is_closed_to(request, match):
+            return page_product(match)
     return ""

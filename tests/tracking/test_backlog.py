@@ -10,7 +10,7 @@ from recommender import privacy
 from recommender.core.runtime import worker
 from recommender.models import Event, Preferences, Rating
 from recommender.tracking import backlog, track
-from tests.helpers import events
+from tests.helpers import events, load_widgets
 from tests.outages import missing
 from tests.shop.models import Product
 
@@ -123,3 +123,12 @@ def test_orders_are_stored_where_the_folder_cannot_be_made(client, folder):
 
     assert client.post("/checkout/1/", {"sku": "tea-1"}).text == "Thank you"
     assert len(events("purchase")) == 1
+
+
+@pytest.mark.parametrize("query", ["", "?cached=1"])
+def test_a_new_worker_keeps_a_view_once_by_either_route(client, folder, query):
+    with missing(Preferences):
+        load_widgets(client, f"/products/tea-1/{query}")
+    backlog.flush()
+
+    assert len(events("view")) == 1

@@ -13,6 +13,7 @@ from django.utils.translation import get_language
 
 from recommender.core.errors import log_errors
 from recommender.core.runtime import worker
+from recommender.identity.access import is_for_members
 from recommender.identity.visitors import Visit, customer_key
 from recommender.serving.fragment_caches import is_in_shared_fragment
 from recommender.serving.request import context_keys, parse_count
@@ -64,7 +65,7 @@ def _show(
         shown = Visit.of(request).shown if request is not None else set()
         (html,) = render_widgets([options], Shopper.of(request, customer or None, identify=True), shown)
     else:
-        html = placeholder.render(options)
+        html = placeholder.render(options, for_members=is_for_members(request))
     return assets(request, nonce) + html
 
 
