@@ -6,12 +6,12 @@ from functools import cache, cached_property
 from operator import itemgetter
 from typing import Any, Self
 
-from django.db.models import F, FloatField, QuerySet, Value
-from django.db.models.functions import Cast
+from django.db.models import QuerySet, Value
 
 from recommender.core.db import Epoch, db_timeout, our_connection, read_with_timeout
 from recommender.engine.terms import LONGEST_HISTORY, Kind
 from recommender.models import Event, Rating
+from recommender.models.events import HAS_NET_QUANTITY, NET_QUANTITY
 
 
 @dataclass(frozen=True)
@@ -78,10 +78,10 @@ def known_among(person: str, keys: list[str]) -> set[str]:
 @cache
 def _statement(vendor: str) -> tuple[str, list[Any]]:
     """The SQL, and its parameters with None where the person goes."""
-    someone, kept = "someone", Cast(F("quantity") - F("refunded"), FloatField())
-    events = Event.objects.filter(person=someone, quantity__gt=F("refunded"))
+    someone = "someone"
+    events = Event.objects.filter(HAS_NET_QUANTITY, person=someone)
     ratings = Rating.objects.filter(person=someone)
-    first, parameters = _newest_first(events, "kind", kept, "seconds", "route")
+    first, parameters = _newest_first(events, "kind", NET_QUANTITY, "seconds", "route")
     second, more = _newest_first(ratings, Value(Kind.RATING.value), "value", Value(0), Value(0))
     # PostgreSQL expects a short history, and would sort the whole of a long one. It walks the index only
     # if it cannot see the limit.
