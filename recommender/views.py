@@ -1,6 +1,5 @@
 """The two requests that the widgets' script makes."""
 
-import json
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial, wraps
@@ -20,6 +19,7 @@ from django.views.decorators.http import require_POST
 from recommender.core import throttling
 from recommender.core.db import db_timeout, non_atomic
 from recommender.core.errors import log_errors
+from recommender.core.json_body import BodyError, JSONObject, read_json
 from recommender.core.products import page_product
 from recommender.engine.terms import Kind
 from recommender.identity.access import is_closed_to, is_signed_in
@@ -34,43 +34,9 @@ MAX_WIDGETS = 20
 MAX_SHOWN = 2000
 
 
-class _BadRequestError(Exception):
-    pass
-
-
-class _Body:
-    """A JSON object, whose fields are checked as they are read."""
-
-    def __init__(self, content: bytes) -> None:
-        try:
-            self.fields = dict(json.loads(content))
-        except (ValueError, TypeError, RecursionError):
-            raise _BadRequestError("The body must be a JSON object.") from None
-
-    def text(self, name: str) -> str:
-        value = self.fields.get(name, "")
-        if not isinstance(value, str):
-            raise _BadRequestError(f"{name} must be text.")
-        return value
-
-    def texts(self, name: str, most: int) -> list[str]:
-        values = self.fields.get(name, [])
-        if (
-            not isinstance(values, list)
-            or len(values) > most
-            or not all(isinstance(one, str) for one in values)
-        ):
-            raise _BadRequestError(f"{name} must be a list of up to {most} texts.")
-        return values
-
-    def amount(self, name: str) -> float:
-        value = self.fields.get(name, 0)
-        if not isinstance(value, int | float) or not 0 <= value < 1e9:
-            raise _BadRequestError(f"{name} must be a number, and not negative.")
-        return value
-
-
-def _script_view(view: Callable[[HttpRequest, _Body], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+def _script_view(
+    view: Callable[[HttpRequest, JSONObject], HttpResponse],
+) -> Callable[[HttpRequest], HttpResponse]:
     """A cached page cannot hold a CSRF token. We demand JSON instead, which no other site can send."""
 
     @wraps(view)
@@ -81,18 +47,16 @@ def _script_view(view: Callable[[HttpRequest, _Body], HttpResponse]) -> Callable
             )
         if request.content_type != "application/json":
             return JsonResponse({"error": "Send application/json."}, status=415)
-        if len(content := request.read(MAX_BODY + 1)) > MAX_BODY:
-            return JsonResponse({"error": f"The body is over {MAX_BODY} bytes."}, status=413)
         try:
-            return view(request, _Body(content))
-        except _BadRequestError as error:
-            return JsonResponse({"error": str(error)}, status=400)
+            return view(request, JSONObject(read_json(request, MAX_BODY)))
+        except BodyError as error:
+            return JsonResponse({"error": str(error)}, status=error.status)
 
     return login_not_required(csrf_exempt(never_cache(require_POST(non_atomic(checked)))))
 
 
 @_script_view
-def widgets(request: HttpRequest, body: _Body) -> HttpResponse:
+def widgets(request: HttpRequest, body: JSONObject) -> HttpResponse:
     """Fills every placeholder of a page, and records the page's view and click if a cache hid them."""
     signed, shown = body.texts("widgets", MAX_WIDGETS), set(body.texts("shown", MAX_SHOWN))
     path, referrer, token = body.text("path"), body.text("referrer"), body.text("token")
@@ -120,13 +84,13 @@ def widgets(request: HttpRequest, body: _Body) -> HttpResponse:
 
 
 @_script_view
-def attention(request: HttpRequest, body: _Body) -> HttpResponse:
+def attention(request: HttpRequest, body: JSONObject) -> HttpResponse:
     """Takes a page's reading time, and the lists that came on screen."""
     seconds, path = body.amount("seconds"), body.text("path")
     try:
         seen = [UUID(text) for text in body.texts("seen", MAX_WIDGETS * 5)]
     except ValueError:
-        raise _BadRequestError("seen must hold the ids of lists.") from None
+        raise BodyError("seen must hold the ids of lists.") from None
     with log_errors("record attention"):
         if person := Visit.of(request).person:
             product = _product_at(request, path) if seconds else ""

@@ -1,6 +1,5 @@
 """What every endpoint shares. Each policy is set here, so the shop's REST_FRAMEWORK setting has no say."""
 
-import json
 from importlib.resources import files
 from typing import Any
 
@@ -19,6 +18,7 @@ from recommender.conf import conf
 from recommender.core import throttling
 from recommender.core.addresses import origin_of
 from recommender.core.django_internals import django_request
+from recommender.core.json_body import BodyError, BodyTooLargeError, read_json
 
 MAX_BODY = 250_000
 
@@ -27,12 +27,12 @@ class _Parser(BaseParser):
     media_type = "application/json"
 
     def parse(self, stream: Any, media_type: Any = None, parser_context: Any = None) -> Any:
-        if len(content := stream.read(MAX_BODY + 1)) > MAX_BODY:
-            raise TooLargeError(f"The body is over {MAX_BODY} bytes.")
         try:
-            return json.loads(content)
-        except (ValueError, RecursionError) as error:
-            raise ParseError(f"The body is not JSON: {error}") from None
+            return read_json(stream, MAX_BODY)
+        except BodyTooLargeError as error:
+            raise TooLargeError(str(error)) from None
+        except BodyError as error:
+            raise ParseError(str(error)) from None
 
 
 class _AlwaysJSON(DefaultContentNegotiation):

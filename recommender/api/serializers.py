@@ -8,6 +8,7 @@ from django.core.validators import RegexValidator
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
+from recommender.core.json_body import is_number_between
 from recommender.identity.visitors import VISITOR_PREFIX
 from recommender.models import Rating
 from recommender.models.base import KEY_LENGTH
@@ -53,7 +54,7 @@ class NumberField(serializers.Field):
         self.low, self.high = low, high
 
     def to_internal_value(self, data: Any) -> float:
-        if type(data) not in (int, float) or not self.low <= data <= self.high:
+        if not is_number_between(data, self.low, self.high):
             raise ValidationError(f"Must be a number from {self.low:g} to {self.high:g}.")
         return data
 
