@@ -77,10 +77,6 @@ class History:
         return ~(self.rating <= NEUTRAL_RATING)
 
     @property
-    def shows_dislike(self) -> Mask:
-        return self.rating < NEUTRAL_RATING
-
-    @property
     def is_outcome(self) -> Mask:
         """What a shop hopes for: a purchase, or a good rating."""
         return (self.kind == Kind.PURCHASE.value) | (self.rating > NEUTRAL_RATING)

@@ -23,7 +23,7 @@ class ListBuilder:
         self.stock = stock
         self.rules = Rules(request)
         self.retriever = Retriever(request, contested + self.rules.extra_candidates)
-        self.filter = ListFilter(request, stock)
+        self.filter = ListFilter(request, stock, self.retriever.ranker.shop_has_repeats)
         self.pin_candidates = unscored(self.rules.pin_candidates, Reason.PICKED)
         self.result = CardList(request, self.retriever.ranker.algorithm)
 

@@ -6,7 +6,8 @@ Every candidate passes through here, whether a model, a fallback or a pin brough
 from collections.abc import Iterable
 
 from recommender.core.ratings import on_engine_scale
-from recommender.engine.terms import LONGEST_HISTORY, NEUTRAL_RATING, Kind, Purpose, Suggestion
+from recommender.engine.exclusions import excluded_kinds, is_dislike
+from recommender.engine.terms import LONGEST_HISTORY, Purpose, Suggestion
 from recommender.serving.cards import Card
 from recommender.serving.history import known_among
 from recommender.serving.request import ListRequest
@@ -16,9 +17,10 @@ from recommender.serving.stock import Stock
 class ListFilter:
     """The filters of one list."""
 
-    def __init__(self, request: ListRequest, stock: Stock) -> None:
+    def __init__(self, request: ListRequest, stock: Stock, shop_has_repeats: bool) -> None:
         self.request = request
         self.stock = stock
+        self.shop_has_repeats = shop_has_repeats
 
     def cards(self, candidates: list[Suggestion], taken: set[str], *, is_filler: bool = False) -> list[Card]:
         """Returns a card for each candidate that passes, in their order. `taken` is on the page already."""
@@ -42,17 +44,18 @@ class ListFilter:
     def _excluded_by_history(self, keys: list[str]) -> set[str]:
         """Returns at least those of the products that this kind of list must not offer this person."""
         purpose = self.request.purpose
-        shopper = self.request.shopper
-        history = shopper.history
         if purpose is Purpose.RECENTLY_VIEWED:
             return set()
-        if purpose is Purpose.DISCOVER:
-            if len(history.product) >= LONGEST_HISTORY and shopper.person:
-                return known_among(shopper.person, keys)
-            return set(history.product)
-        if Kind.RATING.value not in history.kind:
-            return set()
-        return {key for key, value in history.ratings().items() if on_engine_scale(value) < NEUTRAL_RATING}
+        shopper = self.request.shopper
+        history = shopper.history
+        if purpose is Purpose.DISCOVER and shopper.person and len(history.product) >= LONGEST_HISTORY:
+            return known_among(shopper.person, keys)  # the history holds only the newest events
+
+        excluded = history.products_with(excluded_kinds(purpose, self.shop_has_repeats))
+        for key, rating in history.ratings().items():
+            if is_dislike(on_engine_scale(rating)):
+                excluded.add(key)
+        return excluded
 
 
 def is_in_category(card: Card, category: str) -> bool:

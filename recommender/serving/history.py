@@ -46,10 +46,19 @@ class StoredHistory:
                 times.setdefault(product, time)
         return times
 
+    def products_with(self, kinds: Iterable[Kind]) -> set[str]:
+        """Returns the products that have an event of any of these kinds."""
+        wanted = {kind.value for kind in kinds}
+        if not wanted:
+            return set()
+        return {product for product, kind in zip(self.product, self.kind, strict=True) if kind in wanted}
+
     def ratings(self) -> dict[str, float]:
         """Returns the person's ratings by product, on the shop's scale."""
-        rows = zip(self.product, self.kind, self.amount, strict=True)
         rating_kind = Kind.RATING.value
+        if rating_kind not in self.kind:
+            return {}
+        rows = zip(self.product, self.kind, self.amount, strict=True)
         return {product: value for product, kind, value in rows if kind == rating_kind}
 
     def strongest_kind(self, product: str) -> int | None:

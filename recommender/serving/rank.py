@@ -54,6 +54,11 @@ class Ranker:
     def algorithm(self) -> str:
         return self.model.version.algorithm if self.model else ""
 
+    @property
+    def shop_has_repeats(self) -> bool:
+        """Whether customers here buy a product again. Until a model knows, they may."""
+        return self.model.model.shelf.repeats if self.model else True
+
     def rank(self, requests: Sequence[ListRequest]) -> list[list[Suggestion]]:
         """Returns up to `depth` suggestions for each request, best first. They are empty if scoring fails."""
         if self.model is not None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from recommender.engine.arrays.top_k import among
 from recommender.engine.arrays.vocabulary import Vocabulary
 from recommender.engine.data import Dataset, Ints, Mask
+from recommender.engine.exclusions import excluded_kinds, is_dislike
 from recommender.engine.items.categories import Categories
 from recommender.engine.items.new_items import NewItems
 from recommender.engine.items.text_index import TextIndex, near_copies, title_bits
@@ -29,14 +30,12 @@ def has_repeats(data: Dataset) -> bool:
 
 
 def unwanted(query: Query, repeats: bool) -> Ints:
-    """The context, what the person dislikes, and what they would not want again."""
+    """Returns the products that the list must not hold: the context, and those that the history rules out."""
     history = query.history
-    if query.purpose is Purpose.DISCOVER:
-        return np.concatenate([query.context, history.product])
-    rows = history.shows_dislike
-    if query.purpose is Purpose.FOR_YOU and not repeats:
-        rows |= history.is_outcome | ~history.shows_interest
-    return np.concatenate([query.context, history.product[rows]])
+    is_excluded = is_dislike(history.rating)
+    for kind in excluded_kinds(query.purpose, repeats):
+        is_excluded |= history.kind == kind.value
+    return np.concatenate([query.context, history.product[is_excluded]])
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,14 @@
+from recommender.models import Placement
+from recommender.serving import recommend
+from recommender.tracking import track
+from tests.helpers import skus
+
+
+def test_a_fallback_offers_no_purchase_again_in_a_shop_whose_customers_never_repeat(products, train):
+    Placement.objects.filter(algorithm="auto").update(algorithm="item-cf")
+    for customer in range(6):
+        for sku in ("tea-0", f"tea-{1 + customer % 2}"):
+            track(None, "purchase", products[sku], order=customer, customer=f"c{customer}")
+    train()
+
+    assert set(skus(recommend("for-you", customer="c0", count=100))) == set(products) - {"tea-0", "tea-1"}
