@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from recommender.core.ratings import on_engine_scale
 from recommender.engine.exclusions import excluded_kinds, is_dislike
-from recommender.engine.terms import LONGEST_HISTORY, Purpose, Suggestion
+from recommender.engine.terms import LONGEST_HISTORY, Purpose, Suggestion, category_key
 from recommender.serving.cards import Card
 from recommender.serving.history import known_among
 from recommender.serving.request import ListRequest
@@ -59,7 +59,7 @@ class ListFilter:
 
 
 def is_in_category(card: Card, category: str) -> bool:
-    return category.casefold() in map(str.casefold, card.item.categories)
+    return category_key(category) in map(category_key, card.item.categories)
 
 
 def keys_to_load(candidates: Iterable[Suggestion]) -> set[str]:

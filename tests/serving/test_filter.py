@@ -1,3 +1,5 @@
+import pytest
+
 from recommender.models import Placement
 from recommender.serving import recommend
 from recommender.tracking import track
@@ -12,3 +14,11 @@ def test_a_fallback_offers_no_purchase_again_in_a_shop_whose_customers_never_rep
     train()
 
     assert set(skus(recommend("for-you", customer="c0", count=100))) == set(products) - {"tea-0", "tea-1"}
+
+
+@pytest.mark.parametrize("placement", ["trending", "for-you"])
+def test_a_category_in_any_letter_case_gives_the_same_ranked_list(trained, placement):
+    exact = recommend(placement, customer="c1", category="Garden", count=4)
+
+    assert "From our range" not in [one.reason for one in exact]
+    assert recommend(placement, customer="c1", category="gARDEN", count=4) == exact
