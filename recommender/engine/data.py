@@ -73,8 +73,16 @@ class History:
 
     @property
     def shows_interest(self) -> Mask:
-        """Every event but a rating of 3 or less."""
-        return ~(self.rating <= NEUTRAL_RATING)
+        """Whether each event counts as interest. A rating of 3 or less cancels all with that product."""
+        is_low_rating = self.rating <= NEUTRAL_RATING
+        if not is_low_rating.any():
+            return ~is_low_rating
+        pairs = self._customer_product_pairs()
+        return ~np.isin(pairs, pairs[is_low_rating])
+
+    def _customer_product_pairs(self) -> Ints:
+        """Returns a number for each event, equal for those of one customer with one product."""
+        return self.product
 
     @property
     def is_outcome(self) -> Mask:
@@ -88,6 +96,9 @@ class Events(History):
 
     customer: Ints
     order: Ints  # -1 outside an order
+
+    def _customer_product_pairs(self) -> Ints:
+        return (self.customer.astype(np.int64) << 32) + self.product
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@ import pytest
 from recommender.models import Placement
 from recommender.serving import recommend
 from recommender.tracking import track
-from tests.helpers import skus
+from tests.helpers import range_of, skus
 
 
 def test_a_fallback_offers_no_purchase_again_in_a_shop_whose_customers_never_repeat(products, train):
@@ -22,3 +22,17 @@ def test_a_category_in_any_letter_case_gives_the_same_ranked_list(trained, place
 
     assert "From our range" not in [one.reason for one in exact]
     assert recommend(placement, customer="c1", category="gARDEN", count=4) == exact
+
+
+@pytest.mark.parametrize("kind", ["view", "purchase"])
+def test_one_star_for_a_product_promotes_neither_it_nor_its_like(trained, products, kind):
+    track(None, "view", products["bike-1"], customer="ann")
+    track(None, kind, products["tea-0"], customer="ann", **({"order": 1} if kind == "purchase" else {}))
+    assert "tea" in range_of(recommend("for-you", customer="ann", count=5))
+
+    track(None, "rating", products["tea-0"], customer="ann", rating=1)
+
+    found = recommend("for-you", customer="ann", count=5)
+    assert "tea" not in range_of(found)
+    assert not any("Tea kit" in one.reason for one in found)
+    assert "tea-0" not in skus(recommend("trending", customer="ann", count=100))

@@ -106,14 +106,6 @@ def test_of_too_many_events_at_one_moment_the_last_stored_count(products):
     assert skus(recommend("recently-viewed", customer="ann")) == ["tea-1"]
 
 
-def test_a_one_star_rating_promotes_neither_the_product_nor_its_like(trained, products):
-    track(None, "view", products["bike-1"], customer="ann")
-    track(None, "rating", products["tea-0"], customer="ann", rating=1)
-
-    assert "tea" not in range_of(recommend("for-you", customer="ann", count=5))
-    assert "tea-0" not in skus(recommend("trending", customer="ann", count=100))
-
-
 def test_recently_viewed_is_latest_first(products):
     for sku in ("tea-1", "tea-2", "tea-1", "bike-3"):
         track(None, "view", products[sku], customer="ann")
