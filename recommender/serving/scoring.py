@@ -8,7 +8,6 @@ from zlib import crc32
 
 import numpy as np
 from django.utils import timezone
-from threadpoolctl import threadpool_limits
 
 from recommender.catalog import get_catalog
 from recommender.core.db import epoch
@@ -18,6 +17,7 @@ from recommender.core.runtime import State, worker
 from recommender.engine.data import History, Product, Traits
 from recommender.engine.query import Query
 from recommender.engine.terms import DAY, Kind, Suggestion
+from recommender.serving import blas
 from recommender.serving.history import StoredHistory
 from recommender.serving.model_cache import LoadedModel
 from recommender.serving.request import ListRequest
@@ -26,9 +26,6 @@ _MAX_CACHED_ANSWERS = 2000
 _CACHE_SECONDS = 300
 
 _cached_answers: State[OrderedDict[Hashable, list[Suggestion]]] = worker.state(OrderedDict)
-
-# A list's matrices are small, and on busy cores BLAS's threads spin for longer than they work.
-threadpool_limits(1, "blas")
 
 
 def suggest(loaded: LoadedModel, requests: Sequence[ListRequest]) -> list[list[Suggestion]]:
@@ -45,7 +42,8 @@ def suggest(loaded: LoadedModel, requests: Sequence[ListRequest]) -> list[list[S
             queries[cache_key] = _query(loaded, request)
 
     if queries:
-        new_answers = loaded.model.suggest(list(queries.values()))
+        with blas.single_threaded():
+            new_answers = loaded.model.suggest(list(queries.values()))
         answers.update(zip(queries, new_answers, strict=True))
         cache.update(answers)
         with suppress(KeyError):  # another thread is evicting too

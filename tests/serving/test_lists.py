@@ -1,7 +1,4 @@
-import os
 import random
-import subprocess
-import sys
 from datetime import timedelta
 
 import pytest
@@ -196,15 +193,3 @@ def test_the_old_model_serves_until_the_chosen_algorithm_is_trained(trained, tra
 def test_a_mistake_in_the_call_is_logged(products, forgiving, caplog, call, message):
     assert recommend(**call) == []
     assert message in caplog.text
-
-
-def test_a_process_that_scores_keeps_blas_to_one_thread():
-    program = """
-import django, threadpoolctl
-django.setup()
-import recommender.serving.scoring
-print(max((pool["num_threads"] for pool in threadpoolctl.threadpool_info()), default=1))
-"""
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
-
-    assert subprocess.check_output([sys.executable, "-c", program], env=environment).strip() == b"1"
