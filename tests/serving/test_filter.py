@@ -18,10 +18,12 @@ def test_a_fallback_offers_no_purchase_again_in_a_shop_whose_customers_never_rep
 
 @pytest.mark.parametrize("placement", ["trending", "for-you"])
 def test_a_category_in_any_letter_case_gives_the_same_ranked_list(trained, placement):
-    exact = recommend(placement, customer="c1", category="Garden", count=4)
+    def cards(category):
+        found = recommend(placement, customer="c1", category=category, count=4)
+        return [(one.product.sku, one.reason) for one in found]
 
-    assert "From our range" not in [one.reason for one in exact]
-    assert recommend(placement, customer="c1", category="gARDEN", count=4) == exact
+    assert "From our range" not in dict(cards("Garden")).values()
+    assert cards("gARDEN") == cards("Garden")
 
 
 @pytest.mark.parametrize("kind", ["view", "purchase"])
