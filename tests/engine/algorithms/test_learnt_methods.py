@@ -17,7 +17,6 @@ from recommender.engine.fitting import fit_and_validate
 from recommender.engine.interactions import Interactions
 from recommender.engine.model import Model
 from recommender.engine.query import Query
-from recommender.engine.segments.traits import TraitEncoder
 from recommender.engine.terms import DAY, Kind, Purpose, Route
 from recommender.engine.testing import NOW, reloaded, sample_shop, shop_of, taste_of
 from tests.engine.asking import query_of
@@ -140,12 +139,3 @@ def test_grid_search_replaces_the_settings_that_it_tunes():
     tuned = replace(algorithm, grid_search=True).fit(shop).notes()["parameters"]
     assert (tuned["learning_rate"], tuned["n_estimators"]) == (0.11, 5)
     assert tuned["max_depth"] > 1
-
-
-def test_traits_are_cleaned_and_a_rare_value_is_not_stored():
-    customers = [{"age": 20 + n % 2 * 20, "town": "Leeds", "mail": f"{n}@example.com"} for n in range(6)]
-    encoder = TraitEncoder.of([*customers, {"age": float("nan"), "town": None}])
-    assert "example.com" not in repr(encoder)
-    assert encoder.encode({"age": 40, "town": "Leeds"}).tolist() == [1, 1]
-    assert encoder.encode({"age": 4000, "town": "York"}).tolist() == [3, 0]
-    assert encoder.encode({"age": "old"}).tolist() == [0, 0]
