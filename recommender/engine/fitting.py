@@ -56,15 +56,16 @@ def fit_and_validate(
 
 
 @limit_threads()
-def rejection_reason(candidate: Model, live: Model, data: Dataset) -> str | None:
+def rejection_reason(candidate: Model, live: Model, data: Dataset, removed_count: int = 0) -> str | None:
     """Returns why the candidate should not replace the live model, or None if it may.
 
     Both models may have been trained on the test events. How well a healthy model recalls those varies
     several times over with its window, so a candidate that beats the best sellers is never rejected.
+    `removed_count` events were deleted on purpose since the live model was trained, and are not lost.
     """
     event_count = candidate.shelf.event_count
     live_count = live.shelf.event_count
-    if event_count < live_count * _MIN_HISTORY_SHARE:
+    if event_count < (live_count - removed_count) * _MIN_HISTORY_SHARE:
         return (
             f"It learnt from {event_count:,} events, and the live model from {live_count:,}. "
             "Has history been lost?"

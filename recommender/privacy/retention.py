@@ -1,17 +1,28 @@
 """Deletes what has been kept for long enough."""
 
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 from time import perf_counter, sleep
 
-from django.db.models import QuerySet
+from django.db.models import Min, QuerySet
 from django.utils import timezone
 
 from recommender.conf import conf
 from recommender.engine.terms import Kind
 from recommender.experiments.reports import clicks_needed_since, purchases_needed_since, refresh_reports
 from recommender.identity.counting import unused_confirmations
-from recommender.models import Click, Event, Impression, Preferences, Rating, Refund, ReplacedRating
+from recommender.models import (
+    Bookmark,
+    Click,
+    Event,
+    HistoryRemoval,
+    Import,
+    Impression,
+    ModelVersion,
+    Preferences,
+    Rating,
+    Refund,
+    ReplacedRating,
+)
 from recommender.models.totals import day_of
 from recommender.privacy import pending
 from recommender.privacy.expiry import expire_models
@@ -19,48 +30,94 @@ from recommender.privacy.uploads import discard_uploads
 from recommender.reports import totals
 from recommender.reports.days import midnight
 
-BATCH = 900
 MAX_LATENESS = timedelta(days=7)  # of an event that the API takes, whose day is then counted again
 
-_BROWSING = [Kind.VIEW.value, Kind.WISHLIST.value, Kind.CART.value]
+_BATCH_SIZE = 900
+_BROWSING_KINDS = (Kind.VIEW, Kind.WISHLIST, Kind.CART)
+_BROWSING_PRUNED = "browsing pruned"
 
 
 def prune() -> dict[str, int]:
-    """Finishes postponed erasures, gives up expired models and deletes old rows. Counts each."""
-    done = {"people": pending.forget_all(), "uploads": discard_uploads(), "models": expire_models()}
+    """Finishes pending erasures, and deletes expired models and old rows. Returns a count of each."""
+    counts = {"people": pending.forget_all(), "uploads": discard_uploads(), "models": expire_models()}
     totals.roll_up()
     refresh_reports()
-    _delete(unused_confirmations())
-    return done | {name: _delete(rows) for name, rows in _old_rows()}
-
-
-def _old_rows() -> Iterator[tuple[str, QuerySet]]:
+    _delete_in_batches(unused_confirmations())
+    _delete_in_batches(_unneeded_removals())
     if conf.retention_days is not None:
-        before = _horizon(conf.retention_days)
-        yield "events", Event.objects.filter(kind__in=_BROWSING, time__lt=before)
-        yield "impressions", Impression.objects.filter(time__lt=before)
-        yield "clicks", Click.objects.filter(time__lt=min(before, clicks_needed_since() or before))
+        counts |= _prune_browsing(_cutoff(conf.retention_days))
     if conf.purchase_retention_days is not None:
-        before = _horizon(conf.purchase_retention_days)
-        counted = min(before, purchases_needed_since() or before)
-        purchases = Event.objects.filter(kind=Kind.PURCHASE.value, time__lt=counted)
-        yield "refunds", Refund.objects.filter(event__in=purchases.values("pk"))
-        yield "purchases", purchases
-        yield "ratings", Rating.objects.filter(time__lt=before)
-        yield "replaced ratings", ReplacedRating.objects.filter(time__lt=before)
+        counts |= _prune_purchases(_cutoff(conf.purchase_retention_days))
+    return counts
 
 
-def _horizon(days: int) -> datetime:
-    """A midnight, so that no day is counted again from a part of its rows."""
-    for_totals = MAX_LATENESS + timedelta(days=Preferences.load().attribution_days)
-    return midnight(day_of(timezone.now() - max(timedelta(days=days), for_totals)))
+def _prune_browsing(cutoff: datetime) -> dict[str, int]:
+    clicks_cutoff = min(cutoff, clicks_needed_since() or cutoff)
+    return {
+        "events": _prune_browsing_events(cutoff),
+        "impressions": _delete_in_batches(Impression.objects.filter(time__lt=cutoff)),
+        "clicks": _delete_in_batches(Click.objects.filter(time__lt=clicks_cutoff)),
+    }
 
 
-def _delete(rows: QuerySet) -> int:
-    """Each batch is a transaction of its own, and leaves the table to others for as long as it took."""
+def _prune_browsing_events(cutoff: datetime) -> int:
+    """Deletes old views, wishes and cart additions. An imported one ages from the day of its import."""
+    recent_imports = Import.objects.filter(created__gte=cutoff)
+    # Passing over a large import's old rows is slow, so it is done once for each cutoff, and not every tick.
+    has_recent_imports = recent_imports.exists()
+    if has_recent_imports and Bookmark.read(_BROWSING_PRUNED) == cutoff:
+        return 0
+
     deleted = 0
-    while batch := list(rows.values_list("pk", flat=True)[:BATCH]):
-        started = perf_counter()
-        deleted += rows.filter(pk__in=batch).delete()[0]
-        sleep(perf_counter() - started)
+    for kind in _BROWSING_KINDS:
+        events = Event.objects.filter(kind=kind.value, time__lt=cutoff)
+        deleted += _delete_in_batches(events.exclude(batch__in=recent_imports.values("pk")))
+    if has_recent_imports:
+        Bookmark.write(_BROWSING_PRUNED, cutoff)
     return deleted
+
+
+def _prune_purchases(cutoff: datetime) -> dict[str, int]:
+    purchases_cutoff = min(cutoff, purchases_needed_since() or cutoff)
+    purchases = Event.objects.filter(kind=Kind.PURCHASE.value, time__lt=purchases_cutoff)
+    refunds = Refund.objects.filter(event__in=purchases.values("pk"))
+    return {
+        "refunds": _delete_in_batches(refunds, order_by="pk"),
+        "purchases": _delete_in_batches(purchases),
+        "ratings": _delete_in_batches(Rating.objects.filter(time__lt=cutoff)),
+        "replaced ratings": _delete_in_batches(ReplacedRating.objects.filter(time__lt=cutoff)),
+    }
+
+
+def _unneeded_removals() -> QuerySet[HistoryRemoval]:
+    """Returns the counts of removed history that are older than every model, so that no training asks."""
+    versions = ModelVersion.objects.stored() | ModelVersion.objects.unfinished()
+    oldest = versions.aggregate(oldest=Min("run__created"))["oldest"]
+    return HistoryRemoval.objects.filter(time__lt=oldest or timezone.now())
+
+
+def _cutoff(days: int) -> datetime:
+    """Returns the time before which rows go. It is a midnight, so that no day is recounted from a part."""
+    needed_for_totals = MAX_LATENESS + timedelta(days=Preferences.load().attribution_days)
+    return midnight(day_of(timezone.now() - max(timedelta(days=days), needed_for_totals)))
+
+
+def _delete_in_batches(rows: QuerySet, order_by: str = "time") -> int:
+    """Deletes the rows and returns their number.
+
+    Each batch is a transaction of its own, and then leaves the table to others for as long as it took.
+    """
+    deleted = 0
+    remaining = rows
+    while True:
+        batch = dict(remaining.order_by(order_by).values_list("pk", order_by)[:_BATCH_SIZE])
+        if not batch:
+            return deleted
+        started = perf_counter()
+        count, _ = rows.filter(pk__in=batch).delete()
+        if rows.model in (Event, Rating):
+            HistoryRemoval.record(count)
+        deleted += count
+        # The next batch starts where this one ended, so that the rows which stay are passed over only once.
+        remaining = rows.filter(**{f"{order_by}__gte": max(batch.values())})
+        sleep(perf_counter() - started)

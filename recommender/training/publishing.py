@@ -15,7 +15,7 @@ from recommender.engine.algorithms.base import MissingDataError, Progress
 from recommender.engine.data import Dataset
 from recommender.engine.fitting import fit_and_validate, rejection_reason
 from recommender.engine.model import Model
-from recommender.models import ModelVersion
+from recommender.models import HistoryRemoval, ModelVersion
 from recommender.training.dataset import Snapshot
 from recommender.training.run_queue import describe_error, lock_name
 
@@ -90,4 +90,5 @@ def _rejection_reason(version: ModelVersion, model: Model, data: Dataset) -> str
     except Exception:
         logger.exception("Could not load %s to compare it with its successor.", serving)
         return None
-    return rejection_reason(model, live_model, data)
+    removed_count = HistoryRemoval.total_since(serving.run.created)
+    return rejection_reason(model, live_model, data, removed_count)

@@ -152,6 +152,46 @@ def test_a_comparison_does_not_put_off_the_training_that_a_withdrawal_needs(retr
     assert not needs_training()
 
 
+def test_imported_browsing_ages_from_the_day_of_its_import(load, wait):
+    roll_up()
+    load("customer_id,product_id,event,timestamp\nold,tea-1,view,2015-01-01")
+    long_ago = timezone.now() - timedelta(days=402)
+    Event.objects.create(person="tracked", product="1", kind=Kind.VIEW, time=long_ago)
+
+    assert prune()["events"] == 1
+    assert Event.objects.get().person == "old"
+    wait(399)
+    assert prune()["events"] == 0
+    wait(3)
+    assert prune()["events"] == 1
+
+
+@pytest.mark.parametrize("how", ["pruning", "erasure", "objection", "undoing", "accident"])
+def test_only_history_that_vanished_by_accident_keeps_a_model_back(load, train, settings, how):
+    long_ago = timezone.now() - timedelta(days=60)
+    rows = [f"big,tea-{number % 10},purchase,{long_ago + timedelta(minutes=number)}" for number in range(200)]
+    load("\n".join(["customer_id,product_id,event,timestamp", *rows]))
+    for number, product in enumerate(Event.objects.values_list("product", flat=True)[:10]):
+        Event.objects.create(person=f"c{number}", product=product, kind=Kind.PURCHASE)
+    train("--algorithm", "trending")
+
+    match how:
+        case "pruning":
+            settings.RECOMMENDER_PURCHASE_RETENTION_DAYS = 30
+        case "erasure":
+            forget("big")
+        case "objection":
+            set_objection("big", True)
+        case "undoing":
+            call_command("recommender_import", "--undo", verbosity=0)
+        case "accident":
+            Event.objects.filter(person="big").delete()
+    prune()
+    train("--algorithm", "trending")
+
+    assert ModelVersion.objects.first().status == ("kept-back" if how == "accident" else "published")
+
+
 def test_what_an_import_keeps_for_its_undoing_goes_with_the_purchases_and_ratings(db, settings):
     settings.RECOMMENDER_PURCHASE_RETENTION_DAYS = 100
     for days in (200, 50):
