@@ -7,11 +7,11 @@ from django.utils import timezone
 
 from recommender.core.errors import log_errors
 from recommender.tracking import outbox
-from recommender.tracking.requests import finish, is_of_interest
+from recommender.tracking.requests import finish, needs_tracking
 
 
 class TrackingMiddleware:
-    """Records product views and widget clicks, and writes what `track` noted, once the view is done.
+    """Records product views and widget clicks, and writes what `track` recorded, once the view is done.
 
     `MiddlewareMixin` would send every async request through a thread. Here only tracked ones go.
     """
@@ -28,24 +28,24 @@ class TrackingMiddleware:
         if self.is_async:
             return self._call_async(request)
         started = timezone.now()
-        with outbox.Outbox() as notes:
+        with outbox.Outbox() as pending:
             response = self.get_response(request)
-        if _has_work(request, notes):
-            finish(request, response, notes, started)
-            notes.delete_copy()
+        if _has_work(request, pending):
+            finish(request, response, pending, started)
+            pending.delete_copy()
         return response
 
     async def _call_async(self, request: HttpRequest) -> HttpResponseBase:
         started = timezone.now()
-        with outbox.Outbox() as notes:
+        with outbox.Outbox() as pending:
             response = await self.get_response(request)
-        if _has_work(request, notes):
-            await sync_to_async(finish)(request, response, notes, started)
-            notes.delete_copy()
+        if _has_work(request, pending):
+            await sync_to_async(finish)(request, response, pending, started)
+            pending.delete_copy()
         return response
 
 
-def _has_work(request: HttpRequest, notes: outbox.Outbox) -> bool:
+def _has_work(request: HttpRequest, pending: outbox.Outbox) -> bool:
     with log_errors("look at a request"):
-        return bool(notes) or is_of_interest(request)
+        return bool(pending) or needs_tracking(request)
     return False

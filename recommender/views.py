@@ -96,16 +96,16 @@ def attention(request: HttpRequest, body: JSONObject) -> HttpResponse:
             product = _product_at(request, path) if seconds else ""
             with db_timeout():
                 if product:
-                    pages.note_reading(person, product, seconds)
+                    pages.record_reading_time(person, product, seconds)
                 if seen:
-                    pages.note_seen(person, seen)
+                    pages.mark_seen(person, seen)
     return HttpResponse(status=204)
 
 
 def _report_page(request: HttpRequest, shopper: Shopper, referrer: str, token: str) -> None:
     is_recorded = repeats.is_just_now(shopper.history.latest(Kind.VIEW).get(shopper.page_product, 0))
     rows = pages.page_rows(Visit.of(request), "" if is_recorded else shopper.page_product, referrer, token)
-    outbox.post(partial(map, repeats.marked, rows))
+    outbox.post(partial(map, repeats.with_script_fingerprint, rows))
 
 
 def _product_at(request: HttpRequest, path: str) -> str:

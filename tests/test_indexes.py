@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(connection.vendor != "sqlite", reason="The other
 @pytest.mark.parametrize(
     "look_up",
     [
-        lambda view: pages.note_reading(view.person, view.product, 5),
+        lambda view: pages.record_reading_time(view.person, view.product, 5),
         repeats.is_stored,
         lambda view: read_snapshot(
             find_new_rows(Event, IdWatermark(view.pk - 1)), find_new_rows(Rating, IdWatermark())

@@ -41,7 +41,7 @@ class _AlwaysJSON(DefaultContentNegotiation):
 
 
 class Endpoint(APIView):
-    """Handlers give Django's own responses, which no renderer's settings can change."""
+    """The base of every API view. Handlers return Django's responses, so no renderer setting applies."""
 
     http_method_names = ["get", "post", "put"]
     authentication_classes = [CallerAuthentication]
@@ -57,7 +57,7 @@ class Endpoint(APIView):
         return self.request.auth
 
     def validated_body(self, serializer_class: type[Serializer]) -> Any:
-        """The body, checked."""
+        """Returns the body's validated data, or raises `ValidationError`."""
         serializer = serializer_class(data=self.request.data)
         serializer.is_valid(raise_exception=True)
         return serializer.validated_data

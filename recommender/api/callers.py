@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 from time import monotonic
 from typing import Any
 
@@ -18,6 +17,7 @@ from recommender.api import tokens
 from recommender.conf import conf
 from recommender.core.db import db_timeout
 from recommender.core.django_internals import django_request
+from recommender.core.runtime import worker
 from recommender.identity.accounts import account_of
 from recommender.identity.visitors import VISITOR_PREFIX, customer_key
 from recommender.models import OptOut
@@ -39,7 +39,7 @@ class Caller:
         return self.user is None and (not self.person or self.person.startswith(VISITOR_PREFIX))
 
     def require(self, permission: str) -> None:
-        """For servers and staff."""
+        """Raises unless the caller is a server or a staff member with this permission."""
         self.require_credentials()
         if not (self.is_server or getattr(self.user, "is_staff", False)):
             raise PermissionDenied("This is for staff, or for a server with a key.")
@@ -68,10 +68,11 @@ class CallerAuthentication(BaseAuthentication):
 
     def authenticate(self, request: Request) -> tuple[Any, Caller]:
         scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-        is_bearer, (kind, _, signed) = scheme.lower() == "bearer", token.strip().partition(".")
+        is_bearer = scheme.lower() == "bearer"
+        kind, _, signed = token.strip().partition(".")
         if is_bearer and kind in tokens.KINDS:
             caller = _from_token(kind, signed)
-        elif user := _shops_user(request):
+        elif user := _authenticate_user(request):
             caller = Caller(customer_key(user), user)
         elif is_bearer:
             raise AuthenticationFailed("The token is not one of ours.")
@@ -81,7 +82,7 @@ class CallerAuthentication(BaseAuthentication):
         return getattr(django_request(request), "user", None), caller
 
 
-def _shops_user(request: Request) -> Any:
+def _authenticate_user(request: Request) -> Any:
     for name in conf.api_authentication:
         if found := import_string(name)().authenticate(request):
             _require_active(found[0])
@@ -116,9 +117,9 @@ def _has_expired(customer: str, issued: datetime) -> bool:
         return OptOut.objects.filter(pk=OptOut.digest_of(customer), erased_until__gte=issued).exists()
 
 
-@lru_cache(maxsize=100)
+@worker.memoize(100)
 def _server(pk: str, mark: str, serial: str, *, period: float) -> Caller:
-    """Remembered for a moment, along with the permissions that the user has read."""
+    """Returns the caller behind a key. It is cached, with the user's permissions, until `period` changes."""
     user = get_user_model()._default_manager.filter(pk=pk).first()
     if not (user and user.is_active and tokens.password_mark(user) == mark):
         raise AuthenticationFailed("The key has been revoked.")

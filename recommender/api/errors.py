@@ -34,7 +34,7 @@ class DatabaseUnavailableError(exceptions.APIException):
 
 
 def error_response(error: Exception) -> JsonResponse:
-    """Raises again what is no fault of the caller or of the database."""
+    """Returns the response for a caller's mistake or a database error. Any other error is raised again."""
     if isinstance(error, Error):
         logger.warning("Asked a caller of the API to retry: %r", error)
         error = DatabaseUnavailableError()

@@ -50,20 +50,20 @@ class _EventEndpoint(Endpoint):
         store(submissions, self.caller)
         return [consent.outcome(submission.untracked_reason) for submission in submissions]
 
-    def error_detail(self, faults: dict[int, Any]) -> Any:
-        return faults[0]
+    def error_detail(self, errors: dict[int, Any]) -> Any:
+        return errors[0]
 
     def _check(self, events: Sequence[Fields]) -> list[Submission]:
         people = [self._person(fields) for fields in events]
         products = by_reference({fields["product"] for fields in events if "product" in fields})
-        submissions, faults = [], {}
+        submissions, errors = [], {}
         for position, (fields, person) in enumerate(zip(events, people, strict=True)):
             try:
                 submissions.append(Submission(fields, person, products))
             except UnusableError as error:
-                faults[position] = error.detail
-        if faults:
-            raise UnusableError(self.error_detail(faults))
+                errors[position] = error.detail
+        if errors:
+            raise UnusableError(self.error_detail(errors))
         return submissions
 
     def _person(self, fields: Fields) -> str:
@@ -93,8 +93,8 @@ class BatchView(_EventEndpoint):
                 fields.setdefault("idempotency_key", f"{key}\0{position}")
         return JsonResponse({"results": self.record(events)})
 
-    def error_detail(self, faults: dict[int, Any]) -> Any:
-        return {"events": faults}
+    def error_detail(self, errors: dict[int, Any]) -> Any:
+        return {"events": errors}
 
 
 class RatingView(_EventEndpoint):

@@ -34,7 +34,7 @@ class TextField(serializers.CharField):
 
 
 class IdField(TextField):
-    """Many shops number their products and orders."""
+    """A product's, order's or line's id, as text or as a whole number."""
 
     def to_internal_value(self, data: Any) -> str:
         return super().to_internal_value(str(data) if type(data) is int else data)
@@ -60,7 +60,7 @@ class NumberField(serializers.Field):
 
 
 class PriceField(NumberField):
-    """As text, it keeps every digit."""
+    """An amount, as a number or as text. Text keeps every digit."""
 
     def to_internal_value(self, data: Any) -> Any:
         if not isinstance(data, str):
@@ -143,7 +143,7 @@ class ObjectionSerializer(StrictSerializer):
 
 
 def validate_parameter(name: str, field: serializers.Field, value: Any) -> Any:
-    """One value from outside a body."""
+    """Returns a validated query parameter or header. An error names it."""
     try:
         return field.run_validation(value)
     except ValidationError as error:

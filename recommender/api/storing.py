@@ -21,8 +21,9 @@ from recommender.tracking.writing import write
 
 
 def store(submissions: Sequence[Submission], caller: Caller) -> None:
-    """When it returns, each is committed, or has an `untracked_reason`."""
-    if not (submissions := _tracked(submissions)):
+    """Commits the submissions. Each one that is left out gets an `untracked_reason`."""
+    submissions = _tracked(submissions)
+    if not submissions:
         return
     originals = _without_repeats(submissions, caller)
     with db_timeout():
@@ -35,7 +36,7 @@ def store(submissions: Sequence[Submission], caller: Caller) -> None:
             _mark_totals_stale(_tracked(originals))
             for submission in _tracked(originals):
                 if submission.slot:
-                    pages.note_seen(submission.person, [submission.slot[0]])
+                    pages.mark_seen(submission.person, [submission.slot[0]])
 
 
 def _tracked(submissions: Sequence[Submission]) -> list[Submission]:
@@ -43,7 +44,10 @@ def _tracked(submissions: Sequence[Submission]) -> list[Submission]:
 
 
 def _without_repeats(submissions: Sequence[Submission], caller: Caller) -> list[Submission]:
-    """Marks rows with their keys. A key is one caller's, for one person, so none can swallow another's."""
+    """Returns the first submission with each idempotency key, and makes that key its row's fingerprint.
+
+    A key is scoped to its caller and person, so that one caller's key cannot suppress another's event.
+    """
     sender = caller.user.pk if caller.is_server else ""
     first: dict[object, Submission] = {}
     for submission in submissions:
@@ -56,7 +60,10 @@ def _without_repeats(submissions: Sequence[Submission], caller: Caller) -> list[
 
 
 def _follow_links(submissions: Sequence[Submission], caller: Caller) -> None:
-    """A guest's token must not write to the account: the device may have changed hands."""
+    """Moves guests' submissions to the accounts that they have joined.
+
+    The guest's own token is refused instead, since the device may have changed hands.
+    """
     visitors = {one.person for one in submissions if one.person.startswith(VISITOR_PREFIX)}
     accounts = dict(VisitorLink.objects.filter(visitor__in=visitors).values_list("visitor", "person"))
     if caller.person in accounts:
@@ -67,14 +74,14 @@ def _follow_links(submissions: Sequence[Submission], caller: Caller) -> None:
 
 def _apply_opt_outs(submissions: Sequence[Submission]) -> None:
     orders = filter(None, (submission.fields.get("order") for submission in submissions))
-    gate = OptOutFilter.of((submission.person for submission in submissions), orders)
+    opt_outs = OptOutFilter.of((submission.person for submission in submissions), orders)
     for submission in submissions:
-        if not gate.admits(submission.person, submission.time, getattr(submission.row, "order", None)):
+        if not opt_outs.admits(submission.person, submission.time, getattr(submission.row, "order", None)):
             submission.untracked_reason = "objection" if objects_to_profiling(submission.person) else "erased"
 
 
 def _rows(submission: Submission) -> Iterator[Model]:
-    """A view that a list led to is also its click, as on a page."""
+    """Yields a submission's own row, and its click if it carries a recommendation's token."""
     if submission.row:
         yield submission.row
     if submission.slot and submission.kind != "seen":

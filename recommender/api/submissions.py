@@ -18,13 +18,13 @@ from recommender.models import Event, Rating
 from recommender.privacy.retention import MAX_LATENESS
 from recommender.tracking.rows import InvalidEventError, make_row
 
-MAX_SKEW = timedelta(minutes=5)  # by which a caller's clock may be ahead
+MAX_CLOCK_SKEW = timedelta(minutes=5)  # by which a caller's clock may be ahead
 
 _DETAILS = ("order", "line", "quantity", "price", "currency", "rating", "review")
 
 
 class Submission:
-    """Raises `UnusableError` for what the shape of the body alone does not show."""
+    """One reported event with its row. Raises `UnusableError` if it is well formed but cannot be stored."""
 
     def __init__(self, fields: Mapping[str, Any], person: str, products: Mapping[str, Any]) -> None:
         self.fields = fields
@@ -43,15 +43,16 @@ class Submission:
             self.row.person = person
 
     def _slot(self) -> tuple[UUID, int]:
-        if not (slot := click_tokens.read(self._needed("token"))):
+        if not (slot := click_tokens.read(self._required("token"))):
             raise UnusableError({"token": "Is not the token of a recommendation."})
         return slot
 
     def _row(self, products: Mapping[str, Any]) -> Event | Rating:
-        if (product := products.get(self._needed("product"))) is None:
+        product = products.get(self._required("product"))
+        if product is None:
             raise UnusableError({"product": f"There is no product {self.fields['product']!r}."})
         if self.kind in ORDER_KINDS:
-            self._needed("order")
+            self._required("order")
             _check_currency(self.fields.get("currency", ""))
         details = {name: self.fields[name] for name in _DETAILS if name in self.fields}
         try:
@@ -59,13 +60,12 @@ class Submission:
         except InvalidEventError as error:
             raise UnusableError(str(error)) from None
         if isinstance(row, Event) and self.kind == "view":
-            row.route = (
-                Route.WIDGET if self.slot else Route[self.fields.get("route", "unknown").upper()]
-            ).value
+            route = "widget" if self.slot else self.fields.get("route", "unknown")
+            row.route = Route[route.upper()].value
             row.seconds = self.fields.get("seconds", 0)
         return row
 
-    def _needed(self, name: str) -> str:
+    def _required(self, name: str) -> str:
         if name not in self.fields:
             raise UnusableError({name: f"Is needed for an event of the kind {self.kind!r}."})
         return self.fields[name]
@@ -82,8 +82,10 @@ def _time(given: datetime | None) -> datetime:
     if given is None:
         return now
     age = timedelta(seconds=now.timestamp() - given.timestamp())
-    if age < -MAX_SKEW:
+    if age < -MAX_CLOCK_SKEW:
         raise UnusableError({"time": "Is in the future."})
     if age > MAX_LATENESS:
         raise UnusableError({"time": f"Is over {MAX_LATENESS.days} days ago. Import it from a file."})
-    return min(given if settings.USE_TZ else timezone.make_naive(given, timezone.get_default_timezone()), now)
+    if not settings.USE_TZ:
+        given = timezone.make_naive(given, timezone.get_default_timezone())
+    return min(given, now)

@@ -67,7 +67,7 @@ def track(
 
 
 def visitor_key(request: HttpRequest) -> str:
-    """A key to keep with an order, by which a later payment finds its visitor. "" without consent."""
+    """Returns a key to keep with an order, so that a later payment finds its guest. "" without consent."""
     with log_errors("identify a visitor"):
         visit = Visit.of(request)
         if visit.consents:

@@ -23,7 +23,7 @@ from recommender.tracking import backlog_files, repeats
 from recommender.tracking.backlog_files import BacklogFile
 from recommender.tracking.joining import follow_links
 from recommender.tracking.refunds import is_refund
-from recommender.tracking.writing import write, write_impatiently
+from recommender.tracking.writing import write, write_with_timeout
 
 _UNAVAILABLE = (OperationalError, ProgrammingError, InterfaceError)  # locked, missing or disconnected
 _FILES_PER_REQUEST = 100
@@ -39,7 +39,7 @@ def write_or_keep(rows: list[Model]) -> None:
             flush()  # the refunded line may be waiting there
         permitted = _permitted(rows)
         if permitted:
-            write_impatiently(permitted)
+            write_with_timeout(permitted)
     except _UNAVAILABLE:
         if file is None and (has_order or backlog_files.has_room()):
             file = BacklogFile.create()

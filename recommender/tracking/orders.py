@@ -1,10 +1,9 @@
-"""Reads the shop's own books: its order lines and, once, its reviews."""
+"""The order sync: reads `Catalog.purchases` and, the first time, `Catalog.past_reviews`."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from itertools import groupby
-from typing import Any
+from itertools import chain, groupby
 
 from django.conf import settings
 from django.db.models import Model
@@ -17,7 +16,7 @@ from recommender.core.errors import logger
 from recommender.core.products import by_key, key_of
 from recommender.identity.opt_outs import OptOutFilter
 from recommender.identity.visitors import customer_key
-from recommender.models import Bookmark, Event
+from recommender.models import Bookmark, Event, Rating
 from recommender.signals import pulling_orders
 from recommender.tracking.purchases import save_purchases
 from recommender.tracking.rows import InvalidEventError, make_row
@@ -32,34 +31,42 @@ def pull_orders(overlap: timedelta = timedelta(days=30)) -> int:
     if not config_cache.preferences().tracking_on:
         return 0
     pulling_orders.send(None)
-    started, last = timezone.now(), Bookmark.read(BOOKMARK)
+    started = timezone.now()
+    last = Bookmark.read(BOOKMARK)
     since = last - overlap if last else datetime(1970, 1, 2, tzinfo=UTC if settings.USE_TZ else None)
-    orders = (list(lines) for _, lines in groupby(get_catalog().purchases(since), lambda line: line.order))
-    new = sum(
-        save_purchases(list(_events([line for order in batch for line in order])), from_catalog=True)
-        for batch in batched(orders, 200)
-    )
+    new = 0
+    for lines in _line_batches(since):
+        new += save_purchases(lines, from_catalog=True)
     if last is None:
         _pull_reviews()
     Bookmark.write(BOOKMARK, started)
     return new
 
 
+def _line_batches(since: datetime) -> Iterator[list[Event]]:
+    """Yields the unsaved lines of 200 orders at a time, so that no order is split."""
+    by_order = groupby(get_catalog().purchases(since), lambda purchase: purchase.order)
+    for orders in batched((list(purchases) for _, purchases in by_order), 200):
+        yield list(_events(list(chain.from_iterable(orders))))
+
+
 def _pull_reviews() -> None:
-    for reviews in batched(get_catalog().past_reviews()):
-        ratings = []
-        for one in reviews:
-            with _leaving_out(f"a review of {one.product}"):
-                opinion: dict[str, Any] = {"rating": one.rating, "review": one.review}
-                ratings.append(
-                    make_row("rating", one.product, customer_key(one.customer), one.written_at, **opinion)
-                )
-        gate = OptOutFilter.of(rating.person for rating in ratings)
-        write([rating for rating in ratings if gate.admits(rating.person, rating.time)])
+    for ratings in batched(_past_ratings()):
+        opt_outs = OptOutFilter.of(rating.person for rating in ratings)
+        write([rating for rating in ratings if opt_outs.admits(rating.person, rating.time)])
+
+
+def _past_ratings() -> Iterator[Event | Rating]:
+    for past in get_catalog().past_reviews():
+        with _skip_if_invalid(f"a review of {past.product}"):
+            person = customer_key(past.customer)
+            yield make_row(
+                "rating", past.product, person, past.written_at, rating=past.rating, review=past.review
+            )
 
 
 @contextmanager
-def _leaving_out(what: str) -> Iterator[None]:
+def _skip_if_invalid(what: str) -> Iterator[None]:
     try:
         yield
     except InvalidEventError as error:
@@ -68,7 +75,7 @@ def _leaving_out(what: str) -> Iterator[None]:
 
 def _events(purchases: list[Purchase]) -> Iterator[Event]:
     for purchase, product in _with_products(purchases):
-        with _leaving_out(f"a line of order {purchase.order}"):
+        with _skip_if_invalid(f"a line of order {purchase.order}"):
             row = make_row(
                 "purchase",
                 product,
@@ -86,10 +93,12 @@ def _events(purchases: list[Purchase]) -> Iterator[Event]:
 
 
 def _with_products(purchases: list[Purchase]) -> Iterable[tuple[Purchase, Model]]:
-    """Leaves out the lines whose product the shop has deleted."""
+    """Pairs each line with its product, and leaves out those whose product the shop has deleted."""
     purchases = [purchase for purchase in purchases if purchase.product is not None]
     found = by_key(key_of(line.product) for line in purchases if not isinstance(line.product, Model))
     for purchase in purchases:
         product = purchase.product
-        if product := product if isinstance(product, Model) else found.get(key_of(product)):
+        if not isinstance(product, Model):
+            product = found.get(key_of(product))
+        if product is not None:
             yield purchase, product

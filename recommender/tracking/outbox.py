@@ -17,12 +17,12 @@ from recommender.core.errors import log_errors
 from recommender.tracking import backlog, repeats
 from recommender.tracking.backlog_files import BacklogFile
 
-Note = Callable[[], Iterable[Model]]
+RowFactory = Callable[[], Iterable[Model]]
 """Makes unsaved rows. It is called later, where queries are safe, even if an async view posted it."""
 
 
-class Outbox(list[Note]):
-    """Collects the notes that are posted inside its `with` block."""
+class Outbox(list[RowFactory]):
+    """Collects the row factories that are posted inside its `with` block."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -43,13 +43,13 @@ class Outbox(list[Note]):
         _current.reset(self._token)
 
     @async_unsafe
-    def save_copy(self, note: Note) -> None:
-        """Puts a note's rows on the disk, in case the process is killed before the view returns."""
+    def save_copy(self, make_rows: RowFactory) -> None:
+        """Puts an order's rows on the disk, in case the process is killed before the view returns."""
         if not any(is_in_transaction(one) for one in connections.all(initialized_only=True)):
-            self._copy = backlog.save_copy(list(note()), self._copy)
+            self._copy = backlog.save_copy(list(make_rows()), self._copy)
 
     def delete_copy(self) -> None:
-        """Call it once the notes have been delivered."""
+        """Call it once the rows have been delivered."""
         if self._copy:
             with log_errors("delete the copy of an order"):
                 self._copy.delete()
@@ -58,41 +58,41 @@ class Outbox(list[Note]):
 _current: ContextVar[Outbox | None] = ContextVar("recommender_outbox", default=None)
 
 
-def post(note: Note, *, durable: bool = False) -> None:
-    """Has a note written at the end of the request, or now if there is none. A rollback drops it.
+def post(make_rows: RowFactory, *, durable: bool = False) -> None:
+    """Has rows written at the end of the request, or now if there is none. A rollback drops them.
 
-    A `durable` note survives a kill from the commit onwards. It is called twice.
+    `durable` rows survive a kill from the commit onwards. Their factory is called twice.
     """
     outbox = _current.get()
 
-    def hand_over() -> None:
+    def enqueue() -> None:
         if outbox is None or not outbox.is_open:
-            deliver([note])
+            deliver([make_rows])
             return
-        outbox.append(note)
+        outbox.append(make_rows)
         if durable:
-            # A faulty note is reported on delivery. An async view cannot run one, and goes without a copy.
+            # An error is reported on delivery. An async view cannot run queries, so it gets no copy.
             with suppress(Exception):
-                outbox.save_copy(note)
+                outbox.save_copy(make_rows)
 
-    def note_commit(connection: BaseDatabaseWrapper) -> None:
+    def on_commit(connection: BaseDatabaseWrapper) -> None:
         if connection in waiting:
             waiting.remove(connection)
             if not waiting:
-                hand_over()
+                enqueue()
 
     waiting = [one for one in connections.all(initialized_only=True) if is_in_transaction(one)]
     if not waiting:
-        hand_over()
+        enqueue()
     for connection in waiting:
-        hook = partial(note_commit, connection)
+        hook = partial(on_commit, connection)
         connection.on_commit(hook)
         if outbox is not None:
             outbox.commit_hooks.append((connection, hook))
 
 
 def _outlasts_request(connection: BaseDatabaseWrapper, hook: Callable[[], None]) -> bool:
-    """Whether a note waits only for a test's transaction, or for an outer one that will hold our rows too.
+    """Whether a hook waits only for a test's transaction, or for an outer one that will hold our rows too.
 
     An outer middleware may have begun that transaction. After its commit it is too late to set the cookie.
     """
@@ -101,12 +101,12 @@ def _outlasts_request(connection: BaseDatabaseWrapper, hook: Callable[[], None])
     return connection.alias == our_connection().alias or not is_in_transaction(connection)
 
 
-def deliver(notes: Iterable[Note]) -> None:
-    """Makes the notes' rows and writes them. Errors are logged."""
+def deliver(pending: Iterable[RowFactory]) -> None:
+    """Makes the rows and writes them. Errors are logged."""
     rows: list[Model] = []
-    for note in notes:
+    for make_rows in pending:
         with log_errors("prepare an event"):
-            rows += note()
+            rows += make_rows()
     if rows:
         with log_errors("write events"):
             backlog.write_or_keep(repeats.each_view_once(rows))

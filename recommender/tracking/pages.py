@@ -25,9 +25,12 @@ _SEARCH_ENGINE = re.compile(r"(?:^|\.)(?:google|bing|duckduckgo|yahoo|ecosia|yan
 def page_rows(
     visit: Visit, product: str, referrer: str, token: str, clicked: datetime | None = None
 ) -> Iterator[Model]:
-    """The view of a product, if the page has one, and the click that led to the page, if any did."""
+    """Yields the view of the page's product, if it has one, and the click that led to it, if any did."""
     slot = click_tokens.read(token)
-    if not (product or slot) or not (person := visit.identify()):
+    if not product and not slot:
+        return
+    person = visit.identify()
+    if not person:
         return
     if product:
         route = Route.WIDGET if slot else _route(referrer, visit.request.get_host())
@@ -38,6 +41,7 @@ def page_rows(
 
 
 def click_row(person: str, impression: UUID, position: int) -> Click | None:
+    """Returns an unsaved click on a position in a list, or None if that list is not stored."""
     with db_timeout():
         served = (
             Impression.objects.filter(pk=impression).values_list("products", "placement", "algorithm").first()
@@ -59,8 +63,8 @@ def _route(referrer: str, own_host: str) -> Route:
     return Route.SEARCH if _SEARCH_ENGINE.search(host) else Route.DIRECT
 
 
-def note_reading(person: str, product: str, seconds: float) -> None:
-    """Gives the latest view its reading time so far, so that a repeated report changes nothing."""
+def record_reading_time(person: str, product: str, seconds: float) -> None:
+    """Sets the latest view's reading time. `seconds` is the total so far, so a report may come twice."""
     recent = timezone.now() - timedelta(days=1)
     views = Event.objects.filter(is_kind(Kind.VIEW.value), person=person, product=product, time__gte=recent)
     seconds = min(seconds, MAX_READING_SECONDS)
@@ -68,5 +72,5 @@ def note_reading(person: str, product: str, seconds: float) -> None:
         Event.objects.filter(pk=latest, seconds__lt=seconds).update(seconds=seconds)
 
 
-def note_seen(person: str, impressions: Iterable[UUID]) -> None:
+def mark_seen(person: str, impressions: Iterable[UUID]) -> None:
     Impression.objects.filter(pk__in=impressions, person=person).update(seen=True)

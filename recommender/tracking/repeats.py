@@ -35,7 +35,7 @@ def is_just_now(viewed: float) -> bool:
     return viewed >= epoch(timezone.now() - _SAME_VIEW)
 
 
-def marked(row: Any) -> Model:
+def with_script_fingerprint(row: Any) -> Model:
     """Gives a view that the script reports a fingerprint, so that two such reports are stored once."""
     if is_view(row):
         row.fingerprint = _script_fingerprint(row, row.time)

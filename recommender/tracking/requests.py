@@ -1,4 +1,4 @@
-"""The end of a request: everything that it noted is written, and the cookie is settled."""
+"""The end of a request: writes what it tracked, and sets or deletes the cookie."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -13,12 +13,12 @@ from recommender.core.products import is_product_page, page_product
 from recommender.identity import click_tokens
 from recommender.identity.visitors import Visit
 from recommender.models import ConfirmedVisitor, VisitorLink
-from recommender.tracking.outbox import Note, deliver
+from recommender.tracking.outbox import RowFactory, deliver
 from recommender.tracking.pages import page_rows
 
 
-def is_of_interest(request: HttpRequest) -> bool:
-    """False for most pages, which then cost no query, and touch neither user nor session."""
+def needs_tracking(request: HttpRequest) -> bool:
+    """Whether the request may have anything to record. It reads neither the database nor the session."""
     return (
         Visit.begun(request) is not None
         or is_product_page(request.resolver_match)
@@ -26,7 +26,9 @@ def is_of_interest(request: HttpRequest) -> bool:
     )
 
 
-def finish(request: HttpRequest, response: HttpResponseBase, notes: list[Note], started: datetime) -> None:
+def finish(
+    request: HttpRequest, response: HttpResponseBase, pending: list[RowFactory], started: datetime
+) -> None:
     with log_errors("finish tracking a request"):
         visit = Visit.of(request)
         session = getattr(request, "session", None)
@@ -34,7 +36,7 @@ def finish(request: HttpRequest, response: HttpResponseBase, notes: list[Note], 
         deliver(
             [
                 partial(_page, visit, response, started),
-                *notes,
+                *pending,
                 partial(_confirmation, visit),
                 partial(_link, visit),
             ]

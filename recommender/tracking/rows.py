@@ -50,7 +50,7 @@ def make_row(
     if not person and not (kind == "purchase" and order is not None):
         raise InvalidEventError(f"A {kind} needs a request, a customer or a visitor.")
     key, own_key = parent_key(product), key_of(product)
-    common = {"person": _key("person", person), "product": _key("product", key), "time": _moment(time)}
+    common = {"person": _key("person", person), "product": _key("product", key), "time": _as_datetime(time)}
     if kind == "rating":
         value = float(_number("rating", rating, *catalog.rating_scale))
         return Rating(value=value, review=(review or "").replace("\0", "")[: Rating.MAX_REVIEW], **common)
@@ -79,7 +79,7 @@ def _make_refund(product: Model, time: datetime, order: object, line: object, qu
     return report
 
 
-def _moment(time: object) -> datetime:
+def _as_datetime(time: object) -> datetime:
     """A day, or a time with or without a zone, in the form that the project's `USE_TZ` calls for."""
     if not isinstance(time, date):
         raise InvalidEventError(f"The time is {time!r}, not a datetime.")

@@ -17,7 +17,7 @@ from recommender.tracking.repeats import is_view
 
 
 def write(rows: Sequence[Model]) -> None:
-    """A row that is stored already, by any of its unique columns, is passed over."""
+    """Stores the rows in one transaction, and skips those that a unique column shows to be stored."""
     groups: dict[type[Model], list[Any]] = defaultdict(list)
     for row in rows:
         groups[type(row)].append(row)
@@ -28,8 +28,8 @@ def write(rows: Sequence[Model]) -> None:
             _WRITERS.get(model, _insert)(groups[model])
 
 
-def write_impatiently(rows: Sequence[Model]) -> None:
-    """For the shop's own requests. Most have only a view or impressions, which take one statement."""
+def write_with_timeout(rows: Sequence[Model]) -> None:
+    """Like `write`, but gives up on a lock. A request with only views or impressions takes one statement."""
     only_views = all(map(is_view, rows))
     if only_views or all(isinstance(row, Impression) for row in rows):
         insert_with_timeout(rows, durable=only_views)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
-from functools import lru_cache
 from time import monotonic
 from typing import Any
 
@@ -20,6 +19,7 @@ from oscar.core.loading import get_class, get_model
 from oscar.templatetags.currency_filters import currency
 
 from recommender.catalog import Catalog, Item, Purchase, Review
+from recommender.core.runtime import worker
 
 Product = get_model("catalogue", "Product")
 Line = get_model("order", "Line")
@@ -29,7 +29,7 @@ _FAILURE = re.compile("fail|declin|reject|void", re.IGNORECASE)
 
 
 def _products() -> QuerySet:
-    """With all that a strategy and a card read, so that their queries do not grow with the list."""
+    """Returns the products with all that a strategy and a card read, so a longer list adds no query."""
     brands = get_model("catalogue", "ProductAttributeValue").objects.filter(
         product=OuterRef("pk"), attribute__code__in=["brand", "manufacturer"]
     )
@@ -63,6 +63,9 @@ class OscarCatalog(Catalog):
 
     def describe(self, product: Any) -> Item:
         price = _purchase_info(Selector().strategy(), product).price
+        amount = None
+        if price.exists:
+            amount = price.incl_tax if price.is_tax_known else price.excl_tax
         image = product.primary_image() if product.images.all() else None
         category = max(product.get_categories(), key=lambda one: one.depth, default=None)
         return Item(
@@ -70,7 +73,7 @@ class OscarCatalog(Catalog):
             text=strip_tags(product.description),
             brand=getattr(product, "recommender_brand", ""),
             categories=_category_names(category, get_language(), monotonic() // 60) if category else (),
-            price=(price.incl_tax if price.is_tax_known else price.excl_tax) if price.exists else None,
+            price=amount,
             url=product.get_absolute_url(),
             image=image.original.url if image else "",
         )
@@ -104,7 +107,7 @@ class OscarCatalog(Catalog):
                 customer=line.order.user,
                 product=line.product,
                 refunded=self.refunded(line),
-                **sale_of(line),
+                **purchase_fields(line),
             )
 
     def _changed_orders(self, since: datetime) -> QuerySet:
@@ -157,12 +160,12 @@ class OscarCatalog(Catalog):
                 product=review.product,
                 customer=review.user,
                 written_at=review.date_created,
-                **opinion_of(review),
+                **rating_fields(review),
             )
 
 
-def sale_of(line: Any) -> dict[str, Any]:
-    """What both routes say of an order line. The price is what was paid for one, after discounts."""
+def purchase_fields(line: Any) -> dict[str, Any]:
+    """Returns a line's fields for `track` and `Purchase`. The price is per unit, after discounts."""
     return {
         "order": line.order.number,
         "line": line.pk,
@@ -172,8 +175,8 @@ def sale_of(line: Any) -> dict[str, Any]:
     }
 
 
-def opinion_of(review: Any) -> dict[str, Any]:
-    """Oscar's scores begin at 0, which means what one star does. Text counts only once it is approved."""
+def rating_fields(review: Any) -> dict[str, Any]:
+    """Returns a review's fields. Oscar's score of 0 counts as one star, and text only once approved."""
     return {
         "rating": max(review.score, 1),
         "review": f"{review.title}. {review.body}" if review.is_approved else "",
@@ -184,6 +187,6 @@ def _purchase_info(strategy: Any, product: Any) -> Any:
     return strategy.fetch_for_parent(product) if product.is_parent else strategy.fetch_for_product(product)
 
 
-@lru_cache(maxsize=5000)
+@worker.memoize(5000)
 def _category_names(category: Any, language: str, minute: float) -> list[str]:
     return [one.name for one in category.get_ancestors_and_self()]

@@ -9,7 +9,7 @@ from oscar.apps.basket.signals import basket_addition
 from oscar.apps.catalogue.reviews.signals import review_added
 from oscar.apps.checkout.signals import post_checkout
 
-from recommender.contrib.oscar.catalog import opinion_of, sale_of
+from recommender.contrib.oscar.catalog import purchase_fields, rating_fields
 from recommender.contrib.oscar.repairs import repair_orders
 from recommender.core.errors import log_errors
 from recommender.identity.visitors import Visit
@@ -27,7 +27,7 @@ def track_addition(product: Any, request: HttpRequest | None = None, user: Any =
 @receiver(review_added)
 def track_review(review: Any, request: HttpRequest, **signal: Any) -> None:
     with log_errors("track a review"):
-        track(request, "rating", review.product, **opinion_of(review))
+        track(request, "rating", review.product, **rating_fields(review))
 
 
 @receiver(post_checkout)
@@ -39,7 +39,7 @@ def track_order(order: Any, request: HttpRequest, **signal: Any) -> None:
         # A webhook's request has no cookies. It must not be given a new guest's id.
         buyers_request = request if request.COOKIES else None
         for line in order.lines.exclude(product=None).select_related("product__parent"):
-            track(buyers_request, "purchase", line.product, customer=order.user, **sale_of(line))
+            track(buyers_request, "purchase", line.product, customer=order.user, **purchase_fields(line))
 
 
 def _refusal(order: Any) -> OptOut:

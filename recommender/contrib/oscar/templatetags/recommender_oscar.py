@@ -18,13 +18,13 @@ _OSCARS_PICKS = 6  # hand-picked products that Oscar's product page shows by its
 
 @register.simple_tag(takes_context=True)
 def oscar_card(context: Context, card: dict[str, Any]) -> SafeString:
-    """The shop's own product card, whose links and "add to basket" button report the click."""
+    """Renders the shop's own product card, whose links and "add to basket" button report the click."""
     product = card["product"]
     html = render_product(context, product)
-    for url in (
-        (product.get_absolute_url(), reverse("basket:add", args=[product.pk])) if card["token"] else ()
-    ):
-        html = html.replace(f'="{escape(url)}"', f'="{escape(click_tokens.with_token(url, card["token"]))}"')
+    if card["token"]:
+        for url in (product.get_absolute_url(), reverse("basket:add", args=[product.pk])):
+            with_token = click_tokens.with_token(url, card["token"])
+            html = html.replace(f'="{escape(url)}"', f'="{escape(with_token)}"')
     return SafeString(html)
 
 
