@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import chain, groupby
+from typing import TypeVar
 
 from django.conf import settings
 from django.db.models import Model
@@ -11,7 +12,7 @@ from django.utils import timezone
 
 from recommender.catalog import Purchase, get_catalog
 from recommender.core import config_cache
-from recommender.core.db import batched, pooler_safe_cursors
+from recommender.core.db import batched, our_connection, pooler_safe_cursors
 from recommender.core.errors import logger
 from recommender.core.products import by_key, key_of
 from recommender.identity.opt_outs import OptOutFilter
@@ -21,6 +22,8 @@ from recommender.signals import pulling_orders
 from recommender.tracking.purchases import save_purchases
 from recommender.tracking.rows import InvalidEventError, make_row
 from recommender.tracking.writing import write
+
+T = TypeVar("T")
 
 BOOKMARK = "orders"
 
@@ -35,12 +38,21 @@ def pull_orders(overlap: timedelta = timedelta(days=30)) -> int:
     last = Bookmark.read(BOOKMARK)
     since = last - overlap if last else datetime(1970, 1, 2, tzinfo=UTC if settings.USE_TZ else None)
     new = 0
-    for lines in _line_batches(since):
+    for lines in _read_before_writing(_line_batches(since)):
         new += save_purchases(lines, from_catalog=True)
     if last is None:
         _pull_reviews()
     Bookmark.write(BOOKMARK, started)
     return new
+
+
+def _read_before_writing(rows: Iterator[T]) -> Iterable[T]:
+    """On SQLite, reads all rows into memory. Other databases stream them.
+
+    The catalogue's `iterator()` holds a cursor open. SQLite refuses any write on that connection, without
+    waiting, once another connection has written since the cursor was opened.
+    """
+    return list(rows) if our_connection().vendor == "sqlite" else rows
 
 
 def _line_batches(since: datetime) -> Iterator[list[Event]]:
@@ -51,7 +63,7 @@ def _line_batches(since: datetime) -> Iterator[list[Event]]:
 
 
 def _pull_reviews() -> None:
-    for ratings in batched(_past_ratings()):
+    for ratings in batched(_read_before_writing(_past_ratings())):
         opt_outs = OptOutFilter.of(rating.person for rating in ratings)
         write([rating for rating in ratings if opt_outs.admits(rating.person, rating.time)])
 
