@@ -10,7 +10,6 @@ from recommender.catalog import Item, get_catalog
 from recommender.core.db import batched
 from recommender.core.products import key_of
 from recommender.core.runtime import worker
-from recommender.serving.narrowing import narrowed
 
 _SMOOTHING = 0.05
 
@@ -45,9 +44,8 @@ class Stock:
     def load(self, keys: Iterable[str]) -> None:
         """Asks `Catalog.available` about those of the keys that it has not been asked about."""
         for batch in batched(set(keys).difference(self._products)):
-            with narrowed(self.catalog.queryset, batch) as products:
-                available = self.catalog.available(products, self.request)
-                found = {key_of(product): product for product in available}
+            products = self.catalog.queryset.filter(pk__in=batch)
+            found = {key_of(product): product for product in self.catalog.available(products, self.request)}
             self._products |= dict.fromkeys(batch) | found
             _unavailable_share().update(len(batch), len(found.keys() & batch))
 

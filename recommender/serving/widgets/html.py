@@ -2,9 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from functools import partial
 from html import escape
-from operator import itemgetter
 from typing import Any
 from urllib.parse import urljoin
 
@@ -22,8 +20,6 @@ from recommender.serving.shopper import Shopper
 from recommender.serving.widgets.placeholder import Options
 
 NOTHING = SafeString("")
-
-_CARD_FIELDS = itemgetter("image", "url", "title", "price", "reason")
 
 
 def render_widgets(
@@ -59,7 +55,6 @@ def _render_list(card_list: CardList, base_url: str) -> SafeString:
         "placement": request.placement.slug,
         "title": list_title(card_list),
         "recommendations": recommendations,
-        "cards": partial(_default_cards, recommendations),
     }
     template = request.template or get_catalog().widget_template
     html = render_to_string(template, context, request.shopper.http_request)
@@ -81,18 +76,3 @@ def _template_fields(card_list: CardList, position: int, base_url: str) -> dict[
         if base_url and fields[name]:
             fields[name] = urljoin(base_url, fields[name])
     return fields
-
-
-def _default_cards(recommendations: list[dict[str, Any]]) -> SafeString:
-    """In Python, because a template's loop over ten cards takes about as long as scoring them."""
-    cards = []
-    for card in recommendations:
-        image, url, title, price, reason = map(escape, _CARD_FIELDS(card))
-        image = image and f'<img class="recommender__image" src="{image}" alt="" loading="lazy">'
-        href = url and f' href="{url}"'
-        cards.append(
-            f'<li class="recommender__card">{image}'
-            f'<a class="recommender__link"{href}><span class="recommender__name">{title}</span></a>'
-            f'<div class="recommender__price">{price}</div><p class="recommender__reason">{reason}</p></li>'
-        )
-    return SafeString("".join(cards))
