@@ -106,3 +106,12 @@ def url_arguments(name: str, resolver: URLResolver | None = None) -> tuple[str, 
             if inner_arguments is not None:
                 return own_arguments + inner_arguments
     return None
+
+
+def compile_query(queryset: QuerySet, connection: Any) -> tuple[str, Any]:
+    """Returns the SQL and the parameters that a queryset would run on a connection."""
+    return queryset.query.get_compiler(connection=connection).as_sql()
+
+
+def is_mariadb(connection: Any) -> bool:
+    return connection.vendor == "mysql" and connection.mysql_is_mariadb

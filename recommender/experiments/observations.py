@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from recommender.catalog import get_catalog
 from recommender.core.db import Epoch, epoch, our_connection, plain_rows
+from recommender.core.django_internals import compile_query
 from recommender.engine.terms import Kind
 from recommender.experiments.figures import DAYS_BEFORE
 from recommender.identity.counting import counted
@@ -237,7 +238,7 @@ def _joined(sql: str, *subqueries: QuerySet) -> Sequence[tuple]:
     statements = []
     parameters: list[Any] = []
     for subquery in subqueries:
-        statement, values = subquery.query.get_compiler(connection=connection).as_sql()
+        statement, values = compile_query(subquery, connection)
         statements.append(statement)
         parameters += values
     with connection.cursor() as cursor:

@@ -1,17 +1,14 @@
-"""Stage 2, history: reads a person's newest events and ratings, in one query that is compiled once."""
+"""Stage 2, history: reads a person's newest events and ratings, in one query."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from operator import itemgetter
-from typing import Any, Self
+from typing import Self
 
-from django.db.models import QuerySet, Value
-
-from recommender.core.db import Epoch, db_timeout, our_connection, read_with_timeout
+from recommender.core.db import db_timeout, epoch_sql, our_connection, read_with_timeout
 from recommender.engine.terms import LONGEST_HISTORY, Kind
 from recommender.models import Event, Rating
-from recommender.models.events import HAS_NET_QUANTITY, NET_QUANTITY
 
 
 @dataclass(frozen=True)
@@ -73,8 +70,8 @@ class StoredHistory:
 
 def read_history(person: str) -> StoredHistory:
     """Returns the newest events and ratings only, so that a long history costs little more."""
-    sql, parameters = _statement(our_connection().vendor)
-    return StoredHistory.of(read_with_timeout(sql, [person if one is None else one for one in parameters]))
+    sql = _history_sql(our_connection().vendor)
+    return StoredHistory.of(read_with_timeout(sql, [person, person]))
 
 
 def known_among(person: str, keys: list[str]) -> set[str]:
@@ -84,22 +81,25 @@ def known_among(person: str, keys: list[str]) -> set[str]:
         return set(events.values_list("product", flat=True).union(ratings.values_list("product")))
 
 
-@cache
-def _statement(vendor: str) -> tuple[str, list[Any]]:
-    """The SQL, and its parameters with None where the person goes."""
-    someone = "someone"
-    events = Event.objects.filter(HAS_NET_QUANTITY, person=someone)
-    ratings = Rating.objects.filter(person=someone)
-    first, parameters = _newest_first(events, "kind", NET_QUANTITY, "seconds", "route")
-    second, more = _newest_first(ratings, Value(Kind.RATING.value), "value", Value(0), Value(0))
-    # PostgreSQL expects a short history, and would sort the whole of a long one. It walks the index only
-    # if it cannot see the limit.
-    limit = f"(SELECT {LONGEST_HISTORY})" if vendor == "postgresql" else LONGEST_HISTORY
-    select = "SELECT * FROM " if vendor == "sqlite" else ""
-    sql = f"{select}({first} LIMIT {limit}) UNION ALL {select}({second} LIMIT {LONGEST_HISTORY})"
-    return sql, [None if value == someone else value for value in (*parameters, *more)]
-
-
-def _newest_first(rows: QuerySet, *columns: Any) -> tuple[str, Any]:
-    query = rows.order_by("-time", "-pk").values_list(Epoch("time"), "pk", "product", *columns).query
-    return query.get_compiler(connection=our_connection()).as_sql()
+def _history_sql(vendor: str) -> str:
+    """Returns the query for `StoredHistory`'s columns. Through the ORM it would take a fifth of a request."""
+    time = epoch_sql(vendor, "time")
+    net_quantity = "(quantity - refunded) * 1e0"  # which is a float, except on PostgreSQL
+    limit = str(LONGEST_HISTORY)
+    if vendor == "postgresql":
+        net_quantity = "CAST(quantity - refunded AS double precision)"
+        # PostgreSQL expects a short history, and would sort the whole of a long one. It walks the index only
+        # if it cannot see the limit.
+        limit = f"(SELECT {LONGEST_HISTORY})"
+    return f"""SELECT * FROM (
+            SELECT {time} AS unix_time, id, product, kind, {net_quantity} AS amount, seconds, route
+            FROM {Event._meta.db_table} WHERE person = %s AND quantity > refunded
+            ORDER BY time DESC, id DESC LIMIT {limit}
+        ) AS newest_events
+        UNION ALL
+        SELECT * FROM (
+            SELECT {time} AS unix_time, id, product, {Kind.RATING.value} AS kind, value,
+                0 AS seconds, 0 AS route
+            FROM {Rating._meta.db_table} WHERE person = %s
+            ORDER BY time DESC, id DESC LIMIT {LONGEST_HISTORY}
+        ) AS newest_ratings"""

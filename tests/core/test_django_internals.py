@@ -6,15 +6,18 @@ from rest_framework.request import Request
 
 from recommender.core.django_internals import (
     VaryOn,
+    compile_query,
     django_request,
     enclosing_fragment_caches,
     is_filterable_model_queryset,
     is_in_transaction,
+    is_mariadb,
     is_waiting_for_commit,
     keep_out_of_page_cache,
     prepend_database_router,
     url_arguments,
 )
+from recommender.models import Placement
 from tests.shop.models import Product
 
 
@@ -96,3 +99,20 @@ def test_a_urls_arguments_are_found_by_its_name():
     assert url_arguments("product") == ("slug",)
     assert url_arguments("admin:auth_user_change") == ("object_id",)
     assert url_arguments("auth_user_change") is None
+
+
+def test_a_compiled_query_runs_on_a_cursor(db):
+    queryset = Placement.objects.filter(slug="cart").values_list("slug", "count")
+
+    with connection.cursor() as cursor:
+        cursor.execute(*compile_query(queryset, connection))
+
+        assert list(cursor.fetchall()) == [("cart", 10)]
+
+
+def test_mariadb_is_told_from_other_databases(db):
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT sqlite_version()" if connection.vendor == "sqlite" else "SELECT version()")
+        (version,) = cursor.fetchone()
+
+    assert is_mariadb(connection) == ("MariaDB" in version)

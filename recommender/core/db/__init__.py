@@ -5,7 +5,14 @@ from recommender.core.db.bulk import analyze, insert, value_lists
 from recommender.core.db.connection import atomic, non_atomic, our_connection, savepoint
 from recommender.core.db.limits import db_timeout
 from recommender.core.db.poolers import pooler_safe_cursors
-from recommender.core.db.statements import Epoch, epoch, insert_with_timeout, plain_rows, read_with_timeout
+from recommender.core.db.statements import (
+    Epoch,
+    epoch,
+    epoch_sql,
+    insert_with_timeout,
+    plain_rows,
+    read_with_timeout,
+)
 
 __all__ = [
     "Epoch",
@@ -14,6 +21,7 @@ __all__ = [
     "batched",
     "db_timeout",
     "epoch",
+    "epoch_sql",
     "insert",
     "insert_with_timeout",
     "non_atomic",

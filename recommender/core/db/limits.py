@@ -8,32 +8,38 @@ from typing import Any
 from django.db import OperationalError, connections, transaction
 
 from recommender.core.db.connection import our_connection, savepoint
+from recommender.core.django_internals import is_mariadb
+from recommender.core.runtime import worker
 
 _LOCK_WAIT_MS = 250
+_SHORT_LOCK_WAIT_MS = 10  # for a while after a timeout
+_SHORTENED_SECONDS = 2.0
 _STATEMENT_MS = 2000
 
 
-class _Patience:
-    """On PostgreSQL a lock that outlasts one wait is a migration's or the like, and will outlast the next.
+class _LockWait:
+    """How long to wait for a lock. As a context manager, it takes note of a query that timed out.
 
+    On PostgreSQL a lock that outlasts one wait is a migration's or the like, and will outlast the next.
     If every query waited in full meanwhile, the shop would run out of workers.
     """
 
-    last_timeout = -60.0
+    def __init__(self) -> None:
+        self.shortened_until = 0.0
 
     @property
-    def lock_wait_ms(self) -> int:
-        return 10 if monotonic() < self.last_timeout + 2 else _LOCK_WAIT_MS
+    def milliseconds(self) -> int:
+        return _SHORT_LOCK_WAIT_MS if monotonic() < self.shortened_until else _LOCK_WAIT_MS
 
     def __enter__(self) -> None:
         pass
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if isinstance(error, OperationalError):
-            self.last_timeout = monotonic()
+            self.shortened_until = monotonic() + _SHORTENED_SECONDS
 
 
-_patience = _Patience()
+_lock_wait = worker.state(_LockWait)
 
 
 def db_timeout(alias: str | None = None) -> AbstractContextManager:
@@ -52,9 +58,9 @@ def _postgresql_limits(connection: Any) -> Iterator[None]:
     nested = connection.in_atomic_block
     change = "set_config('lock_timeout', %s, true), set_config('statement_timeout', %s, true)"
     read = "current_setting('lock_timeout'), current_setting('statement_timeout')"
-    with _patience, transaction.atomic(connection.alias), connection.wrap_database_errors:
+    with _lock_wait(), transaction.atomic(connection.alias), connection.wrap_database_errors:
         with connection.connection.cursor() as cursor:
-            cursor.execute(f"SELECT {read}, {change}", [str(_patience.lock_wait_ms), str(_STATEMENT_MS)])
+            cursor.execute(f"SELECT {read}, {change}", [str(_lock_wait().milliseconds), str(_STATEMENT_MS)])
             before = cursor.fetchone()[:2]
         yield
         if nested and not connection.needs_rollback:
@@ -99,10 +105,11 @@ def limits_of_one(connection: Any, *, durable: bool = True) -> tuple[AbstractCon
     """The limits of a lone statement cost no round trip where they can go before it, as SQL."""
     if connection.in_atomic_block:
         return _limited(connection), ""
-    if connection.vendor == "postgresql" and not connection.features.uses_server_side_binding:
-        wait = _patience.lock_wait_ms
+    binds_on_server = connection.settings_dict["OPTIONS"].get("server_side_binding")
+    if connection.vendor == "postgresql" and not binds_on_server:
+        wait = _lock_wait().milliseconds
         limits = f"SET LOCAL lock_timeout = {wait}; SET LOCAL statement_timeout = {_STATEMENT_MS}; "
-        return _patience, limits if durable else limits + "SET LOCAL synchronous_commit = off; "
-    if connection.vendor == "mysql" and connection.mysql_is_mariadb:
-        return _patience, "SET STATEMENT lock_wait_timeout = 1, innodb_lock_wait_timeout = 1 FOR "
+        return _lock_wait(), limits if durable else limits + "SET LOCAL synchronous_commit = off; "
+    if is_mariadb(connection):
+        return _lock_wait(), "SET STATEMENT lock_wait_timeout = 1, innodb_lock_wait_timeout = 1 FOR "
     return _limited(connection), ""

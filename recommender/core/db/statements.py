@@ -10,6 +10,7 @@ from django.db.models.constants import OnConflict
 
 from recommender.core.db.connection import our_connection
 from recommender.core.db.limits import limits_of_one
+from recommender.core.django_internals import compile_query
 
 
 def read_with_timeout(sql: str, parameters: Sequence[Any]) -> Sequence[tuple]:
@@ -18,8 +19,8 @@ def read_with_timeout(sql: str, parameters: Sequence[Any]) -> Sequence[tuple]:
     limited, preamble = limits_of_one(connection)
     with limited, connection.cursor() as cursor:
         cursor.execute(preamble + sql, parameters)
-        while preamble and getattr(cursor.cursor, "statusmessage", "") == "SET":  # only in psycopg 3
-            cursor.cursor.nextset()
+        while preamble and getattr(cursor, "statusmessage", "") == "SET":  # only in psycopg 3
+            cursor.nextset()
         return cursor.fetchall()
 
 
@@ -56,7 +57,7 @@ def plain_rows(queryset: QuerySet) -> Sequence[tuple]:
     """The rows of a `values_list` as the driver gives them, at a fraction of the ORM's cost for each."""
     connection = our_connection()
     with connection.cursor() as cursor:
-        cursor.execute(*queryset.query.get_compiler(connection=connection).as_sql())
+        cursor.execute(*compile_query(queryset, connection))
         return cursor.fetchall()
 
 
@@ -67,16 +68,20 @@ def epoch(time: datetime) -> float:
     return time.timestamp()
 
 
+def epoch_sql(vendor: str, column: str) -> str:
+    """Returns SQL for a datetime column as Unix seconds."""
+    if vendor == "sqlite":
+        return f"round((julianday({column}) - 2440587.5) * 86400000) / 1000"
+    if vendor == "mysql":
+        return f"TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {column}) / 1e6"
+    return f"date_part('epoch', {column})"
+
+
 class Epoch(Func):
     """A time as Unix seconds, which is far cheaper to fetch than a datetime."""
 
     output_field = FloatField()
-    template = "date_part('epoch', %(expressions)s)"
 
-    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        template = "round((julianday(%(expressions)s) - 2440587.5) * 86400000) / 1000"
-        return self.as_sql(compiler, connection, template=template, **context)
-
-    def as_mysql(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        template = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', %(expressions)s) / 1e6"
-        return self.as_sql(compiler, connection, template=template, **context)
+    def as_sql(self, compiler: Any, connection: Any, *args: Any, **context: Any) -> Any:
+        context["template"] = epoch_sql(connection.vendor, "%(expressions)s")
+        return super().as_sql(compiler, connection, *args, **context)

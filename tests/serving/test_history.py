@@ -1,0 +1,31 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from recommender.core.db import epoch
+from recommender.engine.terms import Kind, Route
+from recommender.models import Event, Rating
+from recommender.serving.history import read_history
+
+
+def test_a_history_holds_the_persons_unrefunded_events_and_ratings_oldest_first(db):
+    times = [timezone.now() - timedelta(hours=hours) for hours in (3, 2, 1)]
+    Event.objects.create(
+        person="ann", product="c", kind=Kind.VIEW, time=times[2], seconds=4.5, route=Route.SEARCH
+    )
+    Event.objects.create(
+        person="ann", product="a", kind=Kind.PURCHASE, time=times[0], quantity=3, refunded="0.5"
+    )
+    Event.objects.create(person="ann", product="returned", kind=Kind.PURCHASE, refunded=1)
+    Event.objects.create(person="bob", product="his", kind=Kind.VIEW)
+    Rating.objects.create(person="ann", product="b", value=4, time=times[1])
+
+    history = read_history("ann")
+
+    assert history.product == ("a", "b", "c")
+    assert history.kind == (Kind.PURCHASE, Kind.RATING, Kind.VIEW)
+    assert history.time == pytest.approx([epoch(time) for time in times], abs=0.01)
+    assert history.amount == (2.5, 4, 1)
+    assert {type(amount) for amount in history.amount} == {float}
+    assert (history.seconds, history.route) == ((0, 0, 4.5), (0, 0, Route.SEARCH))
