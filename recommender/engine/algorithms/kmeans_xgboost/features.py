@@ -191,7 +191,7 @@ class FeatureBuilder:
 def name_neighbours(data: Dataset) -> TopKNeighbours:
     """Returns each product's nearest products by name, brand and category. They need no events."""
     from recommender.engine.segments.groups import name_vectors
-    from recommender.engine.text.vectors import text_neighbours
+    from recommender.engine.text.tf_idf import text_neighbours
 
     return text_neighbours(name_vectors(data), min(_NEIGHBOURS, len(data.products)))
 
