@@ -15,19 +15,22 @@ _PAGE_SIZE = 10_000
 
 
 def accounts_of(keys: Iterable[str]) -> dict[str, Any]:
-    """Returns the users by key. A key is recognised if it ends in the primary key, as "user:42" does."""
+    """Returns the users by key. A key is recognised if it ends in a unique field, as "user:42" does."""
     model = get_user_model()
     customers = {key for key in keys if not key.startswith(VISITOR_PREFIX)}
-    primary_keys = []
-    for key in customers:
-        with suppress(ValidationError):
-            primary_keys.append(model._meta.pk.clean(key.rpartition(":")[2], None))
-
-    accounts = {}
-    for user in model._default_manager.filter(pk__in=primary_keys):
-        key = customer_key(user)
-        if key in customers:
-            accounts[key] = user
+    other_fields = [field for field in model._meta.fields if field.unique and not field.primary_key]
+    accounts: dict[str, Any] = {}
+    for field in (model._meta.pk, *other_fields):
+        values = []
+        for key in customers - accounts.keys():
+            with suppress(ValidationError):
+                value = field.to_python(key.rpartition(":")[2])
+                field.run_validators(value)
+                values.append(value)
+        for user in model._default_manager.filter(**{f"{field.name}__in": values}):
+            key = customer_key(user)
+            if key in customers:
+                accounts[key] = user
     return accounts
 
 
