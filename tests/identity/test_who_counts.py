@@ -13,9 +13,10 @@ from recommender.privacy.retention import prune
 from recommender.reports.days import today
 from recommender.reports.totals import overview
 from recommender.serving import recommend
-from recommender.testing import widgets_on
+from recommender.testing import reset, widgets_on
 from recommender.training.dataset import take_snapshot
 from recommender.training.listings import copy_new_products
+from recommender.training.refresh import refresh
 from tests.experiments.crowds import report
 from tests.helpers import COOKIE, events, links, load_widgets, shown, skus
 
@@ -32,9 +33,9 @@ def first_link(client):
     return links(widgets_on(client, client.get("/"))["for-you"])[0]
 
 
-def training_events(**watermarks):
+def training_events():
     copy_new_products()
-    return len(take_snapshot(**watermarks).data.events.time)
+    return len(take_snapshot().data.events.time)
 
 
 def sign_in_as_staff(client):
@@ -42,7 +43,7 @@ def sign_in_as_staff(client):
     client.get("/login/owner/")
 
 
-def test_a_client_that_keeps_no_cookies_reaches_neither_training_nor_a_refresh():
+def test_a_client_that_keeps_no_cookies_reaches_neither_training_nor_the_reports():
     for _ in range(3):
         Client().get(PAGE)
         Client().post("/act/cart/tea-1/")
@@ -51,8 +52,24 @@ def test_a_client_that_keeps_no_cookies_reaches_neither_training_nor_a_refresh()
 
     assert len(events()) == 9
     assert training_events() == 0
-    assert training_events(after_event=events()[0].pk) == 0
     assert totals().impressions == 0
+
+
+def test_a_refresh_takes_in_browsers_only(trained):
+    before = skus(recommend("trending", count=100))
+    last = f"/products/{before[-1]}/"
+
+    for _ in range(30):
+        Client().get(last)
+    refresh()
+    reset()
+    assert skus(recommend("trending", count=100)) == before
+
+    for _ in range(30):
+        load_widgets(Client(), last, page="No widget")
+    refresh()
+    reset()
+    assert skus(recommend("trending", count=100))[-1] != before[-1]
 
 
 def test_a_first_view_shapes_the_next_list_and_counts_once_the_cookie_is_back(client):
