@@ -32,19 +32,22 @@ def new_visitor() -> str:
 
 
 def customer_key(customer: Any) -> str:
-    """The key of a user, a key as it is, or "" for nobody."""
+    """Returns a user's key. A key is returned as it is, and None or an anonymous user gives ""."""
     if customer is None or isinstance(customer, str):
         return customer or ""
     # A user who has just been deleted has no primary key, and all such would share one history.
-    is_someone = getattr(customer, "is_authenticated", True) and getattr(customer, "pk", "") is not None
-    return str(get_catalog().customer_key(customer)) if is_someone else ""
+    is_deleted = getattr(customer, "pk", "") is None
+    if is_deleted or not getattr(customer, "is_authenticated", True):
+        return ""
+    return str(get_catalog().customer_key(customer))
 
 
 class Visit:
-    """What we know of one request. Nothing is read until it is asked for."""
+    """The tracking state of one request. The user and our tables are read only when they are needed."""
 
     def __init__(self, request: HttpRequest) -> None:
-        self.request = self.wrapper = request  # REST framework wraps Django's request
+        self.request = request
+        self.wrapper = request  # REST framework's own request, where there is one
         self.cookie = cookies.read(request, conf.cookie_name)
         self.visitor = self.cookie.value
         self.is_new = False  # the visitor got their id in this request
@@ -56,8 +59,10 @@ class Visit:
 
     @staticmethod
     def of(request: HttpRequest) -> "Visit":
+        """Returns a request's visit, creating it if need be. The middleware then looks at that request."""
         own = django_request(request)
-        if (visit := Visit.begun(own)) is None:
+        visit = Visit.begun(own)
+        if visit is None:
             visit = own.__dict__["_recommender_visit"] = Visit(own)
         if own is not request:
             visit.wrapper = request
@@ -65,6 +70,7 @@ class Visit:
 
     @staticmethod
     def begun(request: HttpRequest) -> "Visit | None":
+        """Returns a request's visit if it has one already."""
         return request.__dict__.get("_recommender_visit")
 
     @property
@@ -73,12 +79,12 @@ class Visit:
 
     @property
     def is_robot(self) -> bool:
-        """A bot, or a browser that only fetches ahead."""
+        """Whether the request is a bot's, or a browser's prefetch."""
         return robots.is_prefetch(self.request) or robots.has_bot_agent(self.request)
 
     @property
     def consents(self) -> bool:
-        """Whether this is a person, really looking, who lets us track them. It asks none of our tables."""
+        """Whether the request is from a person who allows tracking. It reads none of our tables."""
         if self.sends_gpc or self.is_robot or robots.lacks_agent(self.request):
             return False
         return get_catalog().may_track(self.request)
@@ -99,6 +105,7 @@ class Visit:
 
     @cached_property
     def is_tracked(self) -> bool:
+        """Whether there is consent, tracking is switched on, and the person does not object to profiling."""
         is_allowed = self.consents and config_cache.preferences().tracking_on
         return is_allowed and not objects_to_profiling(self.customer or self.visitor)
 
@@ -116,22 +123,27 @@ class Visit:
     @property
     def person(self) -> str:
         """The key whose history this response may show; "" if there is none or it is off limits."""
-        return (self.customer or self.visitor) if self.signed_out is None and self.is_tracked else ""
+        if self.signed_out is not None or not self.is_tracked:
+            return ""
+        return self.customer or self.visitor
 
     def identify(self) -> str:
         """Like `person`, but a guest whom we have not met gets an id."""
         return self.actor() if self.signed_out is None else ""
 
     def actor(self) -> str:
-        """Whose events these are, even if they have signed out since."""
-        return (self.customer or self.own_visitor()) if self.may_record else ""
+        """Returns the key to store this request's events under, even if its user has just signed out."""
+        if not self.may_record:
+            return ""
+        return self.customer or self.own_visitor()
 
     def sign_in(self) -> None:
-        """What was known of whoever came before no longer holds."""
+        """Forgets what was worked out for the request's previous user."""
         self.signed_out = None
         self.__dict__.pop("is_tracked", None)
 
     def own_visitor(self) -> str:
+        """Returns the browser's guest id, making one if it has none."""
         if not self.visitor:
             self.visitor = VISITOR_PREFIX + token_hex(12) + COOKIE_ID_SUFFIX
             self.is_new = True
@@ -171,7 +183,8 @@ class Visit:
                 response.headers.pop(name)
 
     def _takes_cookie(self, response: HttpResponseBase) -> bool:
-        # A form from another site, such as a payment page, comes without the cookie that the browser holds.
+        # A form from another site, such as a payment page, is sent without the browser's cookie.
+        # Setting one would replace it, and lose the guest's history.
         if self.request.method != "GET" and self.request.META.get("HTTP_SEC_FETCH_SITE") == "cross-site":
             return False
         return self.may_record and not self.is_cacheable(response)

@@ -11,8 +11,10 @@ from recommender.models.base import KeyField
 
 
 def day_of(time: datetime) -> date:
-    """In the shop's time zone, whichever zone the current request has activated."""
-    return timezone.localdate(time, timezone.get_default_timezone()) if time.tzinfo else time.date()
+    """Returns the day in the shop's time zone, whichever zone the current request has activated."""
+    if time.tzinfo is None:
+        return time.date()
+    return timezone.localdate(time, timezone.get_default_timezone())
 
 
 class TrafficTotal(models.Model):
@@ -54,7 +56,10 @@ class SalesTotal(models.Model):
 
 
 class Credit(models.Model):
-    """A cart addition or an order line that followed a click. A refund finds it after the click is pruned."""
+    """Ties a cart addition or an order line to the widget whose click came before it.
+
+    It is stored so that a late refund can still correct the totals once the click has been pruned.
+    """
 
     event = models.BigIntegerField(primary_key=True)
     day = models.DateField(db_index=True)
@@ -90,7 +95,7 @@ class StaleDay(models.Model):
 
     @classmethod
     def note(cls, times: Iterable[datetime]) -> None:
-        """Takes the times of events that have just been written or changed."""
+        """Marks the days of events that have just been written or changed, given their times."""
         late = timezone.now() - cls.GRACE
         days = {day_of(time) for time in times if time < late}
         StaleDay.objects.bulk_create(StaleDay(day=day) for day in days)

@@ -15,25 +15,28 @@ _MEASURES = ("carts", "orders", "revenue")
 
 
 def count_sales(start: datetime, end: datetime) -> None:
-    """Credits the events of a span within one day, and adds that day up again."""
-    day, window = day_of(start), timedelta(days=Preferences.load().attribution_days)
+    """Attributes the events of a span within one day, and sums that whole day again."""
+    day = day_of(start)
+    window = timedelta(days=Preferences.load().attribution_days)
     _drop_uncounted(day)
-    _credit_new_events(start, end, window)
-    _follow_order_lines(day, window)
-    credits = Credit.objects.filter(day=day, wait__lte=window).values("placement", "algorithm", "currency")
+    _attribute_new_events(start, end, window)
+    _update_amounts(day, window)
+
+    attributions = Credit.objects.filter(day=day, wait__lte=window)
+    sums = {name: Sum(name) for name in _MEASURES}
+    totals = attributions.values("placement", "algorithm", "currency").annotate(**sums)
     SalesTotal.objects.filter(day=day).delete()
-    SalesTotal.objects.bulk_create(
-        SalesTotal(day=day, **row) for row in credits.annotate(**{name: Sum(name) for name in _MEASURES})
-    )
+    SalesTotal.objects.bulk_create(SalesTotal(day=day, **total) for total in totals)
 
 
 def drop_undone_imports(first_day: date) -> None:
-    gone = ~Exists(Event.objects.filter(pk=OuterRef("event")))
-    Credit.objects.filter(gone, imported=True, day__gte=first_day).delete()
+    """Deletes the attributions of imported events that no longer exist, from a day on."""
+    event = Event.objects.filter(pk=OuterRef("event"))
+    Credit.objects.filter(~Exists(event), imported=True, day__gte=first_day).delete()
 
 
 def _drop_uncounted(day: date) -> None:
-    """Withdraws what was attributed to a guest who has since signed in as staff."""
+    """Deletes what was attributed to a guest who has since signed in as staff."""
     event = Event.objects.filter(pk=OuterRef("event"))
     uncounted = Credit.objects.filter(Exists(event), ~Exists(counted(event)), day=day)
     # Read first: on MySQL, a DELETE would lock the events that it looks at.
@@ -41,28 +44,27 @@ def _drop_uncounted(day: date) -> None:
         Credit.objects.filter(pk__in=batch).delete()
 
 
-def _credit_new_events(start: datetime, end: datetime, window: timedelta) -> None:
-    clicks = Click.objects.filter(
+def _attribute_new_events(start: datetime, end: datetime, window: timedelta) -> None:
+    earlier_clicks = Click.objects.filter(
         person=OuterRef("person"),
         product=OuterRef("product"),
         time__lte=OuterRef("time"),
         time__gte=start - window,
         time__lt=end,
     )
-    events = (
-        counted(Event.objects.all())
-        .filter(Exists(clicks), kind__in=[Kind.CART, Kind.PURCHASE], time__gte=start, time__lt=end)
-        .exclude(Exists(Credit.objects.filter(event=OuterRef("pk"))))
-        .annotate(click=Subquery(clicks.order_by("-time", "-pk").values("pk")[:1]))
-    )
+    last_click = Subquery(earlier_clicks.order_by("-time", "-pk").values("pk")[:1])
+    is_attributed = Exists(Credit.objects.filter(event=OuterRef("pk")))
+    sales = Event.objects.filter(kind__in=[Kind.CART, Kind.PURCHASE], time__gte=start, time__lt=end)
+    events = counted(sales).filter(Exists(earlier_clicks), ~is_attributed).annotate(click=last_click)
+
     for batch in batched(events):
-        found = Click.objects.in_bulk([event.click for event in batch])
+        clicks = Click.objects.in_bulk([event.click for event in batch])
         Credit.objects.bulk_create(
-            _credit(event, found[event.click]) for event in batch if event.click in found
+            _attribution(event, clicks[event.click]) for event in batch if event.click in clicks
         )
 
 
-def _credit(event: Event, click: Click) -> Credit:
+def _attribution(event: Event, click: Click) -> Credit:
     return Credit(
         event=event.pk,
         day=day_of(event.time),
@@ -74,28 +76,29 @@ def _credit(event: Event, click: Click) -> Credit:
     )
 
 
-def _follow_order_lines(day: date, window: timedelta) -> None:
-    """Brings amounts up to date with the lines that still exist. An order goes to its latest click."""
-    credits = Credit.objects.filter(day=day, carts=0, wait__lte=window).order_by("wait", "event")
-    seen_orders: set[object] = set()
-    for batch in batched(credits):
-        lines = Event.objects.in_bulk([credit.event for credit in batch])
-        changed = [
-            credit
-            for credit in batch
-            if credit.event in lines and _follow(credit, lines[credit.event], seen_orders)
-        ]
+def _update_amounts(day: date, window: timedelta) -> None:
+    """Copies amounts, net of refunds, from the order lines that still exist.
+
+    Each order is counted once, on the line that came soonest after its click.
+    """
+    attributions = Credit.objects.filter(day=day, carts=0, wait__lte=window).order_by("wait", "event")
+    counted_orders: set[object] = set()
+    for batch in batched(attributions):
+        lines = Event.objects.in_bulk([attribution.event for attribution in batch])
+        changed = []
+        for attribution in batch:
+            line = lines.get(attribution.event)
+            if line is None:  # pruned or erased, which must not change the totals
+                continue
+            order = line.order or line.pk
+            counts_order = line.net_quantity > 0 and order not in counted_orders
+            if counts_order:
+                counted_orders.add(order)
+            revenue = round(line.net_quantity * (line.price or Decimal()), 4)
+            amounts = (int(counts_order), revenue, line.currency)
+            if amounts != (attribution.orders, attribution.revenue, attribution.currency):
+                attribution.orders, attribution.revenue, attribution.currency = amounts
+                changed.append(attribution)
         # Far quicker than `bulk_update`, which builds a CASE for each row and column.
-        Credit.objects.filter(pk__in=[credit.pk for credit in changed]).delete()
+        Credit.objects.filter(pk__in=[attribution.pk for attribution in changed]).delete()
         Credit.objects.bulk_create(changed)
-
-
-def _follow(credit: Credit, line: Event, seen_orders: set[object]) -> bool:
-    """Whether the credit has changed."""
-    before = (credit.orders, credit.revenue, credit.currency)
-    kept, order = line.quantity - line.refunded, line.order or line.pk
-    credit.orders = int(kept > 0 and order not in seen_orders)
-    credit.revenue, credit.currency = round(kept * (line.price or Decimal()), 4), line.currency
-    if credit.orders:
-        seen_orders.add(order)
-    return before != (credit.orders, credit.revenue, credit.currency)

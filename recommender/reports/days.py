@@ -1,4 +1,4 @@
-"""Days, as the shop's own clock counts them."""
+"""Days and periods, in the shop's time zone."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -11,7 +11,9 @@ from recommender.models.totals import day_of
 
 ONE_DAY = timedelta(days=1)
 EARLIEST = date(1970, 1, 1)
-USUAL_DAYS, MOST_DAYS = 30, 731  # of a period that someone asks for
+# The default and the longest period of a report.
+USUAL_DAYS = 30
+MOST_DAYS = 731
 
 
 def today() -> date:
@@ -19,20 +21,21 @@ def today() -> date:
 
 
 def midnight(day: date) -> datetime:
-    """The moment at which a day begins."""
-    return datetime.combine(day, time.min, timezone.get_default_timezone() if settings.USE_TZ else None)
+    """Returns the moment at which a day begins."""
+    zone = timezone.get_default_timezone() if settings.USE_TZ else None
+    return datetime.combine(day, time.min, zone)
 
 
 @dataclass(frozen=True)
 class Period:
-    """Both ends are included."""
+    """A range of days, with both ends included."""
 
     start: date
     end: date
 
     @classmethod
     def last(cls, days: int) -> Self:
-        """Today is the last of them."""
+        """Returns the period of so many days that ends today."""
         end = today()
         return cls(end - (days - 1) * ONE_DAY, end)
 

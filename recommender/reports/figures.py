@@ -34,8 +34,9 @@ class Figures:
     def add(self, sums: dict[str, Any]) -> None:
         for name in ("impressions", "seen", "clicks", "carts", "orders"):
             setattr(self, name, getattr(self, name) + int(sums.get(name, 0)))
-        if amount := sums.get("revenue"):
-            self.revenue[sums["currency"]] = self.revenue.get(sums["currency"], 0) + round(amount, 4)
+        if sums.get("revenue"):
+            currency = sums["currency"]
+            self.revenue[currency] = self.revenue.get(currency, 0) + round(sums["revenue"], 4)
 
 
 @dataclass
@@ -49,7 +50,8 @@ class Overview:
 
 
 def read_overview(period: Period) -> Overview:
-    total, by_day = Figures(), {day: Figures() for day in period.days}
+    total = Figures()
+    by_day = {day: Figures() for day in period.days}
     for sums in _sums(period, "day"):
         total.add(sums)
         by_day[sums["day"]].add(sums)
@@ -62,7 +64,7 @@ def read_overview(period: Period) -> Overview:
 
 
 def read_details(period: Period) -> dict[tuple[date, str, str], Figures]:
-    """By day, placement and algorithm."""
+    """Returns the figures by day, placement and algorithm."""
     details: dict[tuple[date, str, str], Figures] = defaultdict(Figures)
     for sums in _sums(period, "day", "placement", "algorithm"):
         details[sums["day"], sums["placement"], sums["algorithm"]].add(sums)
@@ -70,7 +72,7 @@ def read_details(period: Period) -> dict[tuple[date, str, str], Figures]:
 
 
 def lists_by_fallback(period: Period) -> dict[str, int]:
-    """How many lists had each cause of a fallback, or "" for none."""
+    """Returns how many lists had each cause of a fallback, or "" for none."""
     totals = TrafficTotal.objects.filter(day__range=(period.start, period.end))
     return {cause: int(count) for cause, count in totals.values_list("fallback").annotate(Sum("impressions"))}
 
@@ -84,4 +86,6 @@ def _sums(period: Period, *groups: str) -> Iterator[dict[str, Any]]:
 
 
 def _best_first(groups: dict[str, Figures]) -> dict[str, Figures]:
-    return dict(sorted(groups.items(), key=lambda pair: (-pair[1].orders, -pair[1].impressions, pair[0])))
+    """Sorts groups by orders and then by impressions, the most first."""
+    names = sorted(groups, key=lambda name: (-groups[name].orders, -groups[name].impressions, name))
+    return {name: groups[name] for name in names}

@@ -18,7 +18,8 @@ from recommender.reports import credits, traffic
 from recommender.reports.days import ONE_DAY, Period, midnight
 from recommender.reports.figures import Overview, read_overview
 
-BOOKMARK = "totals"  # all before it is counted, and all after it is counted afresh by each roll-up
+# Rows from before this watermark have been counted. Each roll-up counts all later ones afresh.
+BOOKMARK = "totals"
 
 _SETTLING_MINUTES = 15  # a row may be written, or marked as seen, this long after its time
 
@@ -30,7 +31,7 @@ def roll_up() -> None:
 
 
 def catch_up(seconds: float = 0.03) -> bool:
-    """`roll_up` for a web request: it starts no step after this time. Says whether all is counted."""
+    """Rolls up within a web request, starting no step after `seconds`. Returns whether all is counted."""
     deadline = monotonic() + seconds
     with suppress(OperationalError):
         while True:
@@ -48,35 +49,41 @@ def recount(first_day: date) -> None:
 
 
 def rewind(first_day: date) -> None:
-    """Leaves the work of `recount` to the next roll-ups."""
-    with _turn() as counted:
+    """Moves the watermark back to a day, so that the next roll-ups count again from there."""
+    with _locked_watermark() as watermark:
         first_day = max(first_day, _oldest_day())
         credits.drop_undone_imports(first_day)
-        Bookmark.write(BOOKMARK, min(counted, midnight(first_day)))
+        Bookmark.write(BOOKMARK, min(watermark, midnight(first_day)))
 
 
 def overview(start: date, end: date) -> Overview:
-    """The figures from one day to another, both included, with today's brought up to date."""
+    """Returns the figures from one day to another, both included, with today's brought up to date."""
     is_complete = catch_up()
     return replace(read_overview(Period(start, end)), is_complete=is_complete)
 
 
 def _step() -> bool:
-    """Does the next piece of work, and says whether that was the last."""
-    with _turn() as start:
-        day, settled = day_of(start), max(start, _settled())
+    """Does the next piece of work, and returns whether that was the last."""
+    with _locked_watermark() as start:
+        day = day_of(start)
+        settled = max(start, _settled_until())
         if midnight(day + ONE_DAY) <= settled:
-            _close(day)
-        elif stale := _stale_day():
-            _revise(stale)
-        else:
-            _count_open_part(start, settled)
-            return True
-    return False
+            _close_day(day)
+            return False
+        stale_day = _stale_day()
+        if stale_day:
+            _recount_sales(stale_day)
+            return False
+        _count_open_days(start, settled)
+        return True
 
 
 def _stale_day() -> date | None:
-    """Passes over those from before the first click, of which a shop's first order sync brings years."""
+    """Returns the latest day whose sales have changed since they were counted, if any.
+
+    A shop's first order sync marks years of days. Those from before the first click have nothing to
+    attribute, and are dropped.
+    """
     if not StaleDay.objects.exists():
         return None
     credited = Exists(Credit.objects.filter(day=OuterRef("day")))
@@ -84,46 +91,56 @@ def _stale_day() -> date | None:
     return StaleDay.objects.aggregate(latest=Max("day"))["latest"]
 
 
-def _close(day: date) -> None:
+def _close_day(day: date) -> None:
     traffic.count_day(day)
-    _revise(day)
+    _recount_sales(day)
     Bookmark.write(BOOKMARK, midnight(day + ONE_DAY))
 
 
-def _revise(day: date) -> None:
+def _recount_sales(day: date) -> None:
     StaleDay.objects.filter(day=day).delete()
     credits.count_sales(midnight(day), midnight(day + ONE_DAY))
 
 
-def _count_open_part(start: datetime, settled: datetime) -> None:
-    """Just after midnight, yesterday is still open too."""
+def _count_open_days(start: datetime, settled: datetime) -> None:
+    """Counts from the watermark to now. Just after midnight, that takes in yesterday as well as today."""
     for day in Period(day_of(start), day_of(timezone.now())).days:
-        first, last = max(start, midnight(day)), midnight(day + ONE_DAY)
-        for span in pairwise(sorted({first, max(first, settled), last})):
-            traffic.count_part(*span)
+        first = max(start, midnight(day))
+        last = midnight(day + ONE_DAY)
+        # What has settled gets rows of its own, which the next roll-up need not count again.
+        edges = sorted({first, max(first, settled), last})
+        for part_start, part_end in pairwise(edges):
+            traffic.count_part(part_start, part_end)
         credits.count_sales(first, last)
     Bookmark.write(BOOKMARK, settled)
 
 
 @contextmanager
-def _turn() -> Iterator[datetime]:
-    """A transaction that holds the bookmark, and gives its time. A write locks on every database."""
+def _locked_watermark() -> Iterator[datetime]:
+    """Opens a transaction that locks the watermark, and yields its time."""
     bookmark = Bookmark.objects.filter(name=BOOKMARK)
-    if not bookmark.exists():  # outside the transaction, where MySQL would deadlock two first comers
+    if not bookmark.exists():  # outside the transaction, where MySQL would deadlock two inserts
         first = Bookmark(name=BOOKMARK, time=midnight(_oldest_day()))
         Bookmark.objects.bulk_create([first], ignore_conflicts=True)
     with atomic():
-        bookmark.update(time=F("time"))
+        bookmark.update(time=F("time"))  # unlike SELECT FOR UPDATE, a write locks on SQLite too
         yield bookmark.get().time
 
 
 def _oldest_day() -> date:
-    """Before it, either nothing was served or the raw rows are pruned."""
-    times = (model.objects.aggregate(first=Min("time"))["first"] for model in (Impression, Click))
-    return day_of(min([_settled(), *filter(None, times)]))
+    """Returns the first day with raw rows. Before it, either nothing was served or the rows are pruned."""
+    oldest = _settled_until()
+    for model in (Impression, Click):
+        first = model.objects.aggregate(first=Min("time"))["first"]
+        if first is not None:
+            oldest = min(oldest, first)
+    return day_of(oldest)
 
 
-def _settled() -> datetime:
-    """It moves in steps, so that a day has few parts however often it is counted."""
+def _settled_until() -> datetime:
+    """Returns the time before which rows no longer change.
+
+    It is rounded down to a quarter of an hour, so that a day has few parts however often it is counted.
+    """
     time = timezone.now() - timedelta(minutes=_SETTLING_MINUTES)
     return time.replace(minute=time.minute - time.minute % _SETTLING_MINUTES, second=0, microsecond=0)

@@ -16,14 +16,18 @@ _MEASURES = ("impressions", "seen", "clicks")
 
 
 def count_part(start: datetime, end: datetime) -> None:
-    """For a part of a day that is not over."""
+    """Counts a part of a day that is not over, in place of what was stored for that part."""
     stored = TrafficTotal.objects.filter(day=day_of(start), since__gte=start, since__lt=end)
     _replace(stored, start, _raw_counts(start, end))
 
 
 def count_day(day: date) -> None:
-    """No count falls: raw rows only go by pruning and erasure, and the totals must outlive both."""
-    start, stored = midnight(day), TrafficTotal.objects.filter(day=day)
+    """Counts a whole day, in place of its parts.
+
+    A stored count is kept where it is higher, because the totals must outlive pruning and erasure.
+    """
+    start = midnight(day)
+    stored = TrafficTotal.objects.filter(day=day)
     before = stored.values(*_GROUP).annotate(**{name: Sum(name) for name in _MEASURES})
     _replace(stored, start, [*before, *_raw_counts(start, midnight(day + ONE_DAY))])
 
@@ -48,12 +52,23 @@ def _first_clicks() -> QuerySet[Click]:
 
 
 def _replace(stored: QuerySet[TrafficTotal], since: datetime, counts: list[Any]) -> None:
+    """Replaces stored totals with the highest value of each measure that `counts` has for each group."""
     highest: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     for row in counts:
         group = tuple(row.pop(name) for name in _GROUP)
-        highest[group] |= Counter(row)
+        highest[group] |= Counter(row)  # a union of counters keeps the maximum
+
+    totals = []
+    for (placement, algorithm, fallback), measures in highest.items():
+        totals.append(
+            TrafficTotal(
+                day=day_of(since),
+                since=since,
+                placement=placement,
+                algorithm=algorithm,
+                fallback=fallback,
+                **measures,
+            )
+        )
     stored.delete()
-    TrafficTotal.objects.bulk_create(
-        TrafficTotal(day=day_of(since), since=since, **dict(zip(_GROUP, group, strict=True)), **measures)
-        for group, measures in highest.items()
-    )
+    TrafficTotal.objects.bulk_create(totals)
