@@ -5,6 +5,7 @@ erasures and objections at that moment, and storing a file twice changes nothing
 """
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import islice
 from secrets import randbits
 from typing import Any
@@ -78,14 +79,29 @@ def flush(max_files: int | None = None) -> None:
     with log_errors("store the backlog"):
         for file in islice(backlog_files.claim_each(), max_files):
             try:
-                with db_timeout():
-                    write(_still_wanted(file.read()))
+                if not _store(file.read()):
+                    file.release()
+                    continue
             except _UNAVAILABLE:
                 file.release()
                 return
             except Exception:
                 logger.exception("Dropped rows of the backlog that cannot be stored.")
             file.delete()
+
+
+def _store(rows: list[Model]) -> bool:
+    """Stores one file's rows, or returns False if they must wait for another process.
+
+    A view may wait in two files, from the page and from the script. If two processes stored those at once,
+    neither would see the other's row, so only one process at a time stores views.
+    """
+    has_views = any(map(repeats.is_view, rows))
+    with backlog_files.machine_lock() if has_views else nullcontext(True) as may_store:
+        if may_store:
+            with db_timeout():
+                write(_still_wanted(rows))
+        return may_store
 
 
 def clear() -> None:

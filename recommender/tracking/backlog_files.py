@@ -8,7 +8,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
 from tempfile import gettempdir
@@ -109,6 +109,13 @@ def claim_each() -> Iterator[BacklogFile]:
         file = BacklogFile.claim(folder / name)
         if file:
             yield file
+
+
+@contextmanager
+def machine_lock() -> Iterator[bool]:
+    """Yields whether this process got the lock that all processes of the machine share. It never waits."""
+    with _folder().with_suffix(".lock").open("ab") as file:
+        yield locks.lock(file, locks.LOCK_EX | locks.LOCK_NB)
 
 
 def has_room() -> bool:
