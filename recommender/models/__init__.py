@@ -8,21 +8,20 @@ from recommender.models.impressions import Click, Fallback, Impression
 from recommender.models.listings import Listing
 from recommender.models.people import ConfirmedVisitor, OptOut, VisitorLink, Withdrawal
 from recommender.models.placements import Placement
-from recommender.models.preferences import Bookmark, Preferences
+from recommender.models.preferences import Preferences, Watermark
 from recommender.models.rules import Rule
 from recommender.models.segments import GroupMember, Segment, SegmentMember
-from recommender.models.totals import Credit, SalesTotal, StaleDay, TrafficTotal
+from recommender.models.totals import Attribution, SalesTotal, StaleDay, TrafficTotal
 from recommender.models.training import Chunk, Lock, ModelVersion, Run
 
 __all__ = [
     "AddressLink",
     "Arm",
-    "Bookmark",
+    "Attribution",
     "Chunk",
     "Click",
     "Comparison",
     "ConfirmedVisitor",
-    "Credit",
     "Enrolment",
     "Event",
     "Experiment",
@@ -54,5 +53,6 @@ __all__ = [
     "TrafficTotal",
     "UploadPiece",
     "VisitorLink",
+    "Watermark",
     "Withdrawal",
 ]

@@ -45,11 +45,14 @@ class Preferences(Steering):
         return cls.objects.filter(pk=1).first() or cls(pk=1)
 
 
-class Bookmark(models.Model):
+class Watermark(models.Model):
     """How far a recurring job has come."""
 
     name = models.CharField(max_length=50, primary_key=True)
     time = models.DateTimeField()
+
+    class Meta:
+        db_table = "recommender_bookmark"
 
     def __str__(self) -> str:
         return self.name

@@ -37,7 +37,7 @@ class TrafficTotal(models.Model):
 
 
 class SalesTotal(models.Model):
-    """The sum of a day's credits. Its permission opens the overview."""
+    """The sum of a day's attributions. Its permission opens the overview."""
 
     day = models.DateField(db_index=True)
     placement = KeyField(max_length=50)
@@ -55,7 +55,7 @@ class SalesTotal(models.Model):
         return f"{self.placement} on {self.day}"
 
 
-class Credit(models.Model):
+class Attribution(models.Model):
     """Ties a cart addition or an order line to the widget whose click came before it.
 
     It is stored so that a late refund can still correct the totals once the click has been pruned.
@@ -73,6 +73,7 @@ class Credit(models.Model):
     revenue = models.DecimalField(max_digits=32, decimal_places=4, default=0)
 
     class Meta:
+        db_table = "recommender_credit"
         default_permissions = ()
 
     def __str__(self) -> str:

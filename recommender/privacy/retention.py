@@ -11,7 +11,6 @@ from recommender.engine.terms import Kind
 from recommender.experiments.reports import clicks_needed_since, purchases_needed_since, refresh_reports
 from recommender.identity.counting import unused_confirmations
 from recommender.models import (
-    Bookmark,
     Click,
     Event,
     HistoryRemoval,
@@ -22,6 +21,7 @@ from recommender.models import (
     Rating,
     Refund,
     ReplacedRating,
+    Watermark,
 )
 from recommender.models.totals import day_of
 from recommender.privacy import pending
@@ -65,7 +65,7 @@ def _prune_browsing_events(cutoff: datetime) -> int:
     recent_imports = Import.objects.filter(created__gte=cutoff)
     # Passing over a large import's old rows is slow, so it is done once for each cutoff, and not every tick.
     has_recent_imports = recent_imports.exists()
-    if has_recent_imports and Bookmark.read(_BROWSING_PRUNED) == cutoff:
+    if has_recent_imports and Watermark.read(_BROWSING_PRUNED) == cutoff:
         return 0
 
     deleted = 0
@@ -73,7 +73,7 @@ def _prune_browsing_events(cutoff: datetime) -> int:
         events = Event.objects.filter(kind=kind.value, time__lt=cutoff)
         deleted += _delete_in_batches(events.exclude(batch__in=recent_imports.values("pk")))
     if has_recent_imports:
-        Bookmark.write(_BROWSING_PRUNED, cutoff)
+        Watermark.write(_BROWSING_PRUNED, cutoff)
     return deleted
 
 

@@ -12,14 +12,14 @@ from django.db.models import Exists, F, Max, Min, OuterRef
 from django.utils import timezone
 
 from recommender.core.db import atomic, db_timeout
-from recommender.models import Bookmark, Click, Credit, Impression, StaleDay
+from recommender.models import Attribution, Click, Impression, StaleDay, Watermark
 from recommender.models.totals import day_of
-from recommender.reports import credits, traffic
+from recommender.reports import attribution, traffic
 from recommender.reports.days import ONE_DAY, Period, midnight
 from recommender.reports.figures import Overview, read_overview
 
 # Rows from before this watermark have been counted. Each roll-up counts all later ones afresh.
-BOOKMARK = "totals"
+WATERMARK = "totals"
 
 _SETTLING_MINUTES = 15  # a row may be written, or marked as seen, this long after its time
 
@@ -52,8 +52,8 @@ def rewind(first_day: date) -> None:
     """Moves the watermark back to a day, so that the next roll-ups count again from there."""
     with _locked_watermark() as watermark:
         first_day = max(first_day, _oldest_day())
-        credits.drop_undone_imports(first_day)
-        Bookmark.write(BOOKMARK, min(watermark, midnight(first_day)))
+        attribution.drop_undone_imports(first_day)
+        Watermark.write(WATERMARK, min(watermark, midnight(first_day)))
 
 
 def overview(start: date, end: date) -> Overview:
@@ -86,20 +86,20 @@ def _stale_day() -> date | None:
     """
     if not StaleDay.objects.exists():
         return None
-    credited = Exists(Credit.objects.filter(day=OuterRef("day")))
-    StaleDay.objects.filter(~credited, day__lt=_oldest_day()).delete()
+    has_attributions = Exists(Attribution.objects.filter(day=OuterRef("day")))
+    StaleDay.objects.filter(~has_attributions, day__lt=_oldest_day()).delete()
     return StaleDay.objects.aggregate(latest=Max("day"))["latest"]
 
 
 def _close_day(day: date) -> None:
     traffic.count_day(day)
     _recount_sales(day)
-    Bookmark.write(BOOKMARK, midnight(day + ONE_DAY))
+    Watermark.write(WATERMARK, midnight(day + ONE_DAY))
 
 
 def _recount_sales(day: date) -> None:
     StaleDay.objects.filter(day=day).delete()
-    credits.count_sales(midnight(day), midnight(day + ONE_DAY))
+    attribution.count_sales(midnight(day), midnight(day + ONE_DAY))
 
 
 def _count_open_days(start: datetime, settled: datetime) -> None:
@@ -111,20 +111,20 @@ def _count_open_days(start: datetime, settled: datetime) -> None:
         edges = sorted({first, max(first, settled), last})
         for part_start, part_end in pairwise(edges):
             traffic.count_part(part_start, part_end)
-        credits.count_sales(first, last)
-    Bookmark.write(BOOKMARK, settled)
+        attribution.count_sales(first, last)
+    Watermark.write(WATERMARK, settled)
 
 
 @contextmanager
 def _locked_watermark() -> Iterator[datetime]:
     """Opens a transaction that locks the watermark, and yields its time."""
-    bookmark = Bookmark.objects.filter(name=BOOKMARK)
-    if not bookmark.exists():  # outside the transaction, where MySQL would deadlock two inserts
-        first = Bookmark(name=BOOKMARK, time=midnight(_oldest_day()))
-        Bookmark.objects.bulk_create([first], ignore_conflicts=True)
+    watermark = Watermark.objects.filter(name=WATERMARK)
+    if not watermark.exists():  # outside the transaction, where MySQL would deadlock two inserts
+        first = Watermark(name=WATERMARK, time=midnight(_oldest_day()))
+        Watermark.objects.bulk_create([first], ignore_conflicts=True)
     with atomic():
-        bookmark.update(time=F("time"))  # unlike SELECT FOR UPDATE, a write locks on SQLite too
-        yield bookmark.get().time
+        watermark.update(time=F("time"))  # unlike SELECT FOR UPDATE, a write locks on SQLite too
+        yield watermark.get().time
 
 
 def _oldest_day() -> date:

@@ -10,7 +10,7 @@ from recommender.conf import conf
 from recommender.core.errors import log_errors
 from recommender.core.locks import BusyError, locked
 from recommender.experiments.reports import refresh_reports
-from recommender.models import Bookmark, Run
+from recommender.models import Run, Watermark
 from recommender.reports.totals import roll_up
 from recommender.schedule.timetable import TICK, next_training
 from recommender.tracking import backlog
@@ -25,7 +25,7 @@ _TICK_JITTER = timedelta(seconds=10)  # ticks do not come on the second
 def tick() -> None:
     """Runs the periodic jobs, and queues any training that is due. The caller executes the queued runs."""
     with suppress(BusyError), locked(TICK):
-        Bookmark.write(TICK, timezone.now())
+        Watermark.write(TICK, timezone.now())
         for description, job in _JOBS.items():
             with log_errors(description):
                 job()
@@ -58,13 +58,13 @@ def _plan_training() -> None:
 
 def _refresh_if_due() -> None:
     now = timezone.now()
-    last = Bookmark.read(_REFRESH)
+    last = Watermark.read(_REFRESH)
     if last is None or now + _TICK_JITTER >= last + timedelta(minutes=conf.refresh_minutes):
         from recommender.training.refresh import refresh
 
         with suppress(BusyError):
             refresh()
-            Bookmark.write(_REFRESH, now)
+            Watermark.write(_REFRESH, now)
 
 
 _JOBS = {

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from recommender.core.locks import is_held
-from recommender.models import Bookmark, Preferences, Run
+from recommender.models import Preferences, Run, Watermark
 from recommender.training.run_queue import fail_dead_runs, is_training
 
 TICK = "tick"
@@ -24,7 +24,7 @@ class Status:
 def status() -> Status:
     """Returns the schedule's state. It also marks dead runs as failed, so call it before showing any run."""
     fail_dead_runs()
-    last_fired = Bookmark.read(TICK)
+    last_fired = Watermark.read(TICK)
     if last_fired is None:
         return Status(None, next_training(), is_overdue=True)
     is_silent = last_fired < timezone.now() - _OVERDUE_AFTER

@@ -17,7 +17,7 @@ from recommender.core.errors import logger
 from recommender.core.products import by_key, key_of
 from recommender.identity.opt_outs import OptOutFilter
 from recommender.identity.visitors import customer_key
-from recommender.models import Bookmark, Event, Rating
+from recommender.models import Event, Rating, Watermark
 from recommender.signals import pulling_orders
 from recommender.tracking.purchases import save_purchases
 from recommender.tracking.rows import InvalidEventError, make_row
@@ -25,7 +25,7 @@ from recommender.tracking.writing import write
 
 T = TypeVar("T")
 
-BOOKMARK = "orders"
+WATERMARK = "orders"
 
 
 @pooler_safe_cursors()
@@ -35,14 +35,14 @@ def pull_orders(overlap: timedelta = timedelta(days=30)) -> int:
         return 0
     pulling_orders.send(None)
     started = timezone.now()
-    last = Bookmark.read(BOOKMARK)
+    last = Watermark.read(WATERMARK)
     since = last - overlap if last else datetime(1970, 1, 2, tzinfo=UTC if settings.USE_TZ else None)
     new = 0
     for lines in _read_before_writing(_line_batches(since)):
         new += save_purchases(lines, from_catalog=True)
     if last is None:
         _pull_reviews()
-    Bookmark.write(BOOKMARK, started)
+    Watermark.write(WATERMARK, started)
     return new
 
 

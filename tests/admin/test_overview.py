@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from recommender.engine.terms import Kind
-from recommender.models import Bookmark, Click, Event, Impression, ModelVersion, Preferences, Run
+from recommender.models import Click, Event, Impression, ModelVersion, Preferences, Run, Watermark
 from recommender.reports.totals import roll_up
 from recommender.schedule.timetable import TICK
 from recommender.tracking.orders import pull_orders
@@ -155,13 +155,13 @@ class TestHealth:
         assert "The schedule has never run" in read("health")
 
         client.post("/checkout/1/", {"sku": "tea-1"})
-        Bookmark.write(TICK, timezone.now())
+        Watermark.write(TICK, timezone.now())
         assert "8 of 8 done" in read("health")
         assert "No warnings" in read("health")
 
     def test_each_trouble_is_named_with_its_cure(self, read, trained):
         Event.objects.create(person="ann", product="1", kind=Kind.VIEW, time=ago(5))
-        Bookmark.write(TICK, ago(2))
+        Watermark.write(TICK, ago(2))
         Run.objects.create(status="failed", error="The disk is full.", finished=timezone.now())
         ModelVersion.objects.update(trained=ago(4), fault="A file is missing.")
         Preferences.objects.update(widgets_on=False)

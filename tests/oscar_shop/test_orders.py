@@ -12,8 +12,8 @@ from recommender import privacy
 from recommender.contrib.oscar.catalog import OscarCatalog
 from recommender.contrib.oscar.repairs import REPAIRED
 from recommender.engine.terms import Kind
-from recommender.models import Bookmark, Event, OptOut
-from recommender.tracking.orders import BOOKMARK, pull_orders
+from recommender.models import Event, OptOut, Watermark
+from recommender.tracking.orders import WATERMARK, pull_orders
 from tests.helpers import events
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -98,7 +98,7 @@ def test_dropped_webhook_orders_return_where_the_buyer_was_tracked(shelf, place_
     dropped_order("Mug", "bob", tracked=False)
     dropped_order("Tray", tracked=False, days_ago=89)
     privacy.forget(dropped_order("Spoon", "dan", tracked=True).user)
-    Bookmark.write(BOOKMARK, timezone.now())
+    Watermark.write(WATERMARK, timezone.now())
 
     pull_orders()
 
@@ -167,6 +167,6 @@ def test_an_old_order_that_was_wrongly_refunded_is_corrected(place_order):
     backdate(place_order(["Mug"]), 100)
     pull_orders()
     Event.objects.update(refunded=1)
-    Bookmark.objects.filter(name=REPAIRED).delete()
+    Watermark.objects.filter(name=REPAIRED).delete()
 
     assert refunds() == [0]

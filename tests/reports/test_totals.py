@@ -10,15 +10,15 @@ from django.utils import timezone
 
 from recommender.engine.terms import Kind
 from recommender.models import (
-    Bookmark,
+    Attribution,
     Click,
-    Credit,
     Event,
     Impression,
     Preferences,
     SalesTotal,
     StaleDay,
     TrafficTotal,
+    Watermark,
 )
 from recommender.reports.totals import catch_up, overview, recount, roll_up
 
@@ -188,7 +188,7 @@ def test_rolling_up_often_gives_what_one_roll_up_gives(seed, clock):
         if draw.random() < 0.6:
             roll_up()
     often = figures()
-    for model in (Bookmark, Credit, SalesTotal, TrafficTotal):
+    for model in (Watermark, Attribution, SalesTotal, TrafficTotal):
         model.objects.all().delete()
     assert often.total.impressions == 60
     assert often == figures()

@@ -3,7 +3,7 @@ from django.core.management import call_command
 from django.test import override_settings
 
 from recommender.checks.deploy import check_deployment
-from recommender.models import Bookmark, ModelVersion
+from recommender.models import ModelVersion, Watermark
 
 REDIS = {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": "redis://127.0.0.1"}
 
@@ -40,7 +40,7 @@ def test_each_mistaken_setting_is_found(sound, settings, tmp_path):
 
 
 def test_a_silent_schedule_and_a_damaged_model_are_found(sound):
-    Bookmark.objects.update(time="2020-01-01T00:00Z")
+    Watermark.objects.update(time="2020-01-01T00:00Z")
     ModelVersion.objects.filter(algorithm="trending").update(fault="It is damaged.")
 
     assert found() == ["W111", "W113"]

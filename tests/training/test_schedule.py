@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from recommender import privacy, schedule
 from recommender.engine.terms import Kind
-from recommender.models import Bookmark, Event, ModelVersion, Placement, Preferences, Run
+from recommender.models import Event, ModelVersion, Placement, Preferences, Run, Watermark
 from tests.shop.models import OrderLine
 
 
@@ -41,7 +41,7 @@ def test_the_status_says_when_the_schedule_is_silent():
     assert (schedule.status().last_fired, schedule.status().is_overdue) == (None, True)
     tick()
     assert not schedule.status().is_overdue
-    Bookmark.objects.update(time=timezone.now() - timedelta(hours=1))
+    Watermark.objects.update(time=timezone.now() - timedelta(hours=1))
     assert schedule.status().is_overdue
 
 

@@ -23,7 +23,10 @@ API = "/recommender/api/v1/"
 FOR_YOU = '{% recommendations "for-you" count=4 %}'
 
 # The present name of each model that has been renamed since the first release.
-RENAMED = {}
+RENAMED = {
+    "recommender.Bookmark": "recommender.Watermark",
+    "recommender.Credit": "recommender.Attribution",
+}
 
 
 def browser(cookie=None):

@@ -16,8 +16,8 @@ from recommender.core.db import atomic, batched
 from recommender.core.products import parent_key
 from recommender.engine.terms import Kind
 from recommender.identity.visitors import customer_key
-from recommender.models import Bookmark, Event, OptOut
-from recommender.tracking.orders import BOOKMARK
+from recommender.models import Event, OptOut, Watermark
+from recommender.tracking.orders import WATERMARK
 
 REPAIRED = "oscar-orders-repaired"
 
@@ -27,7 +27,7 @@ _SAME_REQUEST = timedelta(seconds=2)
 
 def repair_orders(**signal: Any) -> None:
     """Lifts the bars on webhook orders, and has the sync that follows read every order again."""
-    if Bookmark.read(REPAIRED):
+    if Watermark.read(REPAIRED):
         return
     suspects = OptOut.objects.filter(erased_from=F("erased_until"), objects_to_profiling=False)
     for batch in batched(suspects.values_list("digest", "erased_from"), 200):
@@ -37,9 +37,9 @@ def repair_orders(**signal: Any) -> None:
             if digest in times and _buyer_was_tracked(order):
                 suspects.filter(digest=digest).delete()
     with atomic():
-        if Bookmark.read(BOOKMARK):
-            Bookmark.write(BOOKMARK, datetime(1971, 1, 1, tzinfo=UTC if settings.USE_TZ else None))
-        Bookmark.write(REPAIRED, timezone.now())
+        if Watermark.read(WATERMARK):
+            Watermark.write(WATERMARK, datetime(1971, 1, 1, tzinfo=UTC if settings.USE_TZ else None))
+        Watermark.write(REPAIRED, timezone.now())
 
 
 def _buyer_was_tracked(order: Any) -> bool:

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Subquery, Sum
 from recommender.core.db import batched
 from recommender.engine.terms import Kind
 from recommender.identity.counting import counted
-from recommender.models import Click, Credit, Event, Preferences, SalesTotal
+from recommender.models import Attribution, Click, Event, Preferences, SalesTotal
 from recommender.models.totals import day_of
 
 _MEASURES = ("carts", "orders", "revenue")
@@ -22,7 +22,7 @@ def count_sales(start: datetime, end: datetime) -> None:
     _attribute_new_events(start, end, window)
     _update_amounts(day, window)
 
-    attributions = Credit.objects.filter(day=day, wait__lte=window)
+    attributions = Attribution.objects.filter(day=day, wait__lte=window)
     sums = {name: Sum(name) for name in _MEASURES}
     totals = attributions.values("placement", "algorithm", "currency").annotate(**sums)
     SalesTotal.objects.filter(day=day).delete()
@@ -32,16 +32,16 @@ def count_sales(start: datetime, end: datetime) -> None:
 def drop_undone_imports(first_day: date) -> None:
     """Deletes the attributions of imported events that no longer exist, from a day on."""
     event = Event.objects.filter(pk=OuterRef("event"))
-    Credit.objects.filter(~Exists(event), imported=True, day__gte=first_day).delete()
+    Attribution.objects.filter(~Exists(event), imported=True, day__gte=first_day).delete()
 
 
 def _drop_uncounted(day: date) -> None:
     """Deletes what was attributed to a guest who has since signed in as staff."""
     event = Event.objects.filter(pk=OuterRef("event"))
-    uncounted = Credit.objects.filter(Exists(event), ~Exists(counted(event)), day=day)
+    uncounted = Attribution.objects.filter(Exists(event), ~Exists(counted(event)), day=day)
     # Read first: on MySQL, a DELETE would lock the events that it looks at.
     for batch in batched(list(uncounted.values_list("pk", flat=True))):
-        Credit.objects.filter(pk__in=batch).delete()
+        Attribution.objects.filter(pk__in=batch).delete()
 
 
 def _attribute_new_events(start: datetime, end: datetime, window: timedelta) -> None:
@@ -53,19 +53,19 @@ def _attribute_new_events(start: datetime, end: datetime, window: timedelta) -> 
         time__lt=end,
     )
     last_click = Subquery(earlier_clicks.order_by("-time", "-pk").values("pk")[:1])
-    is_attributed = Exists(Credit.objects.filter(event=OuterRef("pk")))
+    is_attributed = Exists(Attribution.objects.filter(event=OuterRef("pk")))
     sales = Event.objects.filter(kind__in=[Kind.CART, Kind.PURCHASE], time__gte=start, time__lt=end)
     events = counted(sales).filter(Exists(earlier_clicks), ~is_attributed).annotate(click=last_click)
 
     for batch in batched(events):
         clicks = Click.objects.in_bulk([event.click for event in batch])
-        Credit.objects.bulk_create(
+        Attribution.objects.bulk_create(
             _attribution(event, clicks[event.click]) for event in batch if event.click in clicks
         )
 
 
-def _attribution(event: Event, click: Click) -> Credit:
-    return Credit(
+def _attribution(event: Event, click: Click) -> Attribution:
+    return Attribution(
         event=event.pk,
         day=day_of(event.time),
         placement=click.placement,
@@ -81,7 +81,7 @@ def _update_amounts(day: date, window: timedelta) -> None:
 
     Each order is counted once, on the line that came soonest after its click.
     """
-    attributions = Credit.objects.filter(day=day, carts=0, wait__lte=window).order_by("wait", "event")
+    attributions = Attribution.objects.filter(day=day, carts=0, wait__lte=window).order_by("wait", "event")
     counted_orders: set[object] = set()
     for batch in batched(attributions):
         lines = Event.objects.in_bulk([attribution.event for attribution in batch])
@@ -100,5 +100,5 @@ def _update_amounts(day: date, window: timedelta) -> None:
                 attribution.orders, attribution.revenue, attribution.currency = amounts
                 changed.append(attribution)
         # Far quicker than `bulk_update`, which builds a CASE for each row and column.
-        Credit.objects.filter(pk__in=[attribution.pk for attribution in changed]).delete()
-        Credit.objects.bulk_create(changed)
+        Attribution.objects.filter(pk__in=[attribution.pk for attribution in changed]).delete()
+        Attribution.objects.bulk_create(changed)
