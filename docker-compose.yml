@@ -32,6 +32,7 @@ services:
     <<: *shop
     command: [gunicorn, shop_demo.wsgi, --preload, --workers=2, --no-control-socket, --bind=0.0.0.0:8000]
     ports: ["${WEB_ADDRESS:-127.0.0.1:8000}:8000"]
+    volumes: ["web:/home/shop"]  # holds the backlog of events, which has to outlast the container
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/')"]
       interval: 15s
@@ -77,3 +78,4 @@ services:
 
 volumes:
   postgres:
+  web:
