@@ -53,7 +53,7 @@ def accounts_with_addresses(addresses: Iterable[str]) -> list[Any]:
     if not field:
         return []
     users = get_user_model()._default_manager.alias(recommender_address=Lower(field))
-    found = []
+    found: list[Any] = []
     for batch in batched(addresses):
         # SQLite lowers only ASCII letters, so the spelling that was given is tried as well.
         spellings = {address.lower() for address in batch} | set(batch)

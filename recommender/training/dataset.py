@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 from django.conf import settings
-from django.db.models import Exists, F, FloatField, Min, OuterRef, Q, QuerySet
-from django.db.models.functions import Cast
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from recommender.catalog import get_catalog
@@ -23,7 +22,7 @@ from recommender.identity.counting import counted
 from recommender.identity.opt_outs import objects_to_profiling
 from recommender.models import Event, Listing, Rating
 from recommender.models.base import fingerprint
-from recommender.models.events import is_kind
+from recommender.models.events import NET_QUANTITY, is_kind
 from recommender.training.watermarks import IdWatermark, NewRows, find_new_rows
 
 _PAGE = 100_000
@@ -203,9 +202,17 @@ class _EventReader:
         self.orders = [np.empty(0, np.int64)]
 
     def read_events(self, events: QuerySet, watermark: IdWatermark) -> None:
-        kept = Cast(F("quantity") - F("refunded"), FloatField())
         people, products, orders, *numbers = _columns(
-            events, watermark, "person", "product", "order", Epoch("time"), "kind", kept, "seconds", "route"
+            events,
+            watermark,
+            "person",
+            "product",
+            "order",
+            Epoch("time"),
+            "kind",
+            NET_QUANTITY,
+            "seconds",
+            "route",
         )
         names = "time", "kind", "quantity", "seconds", "route"
         self._add(people, products, orders, **dict(zip(names, numbers, strict=True)))
