@@ -1,4 +1,4 @@
-"""A model names nobody, but it has learnt from everybody. After a withdrawal its days are counted."""
+"""Retires the models that have learnt from someone who was erased, or who objects, within a set time."""
 
 from datetime import datetime, timedelta
 
@@ -13,39 +13,46 @@ from recommender.models import ModelVersion, Placement, Run, Withdrawal
 
 Status = ModelVersion.Status
 
-_NOTICE = timedelta(days=7)
+_RETRAIN_AHEAD = timedelta(days=7)  # of a live model's expiry
 
 
 def expire_models() -> int:
-    """Gives up every model that is past its time, even a live one. The next sweep deletes its files."""
-    expired = _from_before_withdrawals(until=_deadline())
+    """Retires every expired model, even a live one, and counts them. The next sweep deletes their files."""
+    expired = _models_expired_at(timezone.now())
     with atomic():
-        numbers = list(expired.values_list("pk", flat=True))
-        if numbers:
-            versions = ModelVersion.objects.filter(pk__in=numbers)
+        version_ids = list(expired.values_list("pk", flat=True))
+        if version_ids:
+            versions = ModelVersion.objects.filter(pk__in=version_ids)
             versions.filter(status=Status.PUBLISHED).update(status=Status.RETIRED)
             versions.update(manifest="", message="Deleted, as it had learnt from someone who has withdrawn.")
             config_cache.touch()
-    return len(numbers)
+    return len(version_ids)
 
 
 def needs_training() -> bool:
-    """Whether a model that serves expires within a week, and no training was tried in the last day."""
-    expiring = set(_from_before_withdrawals(until=_deadline() + _NOTICE).values_list("pk", flat=True))
-    trainings = Run.objects.exclude(kind=Run.Kind.COMPARISON)
-    if not expiring or trainings.filter(created__gt=timezone.now() - timedelta(days=1)).exists():
+    """Whether a live model expires within a week, and no training was tried in the last day."""
+    now = timezone.now()
+    expiring = set(_models_expired_at(now + _RETRAIN_AHEAD).values_list("pk", flat=True))
+    if not expiring:
         return False
-    published = ModelVersion.objects.published().values_list("pk", flat=True)
-    recipes = {placement.serving_key() for placement in Placement.objects.filter(enabled=True)}
-    recipes |= {recipe.key for recipe in configs_under_test()}
-    return any(published.filter(recipe=recipe).first() in expiring for recipe in recipes)
+    trainings = Run.objects.exclude(kind=Run.Kind.COMPARISON)
+    if trainings.filter(created__gt=now - timedelta(days=1)).exists():
+        return False
+    return not expiring.isdisjoint(_serving_version_ids())
 
 
-def _deadline() -> datetime:
-    return timezone.now() - timedelta(days=conf.erasure_days)
+def _serving_version_ids() -> list[int]:
+    """Returns the live models that a placement or an A/B test uses."""
+    config_keys = {placement.serving_key() for placement in Placement.objects.filter(enabled=True)}
+    config_keys.update(config.key for config in configs_under_test())
+    live = ModelVersion.objects.live()
+    return [live[key].pk for key in config_keys if key in live]
 
 
-def _from_before_withdrawals(until: datetime) -> QuerySet[ModelVersion]:
-    latest = Withdrawal.objects.filter(time__lte=until).aggregate(latest=Max("time"))["latest"]
-    stored = ModelVersion.objects.stored()
-    return stored.filter(run__started__lte=latest) if latest else stored.none()
+def _models_expired_at(time: datetime) -> QuerySet[ModelVersion]:
+    """Returns the stored models whose training began before a withdrawal that is overdue at this time."""
+    overdue = Withdrawal.objects.filter(time__lte=time - timedelta(days=conf.erasure_days))
+    latest = overdue.aggregate(latest=Max("time"))["latest"]
+    if latest is None:
+        return ModelVersion.objects.none()
+    return ModelVersion.objects.stored().filter(run__started__lte=latest)

@@ -30,7 +30,7 @@ def every_page(client, query):
     "where", [{}, {"kind": 0}, {"product": "1"}, {"person": "a"}, {"product": "2", "kind": 3}]
 )
 def test_paging_gives_each_match_once_and_in_order(admin_client, monkeypatch, where):
-    monkeypatch.setattr("recommender.admin.data.browsing.SCANNED", 20)
+    monkeypatch.setattr("recommender.admin.data.pagination.MAX_SCANNED_ROWS", 20)
     draw, now = random.Random(1), timezone.now()
     Event.objects.bulk_create(
         Event(

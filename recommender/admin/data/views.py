@@ -15,8 +15,8 @@ from django.utils.translation import ngettext
 
 from recommender import privacy
 from recommender.admin.base import Section
-from recommender.admin.data.browsing import Page, browse
-from recommender.admin.data.forms import KINDS, EventSearch, RatingSearch, SearchForm
+from recommender.admin.data.forms import KIND_LABELS, EventSearchForm, RatingSearchForm, SearchForm
+from recommender.admin.data.pagination import Page, read_page
 from recommender.admin.data.records import hidden_keys, other_records
 from recommender.admin.downloads import attachment
 from recommender.admin.permissions import may, require
@@ -33,18 +33,18 @@ _BADGE_CLASSES = {Kind.CART.value: "rec-info", Kind.PURCHASE.value: "rec-good"}
 
 
 def events(section: Section, request: HttpRequest) -> HttpResponse:
-    form = EventSearch(request, request.GET)
+    form = EventSearchForm(request, request.GET)
     return section.render(request, "events.html", _("Events"), **_search_context(request, form))
 
 
 def ratings(section: Section, request: HttpRequest) -> HttpResponse:
-    form = RatingSearch(request, request.GET)
+    form = RatingSearchForm(request, request.GET)
     return section.render(request, "ratings.html", _("Ratings"), **_search_context(request, form))
 
 
 def customer(section: Section, request: HttpRequest) -> HttpResponse:
     """Shows one customer's history and their other records or, until one is chosen, the search."""
-    form = EventSearch(request, _customer_query(request))
+    form = EventSearchForm(request, _customer_query(request))
     person = form.cleaned_data["customer"] if form.is_valid() else ""
     if not person:
         recent = recent_customers(request)
@@ -53,13 +53,13 @@ def customer(section: Section, request: HttpRequest) -> HttpResponse:
     counts = dict(Event.objects.filter(person=person).values_list("kind").annotate(count=Count("*")))
     rating_rows = []
     if may(request, "view_rating"):
-        rating_rows = _table_rows(request, browse([Rating.objects.filter(person=person)], None, Q()))
+        rating_rows = _table_rows(request, read_page([Rating.objects.filter(person=person)], None, Q()))
     return section.render(
         request,
         "customer.html",
         customer_names(request, [person])[person],
         person=person,
-        counts=[(label, counts.get(kind, 0)) for kind, label in KINDS.items()],
+        counts=[(label, counts.get(kind, 0)) for kind, label in KIND_LABELS.items()],
         ratings=rating_rows,
         objects=objects_to_profiling(person),
         others=other_records(request, person),
@@ -161,7 +161,7 @@ def _table_rows(request: HttpRequest, page: Page) -> list[dict[str, Any]]:
                 "row": row,
                 "product": titles[row.product],
                 "customer": names[row.person],
-                "verb": KINDS.get(kind),
+                "verb": KIND_LABELS.get(kind),
                 "tone": _BADGE_CLASSES.get(kind, ""),
             }
         )
