@@ -13,7 +13,12 @@ from recommender.models import OptOut
 def objects_to_profiling(person: str) -> bool:
     """Whether this key has an objection. It is answered from the worker's memory."""
     digests = _objector_digests()
-    return bool(digests) and OptOut.digest_of(person) in digests
+    return bool(digests) and any(OptOut.digest_of(key) in digests for key in _spellings(person))
+
+
+def _spellings(person: str) -> set[str]:
+    """Returns a key and, if it is an address, its lower case. An address opts out in that spelling."""
+    return {person, person.lower()} if "@" in person else {person}
 
 
 @config_cache.cached
@@ -33,15 +38,15 @@ class OptOutFilter:
         """Reads the opt-outs of these keys and order numbers."""
         if not OptOut.objects.exists():
             return cls({}, {})
-        people_by_digest = {OptOut.digest_of(person): person for person in set(people)}
+        keys = {key for person in set(people) for key in _spellings(person)}
+        people_by_digest = {OptOut.digest_of(key): key for key in keys}
         orders_by_digest = {OptOut.digest_of_order(order): order for order in set(orders)}
         return cls(_read_opt_outs(people_by_digest), _read_opt_outs(orders_by_digest))
 
     def admits(self, person: str, time: datetime, order: str | None = None) -> bool:
-        for opt_out in (self.people.get(person), self.orders.get(order or "")):
-            if opt_out and opt_out.refuses(time):
-                return False
-        return True
+        opt_outs = [self.people.get(key) for key in _spellings(person)]
+        opt_outs.append(self.orders.get(order or ""))
+        return not any(opt_out.refuses(time) for opt_out in opt_outs if opt_out)
 
 
 def _read_opt_outs(names_by_digest: dict[str, str]) -> dict[str, OptOut]:

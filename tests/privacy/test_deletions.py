@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from contextlib import nullcontext
 
 import pytest
@@ -66,6 +69,14 @@ def test_a_pending_erasure_needs_neither_cache_nor_disk(transactional_db, ann, s
     assert prune()["people"] == 1
     assert not events()
     assert not prune()["people"]
+
+
+@pytest.mark.standalone
+def test_a_pending_erasure_survives_an_outage_of_our_own_database():
+    environment = os.environ | {"DJANGO_SETTINGS_MODULE": "tests.admin.elsewhere.settings"}
+    command = [sys.executable, "-m", "tests.privacy.own_database"]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
 
 
 def test_a_deletion_that_is_rolled_back_leaves_no_pending_erasure(transactional_db, ann):

@@ -107,6 +107,14 @@ def test_an_objection_covers_all_keys_and_can_be_withdrawn(erin, load):
     assert not objects_to_profiling("41")
 
 
+def test_an_objection_by_address_holds_in_a_spelling_that_we_have_not_met(buy):
+    set_objection("Erin@example.com", True)
+
+    buy("1", "ERIN@EXAMPLE.com")
+
+    assert stored() == []
+
+
 def test_accounts_that_share_an_address_keep_their_own(erin, buy, load, capsys):
     bob = User.objects.create_user("bob", "erin@example.com")
     buy("bob", bob)
