@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
-from functools import cache
 from typing import Any
 
 from django.conf import settings
@@ -18,6 +17,7 @@ from django.utils.translation import get_language
 
 from recommender.conf import conf
 from recommender.core import currencies
+from recommender.core.runtime import worker
 
 
 @dataclass(kw_only=True, slots=True)
@@ -160,7 +160,7 @@ def get_catalog() -> Catalog:
     return _load(conf.catalog)
 
 
-@cache
+@worker.memoize(None)
 def _load(path: str) -> Catalog:
     catalog = import_string(path)()
     # Reports compare the catalogue's currency with stored codes, so "£" has to become "GBP".
