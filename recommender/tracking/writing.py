@@ -7,9 +7,9 @@ from typing import Any
 
 from django.db.models import Model
 
-from recommender.core.db import atomic, db_timeout, insert_with_timeout
+from recommender.core.db import atomic, db_timeout, our_connection
 from recommender.engine.terms import Kind
-from recommender.models import Event, Impression, Rating, VisitorLink
+from recommender.models import Event, Rating, VisitorLink
 from recommender.tracking.joining import follow_links, join
 from recommender.tracking.purchases import save_purchases
 from recommender.tracking.refunds import is_refund, save_refunds
@@ -29,13 +29,16 @@ def write(rows: Sequence[Model]) -> None:
 
 
 def write_with_timeout(rows: Sequence[Model]) -> None:
-    """Like `write`, but gives up on a lock. A request with only views or impressions takes one statement."""
+    """Like `write`, but gives up on a lock."""
+    connection = our_connection()
     only_views = all(map(is_view, rows))
-    if only_views or all(isinstance(row, Impression) for row in rows):
-        insert_with_timeout(rows, durable=only_views)
-    else:
-        with db_timeout():
-            write(rows)
+    # A page need not wait for PostgreSQL's disk to store a view, which only that server's crash could lose.
+    skips_disk_sync = connection.vendor == "postgresql" and not connection.in_atomic_block and only_views
+    with db_timeout():
+        if skips_disk_sync:
+            with connection.cursor() as cursor:
+                cursor.execute("SET LOCAL synchronous_commit = off")
+        write(rows)
 
 
 def _insert(rows: list[Any]) -> None:

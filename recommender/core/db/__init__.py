@@ -9,7 +9,6 @@ from recommender.core.db.statements import (
     Epoch,
     epoch,
     epoch_sql,
-    insert_with_timeout,
     plain_rows,
     read_with_timeout,
 )
@@ -23,7 +22,6 @@ __all__ = [
     "epoch",
     "epoch_sql",
     "insert",
-    "insert_with_timeout",
     "non_atomic",
     "our_connection",
     "plain_rows",

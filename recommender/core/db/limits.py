@@ -101,15 +101,15 @@ _LIMITS: dict[str, Callable[[Any], AbstractContextManager]] = {
 }
 
 
-def limits_of_one(connection: Any, *, durable: bool = True) -> tuple[AbstractContextManager, str]:
-    """The limits of a lone statement cost no round trip where they can go before it, as SQL."""
+def single_statement_limits(connection: Any) -> tuple[AbstractContextManager, str]:
+    """Returns a context manager and an SQL prefix that limit one statement. A prefix costs no round trip."""
     if connection.in_atomic_block:
         return _limited(connection), ""
     binds_on_server = connection.settings_dict["OPTIONS"].get("server_side_binding")
     if connection.vendor == "postgresql" and not binds_on_server:
         wait = _lock_wait().milliseconds
         limits = f"SET LOCAL lock_timeout = {wait}; SET LOCAL statement_timeout = {_STATEMENT_MS}; "
-        return _lock_wait(), limits if durable else limits + "SET LOCAL synchronous_commit = off; "
+        return _lock_wait(), limits
     if is_mariadb(connection):
         return _lock_wait(), "SET STATEMENT lock_wait_timeout = 1, innodb_lock_wait_timeout = 1 FOR "
     return _limited(connection), ""

@@ -1,22 +1,20 @@
-"""Reading and writing where the ORM's cost for each row or statement would dominate."""
+"""Reads for which the ORM's cost for each row or statement would dominate."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from functools import cache
 from typing import Any
 
-from django.db.models import Field, FloatField, Func, Model, QuerySet
-from django.db.models.constants import OnConflict
+from django.db.models import FloatField, Func, QuerySet
 
 from recommender.core.db.connection import our_connection
-from recommender.core.db.limits import limits_of_one
+from recommender.core.db.limits import single_statement_limits
 from recommender.core.django_internals import compile_query
 
 
 def read_with_timeout(sql: str, parameters: Sequence[Any]) -> Sequence[tuple]:
-    """One query under the limits of `db_timeout`."""
+    """Returns the rows of one query, run under the limits of `db_timeout`."""
     connection = our_connection()
-    limited, preamble = limits_of_one(connection)
+    limited, preamble = single_statement_limits(connection)
     with limited, connection.cursor() as cursor:
         cursor.execute(preamble + sql, parameters)
         while preamble and getattr(cursor, "statusmessage", "") == "SET":  # only in psycopg 3
@@ -24,37 +22,8 @@ def read_with_timeout(sql: str, parameters: Sequence[Any]) -> Sequence[tuple]:
         return cursor.fetchall()
 
 
-def insert_with_timeout(rows: Sequence[Model], *, durable: bool) -> None:
-    """What `bulk_create(ignore_conflicts=True)` would run, in a fifth of the time that it takes to say so.
-
-    Unless it is `durable`, PostgreSQL does not wait for its disk, and may lose the write if it crashes.
-    """
-    connection = our_connection()
-    start, fields, end = _insert_parts(type(rows[0]), connection.vendor)
-    marks = ", ".join([f"({', '.join(['%s'] * len(fields))})"] * len(rows))
-    values = [
-        field.get_db_prep_save(getattr(row, field.attname), connection) for row in rows for field in fields
-    ]
-    limited, preamble = limits_of_one(connection, durable=durable)
-    with limited, connection.cursor() as cursor:
-        cursor.execute(f"{preamble}{start} VALUES {marks} {end}", values)
-
-
-@cache
-def _insert_parts(model: type[Model], vendor: str) -> tuple[str, list[Field], str]:
-    operations: Any = our_connection().ops
-    fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
-    columns = ", ".join(operations.quote_name(field.column) for field in fields)
-    start = f"{operations.insert_statement(OnConflict.IGNORE)} {operations.quote_name(model._meta.db_table)}"
-    return (
-        f"{start} ({columns})",
-        fields,
-        operations.on_conflict_suffix_sql(fields, OnConflict.IGNORE, None, None),
-    )
-
-
 def plain_rows(queryset: QuerySet) -> Sequence[tuple]:
-    """The rows of a `values_list` as the driver gives them, at a fraction of the ORM's cost for each."""
+    """Returns the rows of a `values_list` as the driver gives them, at far less than the ORM's cost."""
     connection = our_connection()
     with connection.cursor() as cursor:
         cursor.execute(*compile_query(queryset, connection))
