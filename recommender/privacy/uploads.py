@@ -21,7 +21,7 @@ _SMALL_BYTES = 200_000
 
 def discard_small_uploads() -> None:
     """Checks the uploads that are quick enough to read during a request. Pruning sees to the others."""
-    for upload in _waiting_uploads().filter(size__lte=_SMALL_BYTES):
+    for upload in _waiting_uploads(max_bytes=_SMALL_BYTES):
         _discard_if_erased(upload)
 
 
@@ -35,9 +35,12 @@ def discard_uploads() -> int:
     return discarded
 
 
-def _waiting_uploads() -> QuerySet[Import]:
+def _waiting_uploads(max_bytes: int | None = None) -> QuerySet[Import]:
     uploads = Import.objects.filter(status__in=[Import.Status.UPLOADED, Import.Status.FAILED])
-    return uploads.annotate(size=Sum(Length("pieces__data"))).filter(size__gt=0)
+    with_file = uploads.annotate(size=Sum(Length("pieces__data"))).filter(size__gt=0)
+    if max_bytes is None:
+        return with_file
+    return with_file.filter(size__lte=max_bytes)
 
 
 def _discard_if_erased(upload: Import) -> bool:
