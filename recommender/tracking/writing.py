@@ -9,11 +9,10 @@ from django.db.models import Model
 
 from recommender.core.db import atomic, db_timeout, our_connection
 from recommender.engine.terms import Kind
-from recommender.models import Event, Rating, VisitorLink
+from recommender.models import Event, Impression, Rating, VisitorLink
 from recommender.tracking.joining import follow_links, join
 from recommender.tracking.purchases import save_purchases
 from recommender.tracking.refunds import is_refund, save_refunds
-from recommender.tracking.repeats import is_view
 
 
 def write(rows: Sequence[Model]) -> None:
@@ -31,11 +30,11 @@ def write(rows: Sequence[Model]) -> None:
 def write_with_timeout(rows: Sequence[Model]) -> None:
     """Like `write`, but gives up on a lock."""
     connection = our_connection()
-    only_views = all(map(is_view, rows))
-    # A page need not wait for PostgreSQL's disk to store a view, which only that server's crash could lose.
-    skips_disk_sync = connection.vendor == "postgresql" and not connection.in_atomic_block and only_views
+    only_impressions = all(isinstance(row, Impression) for row in rows)
+    is_own_transaction = not connection.in_atomic_block
     with db_timeout():
-        if skips_disk_sync:
+        if only_impressions and is_own_transaction and connection.vendor == "postgresql":
+            # A widget need not wait for the disk. Only a crash of the database server could lose these rows.
             with connection.cursor() as cursor:
                 cursor.execute("SET LOCAL synchronous_commit = off")
         write(rows)
