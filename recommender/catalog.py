@@ -163,6 +163,8 @@ def get_catalog() -> Catalog:
 @worker.memoize(None)
 def _load(path: str) -> Catalog:
     catalog = import_string(path)()
+    if not isinstance(catalog, Catalog):
+        return catalog  # the system check reports it
     # Reports compare the catalogue's currency with stored codes, so "£" has to become "GBP".
     code = currencies.currency_code(catalog.currency)
     if code and code != catalog.currency:
