@@ -89,6 +89,16 @@ def test_only_browsers_move_the_fallback_of_an_untrained_shop():
     assert skus(recommend("trending", count=1)) == ["tea-1"]
 
 
+@pytest.mark.django_db(transaction=True)
+def test_a_real_browser_counts_from_its_first_page_even_if_no_list_is_shown(live_server, new_page):
+    page = new_page()
+
+    with page.expect_response("**/recommender/widgets/attention/"):
+        page.goto(live_server.url + '/?page={%25 recommendations "recently-viewed" %25}')
+
+    assert ConfirmedVisitor.objects.count() == 1
+
+
 def test_an_order_counts_without_a_cookie(client):
     client.post("/checkout/1/", {"sku": "tea-1"})
 

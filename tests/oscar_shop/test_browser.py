@@ -70,7 +70,7 @@ def test_from_a_guests_first_view_to_an_attributed_order_in_an_ab_test(
     assert (total.clicks, total.orders, dict(total.revenue)) == (1, 1, {"GBP": 12})
 
 
-def test_a_cards_own_button_counts_as_a_click(live_server, new_page, shelf):
+def test_a_cards_own_button_counts_as_a_click_and_an_addition(live_server, new_page, shelf):
     page = new_page()
     page.goto(f"{live_server.url}/basket/")
 
@@ -78,6 +78,9 @@ def test_a_cards_own_button_counts_as_a_click(live_server, new_page, shelf):
 
     expect(page.locator(".recommender--cart .product_pod")).to_have_count(4)
     assert Click.objects.get().product == events("cart")[0].product
+    today = timezone.localdate()
+    total = totals.overview(today - timedelta(days=1), today).total
+    assert (total.clicks, total.carts) == (1, 1)
 
 
 def test_an_order_placed_without_consent_never_comes_in(live_server, new_page, shelf):
