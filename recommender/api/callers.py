@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from time import monotonic
 from typing import Any
 
 from django.contrib.auth import get_user_model
@@ -102,7 +101,7 @@ def _from_token(kind: str, signed: str) -> Caller:
     except (BadSignature, UnicodeError):
         raise AuthenticationFailed("The token is not genuine.") from None
     if kind == tokens.KEY:
-        return _server(name, *rest, period=monotonic() // _TRUST_SECONDS)
+        return _server(name, *rest)
     if kind == tokens.CUSTOMER:
         if _has_expired(name, datetime.fromisoformat(rest[0])):
             raise AuthenticationFailed("The token has expired. Ask the shop's server for another.")
@@ -117,9 +116,9 @@ def _has_expired(customer: str, issued: datetime) -> bool:
         return OptOut.objects.filter(pk=OptOut.digest_of(customer), erased_until__gte=issued).exists()
 
 
-@worker.memoize(100)
-def _server(pk: str, mark: str, serial: str, *, period: float) -> Caller:
-    """Returns the caller behind a key. It is cached, with the user's permissions, until `period` changes."""
+@worker.memoize(100, seconds=_TRUST_SECONDS)
+def _server(pk: str, mark: str, serial: str) -> Caller:
+    """Returns the caller behind a key. The user's permissions are cached along with it."""
     user = get_user_model()._default_manager.filter(pk=pk).first()
     if not (user and user.is_active and tokens.password_mark(user) == mark):
         raise AuthenticationFailed("The key has been revoked.")

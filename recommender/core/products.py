@@ -1,7 +1,6 @@
 """From the shop's products to our text keys and back. Keys are made here and nowhere else."""
 
 from collections.abc import Iterable
-from time import monotonic
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -85,13 +84,13 @@ def page_product(match: ResolverMatch | None) -> str:
     catalog = get_catalog()
     lookup = tuple(catalog.view_lookup(match.kwargs).items())
     try:
-        return _page_product(catalog, lookup, monotonic() // _PAGE_MEMORY) if lookup else ""
+        return _page_product(catalog, lookup) if lookup else ""
     except (IndexError, ValueError, ValidationError):
         return ""
 
 
-@worker.memoize(20_000)
-def _page_product(catalog: Catalog, lookup: tuple[tuple[str, Any], ...], period: float) -> str:
+@worker.memoize(20_000, seconds=_PAGE_MEMORY)
+def _page_product(catalog: Catalog, lookup: tuple[tuple[str, Any], ...]) -> str:
     """Raises where there is no such product, so that a miss is not remembered."""
     post_save.connect(_forget_pages, sender=catalog.queryset.model)
     return parent_key(catalog.queryset.filter(*lookup).prefetch_related(None)[0])

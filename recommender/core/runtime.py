@@ -12,14 +12,19 @@ So one call resets everything between tests, and one hook makes everything safe 
 
 import os
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, wraps
 from threading import Thread
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
-
-if TYPE_CHECKING:
-    from functools import _lru_cache_wrapper
+from time import monotonic
+from typing import Any, Generic, Protocol, TypeVar
 
 T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+
+
+class Memoized(Protocol[T_co]):
+    def __call__(self, *args: Any, **kwargs: Any) -> T_co: ...
+
+    def cache_clear(self) -> None: ...
 
 
 class State(Generic[T]):
@@ -48,7 +53,7 @@ class Worker:
 
     def __init__(self) -> None:
         self._states: list[State] = []
-        self._memoized: list[_lru_cache_wrapper] = []
+        self._memoized: list[Memoized] = []
 
     def state(
         self,
@@ -67,11 +72,18 @@ class Worker:
         self._states.append(state)
         return state
 
-    def memoize(self, size: int | None) -> "Callable[[Callable[..., T]], _lru_cache_wrapper[T]]":
-        """Returns a decorator like `functools.lru_cache(size)`, whose results a reset forgets."""
+    def memoize(
+        self, size: int | None, *, seconds: float | None = None
+    ) -> Callable[[Callable[..., T]], Memoized[T]]:
+        """Returns a decorator like `functools.lru_cache(size)`, whose results a reset forgets.
 
-        def decorate(function: Callable[..., T]) -> "_lru_cache_wrapper[T]":
-            memoized = lru_cache(size)(function)
+        With `seconds`, a result is used for at most that long.
+        """
+
+        def decorate(function: Callable[..., T]) -> Memoized[T]:
+            memoized = (
+                lru_cache(size)(function) if seconds is None else _expiring_cache(function, size, seconds)
+            )
             self._memoized.append(memoized)
             return memoized
 
@@ -97,6 +109,21 @@ class Worker:
         for state in self._states:
             if not state.survives_fork:
                 state.value = state.factory()
+
+
+def _expiring_cache(function: Callable[..., T], size: int | None, seconds: float) -> Memoized[T]:
+    """Caches a function with the current period of time as a part of the key."""
+
+    @lru_cache(size)
+    def in_period(period: float, /, *args: Any, **kwargs: Any) -> T:
+        return function(*args, **kwargs)
+
+    def call(*args: Any, **kwargs: Any) -> T:
+        return in_period(monotonic() // seconds, *args, **kwargs)
+
+    memoized: Any = wraps(function)(call)
+    memoized.cache_clear = in_period.cache_clear
+    return memoized
 
 
 worker = Worker()

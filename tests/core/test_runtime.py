@@ -19,6 +19,17 @@ def test_the_test_helper_resets_states_and_memoized_functions():
     assert token() is not first_token
 
 
+def test_a_memoized_result_expires(monkeypatch):
+    token = Worker().memoize(1, seconds=60)(lambda: object())
+    monkeypatch.setattr("recommender.core.runtime.monotonic", lambda: 0)
+    first_token = token()
+    assert token() is first_token
+
+    monkeypatch.setattr("recommender.core.runtime.monotonic", lambda: 60)
+
+    assert token() is not first_token
+
+
 def test_a_forked_child_keeps_only_the_state_that_survives_a_fork():
     dropped = worker.state(list)
     kept = worker.state(list, survives_fork=True)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
-from time import monotonic
 from typing import Any
 
 from django.apps import apps
@@ -72,7 +71,7 @@ class OscarCatalog(Catalog):
             title=product.get_title(),
             text=strip_tags(product.description),
             brand=getattr(product, "recommender_brand", ""),
-            categories=_category_names(category, get_language(), monotonic() // 60) if category else (),
+            categories=_category_names(category, get_language()) if category else (),
             price=amount,
             url=product.get_absolute_url(),
             image=image.original.url if image else "",
@@ -187,6 +186,6 @@ def _purchase_info(strategy: Any, product: Any) -> Any:
     return strategy.fetch_for_parent(product) if product.is_parent else strategy.fetch_for_product(product)
 
 
-@worker.memoize(5000)
-def _category_names(category: Any, language: str, minute: float) -> list[str]:
+@worker.memoize(5000, seconds=60)
+def _category_names(category: Any, language: str) -> list[str]:
     return [one.name for one in category.get_ancestors_and_self()]

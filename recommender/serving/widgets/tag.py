@@ -1,7 +1,6 @@
 """What `{% recommendations %}` does, in any template language."""
 
 from collections.abc import Hashable
-from time import monotonic
 from typing import Any
 
 from django.http import HttpRequest
@@ -85,13 +84,13 @@ def assets(request: HttpRequest | None, nonce: object) -> SafeString:
     with log_errors("link the widgets' script"):
         # Django's and django-csp's nonces are lazy, and false until they have been read.
         nonce = getattr(request, "csp_nonce", None) if nonce is None else nonce
-        site = get_script_prefix(), get_urlconf(), get_language(), monotonic() // _ADDRESS_SECONDS
+        site = get_script_prefix(), get_urlconf(), get_language()
         attribute = "" if nonce is None else format_html(' nonce="{}"', nonce)
         return SafeString("".join(f"{start}{attribute}{end}" for start, end in _tags(site)))
     return NOTHING
 
 
-@worker.memoize(100)
+@worker.memoize(100, seconds=_ADDRESS_SECONDS)
 def _tags(site: Hashable) -> list[tuple[str, str]]:
     """Returns each tag, cut where a nonce would go. `site` is all that their addresses depend on."""
     addresses = static("recommender/widget.js"), reverse("recommender:widgets")
