@@ -64,7 +64,7 @@ def start_test(placement: str, effect: float) -> Experiment:
     name = f"Synthetic shoppers with a true lift of {effect:.0%}"
     experiment = lifecycle.create(name, [placement] if placement else slugs, metric=Metric.CONVERSION)
     problems = lifecycle.problems(experiment)
-    problems += [f"Train {recipe.algorithm} first." for recipe in awaited_configs(experiment)]
+    problems += [f"Train {config.algorithm} first." for config in awaited_configs(experiment)]
     if problems:
         experiment.delete()
         raise SimulationError(" ".join(problems))

@@ -42,11 +42,12 @@ def full_disk(shop: Shop) -> Iterator[None]:
 def corrupt_model(shop: Shop) -> Iterator[None]:
     """A newer drill appears, whose manifest does not match its name."""
     manifest = f"{token_hex(16)}.json"
-    same = "run_id, recipe, algorithm, settings, status, message, notes, seconds, format"
+    same = "run_id, config_key, algorithm, settings, status, message, notes, seconds, format"
     same += ", last_event, last_rating"
     (version,) = shop.sql(
         f"INSERT INTO recommender_modelversion ({same}, fault, manifest) SELECT {same}, '', %s"
-        " FROM recommender_modelversion WHERE recipe = 'drill' AND status = 'published' LIMIT 1 RETURNING id",
+        " FROM recommender_modelversion WHERE config_key = 'drill' AND status = 'published'"
+        " LIMIT 1 RETURNING id",
         manifest,
     )
     shop.sql(
@@ -92,11 +93,11 @@ def killed_training_after_upgrade(shop: Shop) -> Iterator[None]:
     """The drill's models become those of an older release, and the training that replaces them is killed."""
     fits = len(shop.fits())
     with shop.drill("hold"):
-        shop.sql("UPDATE recommender_modelversion SET format = format - 1 WHERE recipe = 'drill'")
+        shop.sql("UPDATE recommender_modelversion SET format = format - 1 WHERE config_key = 'drill'")
         shop.sql("UPDATE recommender_preferences SET revision = gen_random_uuid()")
         os.kill(eventually(lambda: shop.fits()[fits:])[0], signal.SIGKILL)
     yield
-    trained_again = "recipe = 'drill' AND status = 'published' AND format = %s"
+    trained_again = "config_key = 'drill' AND status = 'published' AND format = %s"
     (current_format,) = shop.sql("SELECT max(format) FROM recommender_modelversion")
     eventually(lambda: shop.count("modelversion", trained_again, current_format))
 

@@ -109,7 +109,7 @@ def _republish() -> Figures:
             value = replace(value, **{one.name: nudged(getattr(value, one.name)) for one in fields(value)})
         return value
 
-    version = ModelVersion.objects.published().filter(recipe="auto").first()
+    version = ModelVersion.objects.published().filter(config_key="auto").first()
     model = nudged(store.load(version))
     with TemporaryDirectory() as folder, override_settings(RECOMMENDER_CACHE_DIR=folder):
         store.save(version, model)

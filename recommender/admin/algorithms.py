@@ -48,7 +48,7 @@ def title_of(name: str) -> str:
 
 
 def serving_version(placement: Placement, live: dict[str, ModelVersion]) -> ModelVersion | None:
-    return live.get(placement.recipe.key) or live.get(placement.stand_in)
+    return live.get(placement.config.key) or live.get(placement.stand_in)
 
 
 def training_score(version: ModelVersion | None, purpose: str) -> float | None:

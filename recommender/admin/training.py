@@ -43,7 +43,7 @@ class Shown:
 
 @dataclass(frozen=True)
 class Lineage:
-    """A recipe's live model, and the others whose files are kept."""
+    """A config's live model, and the others whose files are kept."""
 
     live: Shown
     others: list[ModelVersion]  # newest first
@@ -110,8 +110,8 @@ def _lineages() -> list[Lineage]:
     """Those that serve a placement come first."""
     live, kept, served = ModelVersion.objects.live(), defaultdict(list), defaultdict(list)
     for version in ModelVersion.objects.usable().exclude(pk__in=[one.pk for one in live.values()]):
-        kept[version.recipe].append(version)
+        kept[version.config_key].append(version)
     for placement in Placement.objects.filter(enabled=True):
         served[serving_version(placement, live)].append(placement)
-    lineages = [Lineage(Shown(version), kept[recipe], served[version]) for recipe, version in live.items()]
+    lineages = [Lineage(Shown(version), kept[key], served[version]) for key, version in live.items()]
     return sorted(lineages, key=lambda lineage: (-len(lineage.placements), lineage.live.title))

@@ -41,7 +41,7 @@ class AlgorithmConfig:
 
     @cached_property
     def key(self) -> str:
-        """Placements whose recipes have the same key share one model."""
+        """Placements whose configs have the same key share one model."""
         if not self.settings:
             return self.algorithm
         digest = sha256(json.dumps(self.settings, sort_keys=True).encode()).hexdigest()

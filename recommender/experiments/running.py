@@ -68,7 +68,7 @@ def awaited_configs(experiment: Experiment) -> list[AlgorithmConfig]:
 
 
 def without_model(configs: list[AlgorithmConfig]) -> list[AlgorithmConfig]:
-    trained = set(ModelVersion.objects.published().values_list("recipe", flat=True))
+    trained = set(ModelVersion.objects.published().values_list("config_key", flat=True))
     return [config for config in configs if config.key not in trained]
 
 

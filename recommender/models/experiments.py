@@ -170,7 +170,7 @@ class Arm(models.Model):
             return AlgorithmConfig(*frozen)
         if self.shows == self.Shows.ALGORITHM:
             return AlgorithmConfig(self.algorithm, self.settings)
-        return TRENDING if self.shows == self.Shows.BEST_SELLERS else placement.recipe
+        return TRENDING if self.shows == self.Shows.BEST_SELLERS else placement.config
 
     def configs(self, placements: Iterable[Placement]) -> list[AlgorithmConfig]:
         """Those that need a model."""

@@ -49,7 +49,7 @@ class Placement(Steering):
     )
     algorithm = models.CharField(_("algorithm"), max_length=50, default="auto", blank=True)
     settings = models.JSONField(default=dict, blank=True)
-    # The key of the recipe that serves until the chosen one has a model.
+    # The key of the config that serves until the chosen one has a model.
     stand_in = models.CharField(max_length=70, blank=True, editable=False)
     diversity = models.FloatField(
         _("variety"),
@@ -74,12 +74,12 @@ class Placement(Steering):
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         before = Placement.objects.filter(pk=self.pk).first() if self.pk else None
-        if before and before.recipe != self.recipe:
+        if before and before.config != self.config:
             self.stand_in = before.serving_key()
         super().save(*args, **kwargs)
 
     @property
-    def recipe(self) -> AlgorithmConfig:
+    def config(self) -> AlgorithmConfig:
         return AlgorithmConfig(self.algorithm, self.settings)
 
     @property
@@ -87,6 +87,6 @@ class Placement(Steering):
         return self.purpose != Purpose.RECENTLY_VIEWED
 
     def serving_key(self) -> str:
-        """The key of the recipe whose model serves this placement now, if any does."""
-        trained = ModelVersion.objects.published().filter(recipe=self.recipe.key).exists()
-        return self.recipe.key if trained else self.stand_in
+        """The key of the config whose model serves this placement now, if any does."""
+        trained = ModelVersion.objects.published().filter(config_key=self.config.key).exists()
+        return self.config.key if trained else self.stand_in

@@ -12,7 +12,7 @@ MODEL_FORMAT = 2
 
 
 class Run(models.Model):
-    """One training of one or more recipes, or one comparison. Runs take turns."""
+    """One training of one or more configs, or one comparison. Runs take turns."""
 
     class Kind(models.TextChoices):
         FULL = "full", _("full training")
@@ -65,19 +65,19 @@ class Versions(models.QuerySet["ModelVersion"]):
         return self.stored().filter(format__gte=MODEL_FORMAT)
 
     def published(self) -> Self:
-        """Newest first. A recipe's first is its live model, and the others stand by."""
+        """Newest first. A config's first is its live model, and the others stand by."""
         return self.usable().filter(status=ModelVersion.Status.PUBLISHED).order_by("-pk")
 
     def live(self) -> dict[str, "ModelVersion"]:
-        """Each recipe's live model, by the recipe's key."""
-        return {version.recipe: version for version in self.published().reverse()}
+        """Each config's live model, by the config's key."""
+        return {version.config_key: version for version in self.published().reverse()}
 
     def unfinished(self) -> Self:
         return self.filter(status__in=[ModelVersion.Status.WAITING, ModelVersion.Status.TRAINING])
 
 
 class ModelVersion(Steering):
-    """What became of one recipe in one run, with the model itself while that is kept."""
+    """What became of one config in one run, with the model itself while that is kept."""
 
     class Status(models.TextChoices):
         WAITING = "waiting", _("waiting")
@@ -90,7 +90,7 @@ class ModelVersion(Steering):
         RETIRED = "retired", _("retired")
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="versions")
-    recipe = models.CharField(max_length=70, db_index=True)  # `AlgorithmConfig.key`
+    config_key = models.CharField(max_length=70, db_index=True)  # `AlgorithmConfig.key`
     algorithm = models.CharField(_("algorithm"), max_length=50)
     settings = models.JSONField(default=dict)
     status = models.CharField(_("status"), max_length=12, choices=Status, default=Status.WAITING)

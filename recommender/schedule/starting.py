@@ -35,7 +35,7 @@ def _start(run: Run) -> Run:
 
 def _work(run: Run) -> set[str]:
     """Returns the names of what the run compares or trains."""
-    return {*run.algorithms, *run.versions.values_list("recipe", flat=True)}
+    return {*run.algorithms, *run.versions.values_list("config_key", flat=True)}
 
 
 def _dispatch(run: Run) -> None:

@@ -102,11 +102,11 @@ def _make_live(loaded: LoadedModel) -> LoadedModel:
     version = loaded.version
     loader = _loader()
     with loader.lock:
-        loads = loader.loads.get(version.recipe, {})
+        loads = loader.loads.get(version.config_key, {})
         for pk, manifest in list(loads):
             if pk < version.pk:
                 del loads[pk, manifest]
-    _live_models()[version.recipe] = loaded
+    _live_models()[version.config_key] = loaded
     return loaded
 
 
@@ -115,7 +115,7 @@ def _published_versions() -> dict[str, list[ModelVersion]]:
     """Returns the published versions by config key, and lets go of all other models."""
     versions: dict[str, list[ModelVersion]] = {}
     for version in ModelVersion.objects.published().defer("notes"):
-        versions.setdefault(version.recipe, []).append(version)
+        versions.setdefault(version.config_key, []).append(version)
 
     loader = _loader()
     with loader.lock:
@@ -137,7 +137,7 @@ def _start_load(version: ModelVersion, max_wait: float) -> _Load:
     """Returns the version's load, which it starts if there is none or a failed one is due again."""
     loader = _loader()
     with loader.lock:
-        loads = loader.loads.setdefault(version.recipe, {})
+        loads = loader.loads.setdefault(version.config_key, {})
         previous = loads.get(_identity(version))
         if previous is None:
             load = _Load(is_retry=False, max_wait=max_wait)

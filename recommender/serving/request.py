@@ -76,7 +76,7 @@ class ListRequest:
             return []
         if self.algorithm_config:
             return [self.algorithm_config.key]
-        return [key for key in (self.placement.recipe.key, self.placement.stand_in) if key]
+        return [key for key in (self.placement.config.key, self.placement.stand_in) if key]
 
 
 @config_cache.cached

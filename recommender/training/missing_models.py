@@ -30,7 +30,7 @@ def configs_to_train(*, on_timetable: bool) -> list[AlgorithmConfig]:
     if on_timetable:
         configs = list(dict.fromkeys([*needed, *configs]))
     configs.sort(key=lambda config: config not in needed)  # the shop's widgets wait for these
-    trained = set(ModelVersion.objects.published().values_list("recipe", flat=True))
+    trained = set(ModelVersion.objects.published().values_list("config_key", flat=True))
     return [config for config in configs if config.key not in trained and _is_due(config)]
 
 
@@ -44,7 +44,7 @@ def _configs_of_outdated_models() -> list[AlgorithmConfig]:
 
 def _is_due(config: AlgorithmConfig) -> bool:
     """A failed attempt is repeated after a pause. Any other counts until the next full training."""
-    versions = ModelVersion.objects.filter(recipe=config.key, format__gte=MODEL_FORMAT)
+    versions = ModelVersion.objects.filter(config_key=config.key, format__gte=MODEL_FORMAT)
     attempts = list(versions.select_related("run").order_by("-pk")[: len(_RETRY_DELAYS)])
     if not attempts:
         return True

@@ -12,7 +12,7 @@ from recommender.models.training import MODEL_FORMAT
 def needed_configs() -> list[AlgorithmConfig]:
     """Returns the configurations of the fallback, the enabled placements and the A/B tests' arms."""
     placements = Placement.objects.filter(enabled=True)
-    learnt = [placement.recipe for placement in placements if placement.is_learnt]
+    learnt = [placement.config for placement in placements if placement.is_learnt]
     return list(dict.fromkeys([TRENDING, *learnt, *configs_under_test()]))
 
 
@@ -30,7 +30,7 @@ def plan(configs: Iterable[AlgorithmConfig] | None = None) -> Run:
         ModelVersion.objects.bulk_create(
             ModelVersion(
                 run=run,
-                recipe=config.key,
+                config_key=config.key,
                 algorithm=config.algorithm,
                 settings=dict(config.settings),
                 format=MODEL_FORMAT,

@@ -82,7 +82,7 @@ def _train(version: ModelVersion, snapshot: Snapshot, progress: Progress) -> Non
 
 def _rejection_reason(version: ModelVersion, model: Model, data: Dataset) -> str | None:
     """Returns why the new model must not replace the live one, or None if it may."""
-    serving = ModelVersion.objects.published().filter(recipe=version.recipe).first()
+    serving = ModelVersion.objects.published().filter(config_key=version.config_key).first()
     if serving is None or serving.fault:
         return None
     try:

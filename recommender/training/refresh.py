@@ -30,7 +30,7 @@ def refresh() -> None:
             pull_orders(overlap=timedelta(hours=1))
         refresher = _Refresher()
         for config in needed_configs():
-            version = ModelVersion.objects.published().filter(recipe=config.key).first()
+            version = ModelVersion.objects.published().filter(config_key=config.key).first()
             if version:
                 with log_errors(f"refresh {version}"):
                     refresher.refresh(version)

@@ -23,7 +23,7 @@ def make_live(version: ModelVersion) -> None:
     with atomic():
         if not ModelVersion.objects.usable().filter(pk=version.pk).update(status=Status.PUBLISHED):
             raise ValueError(f"The files of {version} are no longer kept.")
-        newer = ModelVersion.objects.published().filter(recipe=version.recipe, pk__gt=version.pk)
+        newer = ModelVersion.objects.published().filter(config_key=version.config_key, pk__gt=version.pk)
         newer.update(status=Status.ROLLED_BACK)
         config_cache.touch()
 
@@ -40,10 +40,10 @@ def retire_old_versions() -> None:
     seen: Counter[tuple[str, bool]] = Counter()
     for version in ModelVersion.objects.stored().select_related("run").order_by("-pk"):
         is_published = version.status == Status.PUBLISHED
-        seen[version.recipe, is_published] += 1
+        seen[version.config_key, is_published] += 1
         limit = KEPT_VERSIONS if is_published else 1
-        is_unused = version.recipe not in needed and version.run.created < unused_before
-        if is_unused or seen[version.recipe, is_published] > limit:
+        is_unused = version.config_key not in needed and version.run.created < unused_before
+        if is_unused or seen[version.config_key, is_published] > limit:
             _retire(version)
 
 
@@ -58,8 +58,8 @@ def _retire_outdated_versions() -> None:
     """Retires models of an older format. A published one stays until it has been trained again."""
     attempts = ModelVersion.objects.filter(format__gte=MODEL_FORMAT)
     settled = set(
-        attempts.filter(status__in=[Status.PUBLISHED, Status.SKIPPED]).values_list("recipe", flat=True)
+        attempts.filter(status__in=[Status.PUBLISHED, Status.SKIPPED]).values_list("config_key", flat=True)
     )
     outdated = ModelVersion.objects.outdated()
-    outdated.filter(status=Status.PUBLISHED, recipe__in=settled).update(status=Status.RETIRED)
+    outdated.filter(status=Status.PUBLISHED, config_key__in=settled).update(status=Status.RETIRED)
     outdated.exclude(status=Status.PUBLISHED).update(manifest="")

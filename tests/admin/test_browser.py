@@ -76,7 +76,7 @@ def test_training_and_rolling_back(owner, train):
     owner.get_by_role("button", name=f"Roll back to run {first.pk}").click()
 
     expect(owner.get_by_text(f"“Trending” from run {first.pk} is live.")).to_be_visible()
-    assert ModelVersion.objects.published().filter(recipe="trending").first().run == first
+    assert ModelVersion.objects.published().filter(config_key="trending").first().run == first
 
 
 def test_a_pinned_product_shows_in_the_shop(owner, first_in_shop):

@@ -38,7 +38,7 @@ def test_an_untrained_algorithm_is_trained_while_the_old_one_serves(admin_client
     assert "Algorithm" in logged()[0]
 
     execute(Run.objects.first())
-    assert placement.serving_key() == placement.recipe.key
+    assert placement.serving_key() == placement.config.key
     assert "meanwhile" not in words(admin_client.get(url("placement_changelist")))
 
 

@@ -33,7 +33,7 @@ def test_a_failure_is_readable(admin_client):
 
 def test_rolling_back_and_forward(admin_client, trained, train):
     train("--algorithm", "trending")
-    versions = ModelVersion.objects.published().filter(recipe="trending")
+    versions = ModelVersion.objects.published().filter(config_key="trending")
     new, old = versions
     assert f"Roll back to run {old.run_id}" in words(admin_client.get(url("run_changelist")))
 
@@ -72,7 +72,7 @@ def test_comparing_a_shop_with_no_history(admin_client, products):
 def test_the_classifiers_folds(admin_client):
     result = {"folds": [0.91, 0.925], "accuracy": 0.92, "average_precision": 0.4}
     notes = {"classifiers": {"random forest": result}, "winner": "random forest"}
-    clickstream = {"recipe": "clickstream", "algorithm": "clickstream", "status": "published"}
+    clickstream = {"config_key": "clickstream", "algorithm": "clickstream", "status": "published"}
     ModelVersion.objects.create(
         run=Run.objects.create(), notes=notes, manifest="kept", format=MODEL_FORMAT, **clickstream
     )

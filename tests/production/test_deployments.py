@@ -93,5 +93,5 @@ def test_a_killed_first_training_is_repeated_by_the_next_tick(shop):
     shop.manage("recommender_tick").succeeds()
 
     assert shop.sql("SELECT status FROM recommender_run ORDER BY id") == ["failed", "succeeded"]
-    assert shop.count("modelversion", "recipe = 'drill' AND status = 'published'") == 1
+    assert shop.count("modelversion", "config_key = 'drill' AND status = 'published'") == 1
     assert shop.count("segment", "current")

@@ -27,7 +27,7 @@ def arm_rows(experiment: Experiment, arms: Sequence[Arm]) -> list[dict[str, Any]
         {
             "arm": arm,
             "share": None if experiment.is_interleaved else arm.share / total,
-            "algorithms": sorted({title_of(recipe.algorithm) for recipe in arm.configs(placements)}),
+            "algorithms": sorted({title_of(config.algorithm) for config in arm.configs(placements)}),
         }
         for arm in arms
     ]

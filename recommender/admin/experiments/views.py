@@ -65,7 +65,7 @@ def show(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
         report = Report.from_json(stored.figures)
         template, context = "report", display.report_context(experiment, arms, report) | {"stored": stored}
     if state in (State.SCHEDULED, State.RUNNING):
-        context["awaited"] = [title_of(recipe.algorithm) for recipe in awaited_configs(experiment)]
+        context["awaited"] = [title_of(config.algorithm) for config in awaited_configs(experiment)]
         context["is_stoppable"] = True
     return section.render(
         request,

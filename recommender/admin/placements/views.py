@@ -112,8 +112,8 @@ def search(section: Section, request: HttpRequest) -> HttpResponse:
 
 def train_if_needed(section: Section, request: HttpRequest, placement: Placement) -> None:
     live = ModelVersion.objects.live()
-    if placement.enabled and placement.is_learnt and placement.recipe.key not in live:
-        schedule.start_training(dict.fromkeys([*[TRENDING] * (TRENDING.key not in live), placement.recipe]))
+    if placement.enabled and placement.is_learnt and placement.config.key not in live:
+        schedule.start_training(dict.fromkeys([*[TRENDING] * (TRENDING.key not in live), placement.config]))
         started = _("Training “%s”.") % title_of(placement.algorithm)
         section.message_user(request, f"{started} {_meanwhile(placement, live)}")
 
@@ -128,10 +128,12 @@ def tag_for(placement: Placement) -> str:
 def _state(placement: Placement, live: dict[str, ModelVersion]) -> State:
     if not (placement.enabled and preferences().widgets_on):
         return State(_("Off"))
-    if not placement.is_learnt or placement.recipe.key in live:
+    if not placement.is_learnt or placement.config.key in live:
         return State(_("Live"), "good")
     meanwhile = _meanwhile(placement, live)
-    latest = ModelVersion.objects.filter(recipe=placement.recipe.key).values_list("status", flat=True).first()
+    latest = (
+        ModelVersion.objects.filter(config_key=placement.config.key).values_list("status", flat=True).first()
+    )
     match latest:
         case ModelVersion.Status.WAITING | ModelVersion.Status.TRAINING:
             return State(_("Training"), "info", meanwhile)
@@ -150,7 +152,7 @@ def _meanwhile(placement: Placement, live: dict[str, ModelVersion]) -> Any:
 
 def _cards(form: PlacementForm, live: dict[str, ModelVersion]) -> list[AlgorithmCard]:
     placement, lacks = form.instance, unmet_needs(form.algorithms)
-    versions = live | {placement.algorithm: live.get(placement.recipe.key)}
+    versions = live | {placement.algorithm: live.get(placement.config.key)}
     scores = compared_scores(placement.purpose)
     return [
         AlgorithmCard(

@@ -79,9 +79,9 @@ def _request(placement: str, count: int | None, algorithm: str | None) -> ListRe
         return request
     algorithm_class(algorithm)
     config = (
-        request.placement.recipe if request.placement.algorithm == algorithm else AlgorithmConfig(algorithm)
+        request.placement.config if request.placement.algorithm == algorithm else AlgorithmConfig(algorithm)
     )
-    if not ModelVersion.objects.published().filter(recipe=config.key).exists():
+    if not ModelVersion.objects.published().filter(config_key=config.key).exists():
         raise CommandError(
             f"{algorithm} has no model. Run: manage.py recommender_train --algorithm {algorithm}"
         )

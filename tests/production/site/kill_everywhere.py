@@ -48,7 +48,7 @@ def survives(writes, work, *arguments):
 def report(**state):
     """Raises if a machine that has nothing on its disk cannot load the live model."""
     with TemporaryDirectory() as empty, override_settings(RECOMMENDER_CACHE_DIR=empty):
-        store.load(ModelVersion.objects.published().filter(recipe=TRENDING.key).first())
+        store.load(ModelVersion.objects.published().filter(config_key=TRENDING.key).first())
     print(json.dumps(state))
 
 
