@@ -18,8 +18,9 @@ from django.utils.text import slugify
 from recommender import conf
 from recommender.catalog import Catalog
 from recommender.serving import recommend
+from recommender.tracking import track
 from recommender.tracking.orders import pull_orders
-from tests.helpers import events
+from tests.helpers import events, links
 from tests.shop import models
 
 ROOT = Path(__file__).parents[1]
@@ -86,11 +87,23 @@ def test_python_samples(page, names, settings):
 
 @pages_with("django")
 def test_template_samples(page, names):
-    card = {"url": "/tea/", "title": "Tea"}
+    """Each tag gives a widget with products, inline or once its placeholder is filled."""
+    for kind, options in [("view", {}), ("purchase", {"order": 1})]:
+        track(None, kind, models.Product.objects.get(sku="bike-1"), customer=names["user"], **options)
+    names["client"].force_login(names["user"])
+    card = {"url": "/products/tea-3/", "title": "Tea"}
     for code in samples(page, "django"):
         context = RequestContext(names["request"], {**names, "recommendations": [card]})
 
-        assert "href=" in Template(code).render(context)
+        html = Template(code).render(context)
+        for signed in re.findall(r'data-recommender-widget="([^"]+)"', html):
+            response = names["client"].post(
+                reverse("recommender:widgets"), {"widgets": [signed]}, "application/json"
+            )
+            html += response.json()["widgets"][0]
+
+        assert html.count("data-recommender-list=") == code.count("{% recommendations "), code
+        assert any("/products/" in link for link in links(html)), code
 
 
 @pages_with("jinja")
