@@ -12,7 +12,7 @@ from recommender.serving.rules import Rules
 def finish_cards(card_list: CardList, rules: Rules) -> None:
     """Sets each card's score and reason, in the active language."""
     _level_scores(card_list.cards)
-    language = get_language()
+    language = get_language() or ""
     for card in card_list.cards:
         card.reason = reason_for(card, card_list.request, rules, language)
 
