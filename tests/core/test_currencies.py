@@ -5,14 +5,13 @@ from importlib import import_module
 from types import SimpleNamespace
 
 import pytest
-from django.apps import apps
 from django.db import connection
 from django.utils import timezone, translation
 
 from recommender.catalog import Catalog, get_catalog
 from recommender.core.currencies import currency_code
 from recommender.engine.terms import Kind
-from recommender.models import Event, SalesTotal
+from recommender.models import Attribution, Event, SalesTotal
 from recommender.tracking import track
 from tests.helpers import events
 from tests.shop.catalog import ShopCatalog
@@ -79,6 +78,8 @@ def test_the_migration_renames_stored_currencies(db):
         SalesTotal.objects.create(day=timezone.localdate(), currency=currency)
 
     migration = import_module("recommender.migrations.0003_currency_codes")
+    models = {"Event": Event, "Credit": Attribution, "SalesTotal": SalesTotal}  # by their names at that time
+    apps = SimpleNamespace(get_model=lambda app_label, name: models[name])
     migration.use_currency_codes(apps, SimpleNamespace(connection=connection))
 
     for model in (Event, SalesTotal):
