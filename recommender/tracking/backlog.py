@@ -28,10 +28,12 @@ from recommender.tracking.writing import write, write_with_timeout
 
 _UNAVAILABLE = (OperationalError, ProgrammingError, InterfaceError)  # locked, missing or disconnected
 _FILES_PER_REQUEST = 100
+_SCRIPT_DELAY_SECONDS = 30  # the longest that a page's script takes to report the page's view
 
 
 def write_or_keep(rows: list[Model]) -> None:
     """Stores the rows and a part of the backlog. If our tables are unavailable, keeps them and raises."""
+    rows = _defer_possible_repeats(rows)
     has_order = any(_concerns_order(row) for row in rows)
     # The process may be killed while it waits for a lock, so an order goes to the disk first.
     file = save_copy(rows) if has_order else None
@@ -46,6 +48,8 @@ def write_or_keep(rows: list[Model]) -> None:
             file = BacklogFile.create()
             file.append(_with_fingerprints(rows))
         if file:
+            if any(map(repeats.is_view, rows)):
+                backlog_files.note_waiting_view()
             if has_order:
                 file.sync()
             file.release()
@@ -88,6 +92,22 @@ def flush(max_files: int | None = None) -> None:
             except Exception:
                 logger.exception("Dropped rows of the backlog that cannot be stored.")
             file.delete()
+
+
+def _defer_possible_repeats(rows: list[Model]) -> list[Model]:
+    """Moves the script's views to the backlog just after an outage, and returns the other rows.
+
+    The page's own copy of such a view may be waiting there, or be on its way into the table. Views from
+    the backlog are stored one at a time, and only if they are not stored yet.
+    """
+    views = [row for row in rows if repeats.is_view_from_script(row)]
+    if not views or not backlog_files.had_waiting_view_within(_SCRIPT_DELAY_SECONDS):
+        return rows
+    file = save_copy(views) if backlog_files.has_room() else None
+    if file is None:
+        return rows
+    file.release()
+    return [row for row in rows if not repeats.is_view_from_script(row)]
 
 
 def _store(rows: list[Model]) -> bool:

@@ -114,8 +114,24 @@ def claim_each() -> Iterator[BacklogFile]:
 @contextmanager
 def machine_lock() -> Iterator[bool]:
     """Yields whether this process got the lock that all processes of the machine share. It never waits."""
-    with _folder().with_suffix(".lock").open("ab") as file:
+    with _lock_path().open("ab") as file:
         yield locks.lock(file, locks.LOCK_EX | locks.LOCK_NB)
+
+
+def note_waiting_view() -> None:
+    """Tells the machine's other processes that a view has been put in the backlog."""
+    _lock_path().touch()
+
+
+def had_waiting_view_within(seconds: float) -> bool:
+    try:
+        return _lock_path().stat().st_mtime > time() - seconds
+    except OSError:
+        return False
+
+
+def _lock_path() -> Path:
+    return _folder().with_suffix(".lock")
 
 
 def has_room() -> bool:

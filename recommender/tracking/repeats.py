@@ -48,11 +48,15 @@ def is_stored(view: Event) -> bool:
     nearby = Event.objects.filter(
         is_kind(Kind.VIEW.value), person=view.person, product=view.product, time__range=(start, end)
     )
-    if view.fingerprint == _script_fingerprint(view, view.time):
+    if is_view_from_script(view):
         return nearby.exists()
     # Two views from the middleware are two page loads, however close together.
     from_script = [_script_fingerprint(view, time) for time in (start, view.time, end)]
     return nearby.filter(fingerprint__in=from_script).exists()
+
+
+def is_view_from_script(row: Any) -> bool:
+    return is_view(row) and row.fingerprint == _script_fingerprint(row, row.time)
 
 
 def _script_fingerprint(view: Event, time: datetime) -> int:

@@ -1,10 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from django.db import connection, connections
+import pytest
+from django.db import DatabaseError, connection, connections
 
 from recommender.engine.terms import Kind
 from recommender.models import Event
 from recommender.tracking import backlog, repeats
+from tests.outages import missing
 
 
 def flush_in_another_worker():
@@ -29,5 +31,17 @@ def test_two_workers_store_a_view_that_waits_twice_once(transactional_db):
     with connection.execute_wrapper(interleave):
         backlog.flush()
     backlog.flush()
+
+    assert Event.objects.count() == 1
+
+
+def test_a_view_is_stored_once_if_the_script_reports_it_as_the_outage_ends(transactional_db):
+    from_page, from_script = (Event(person="ann", product="1", kind=Kind.VIEW.value) for _ in range(2))
+    with missing(Event), pytest.raises(DatabaseError):
+        backlog.write_or_keep([from_page])
+
+    # The script's request has found no view in the history, and only then another worker stores it.
+    backlog.flush()
+    backlog.write_or_keep([repeats.with_script_fingerprint(from_script)])
 
     assert Event.objects.count() == 1
