@@ -27,6 +27,8 @@ class Cause(TextChoices):
     BAD_PRICE = "bad-price", _("bad price")
     BAD_CURRENCY = "bad-currency", _("bad currency")
     BAD_RATING = "bad-rating", _("bad rating")
+    FAULTY_ORDER = "faulty-order", _("discounted order with a faulty line")
+    PART = "part", _("part of another line")
     FREE = "free", _("free of charge")
     PENDING = "pending", _("not paid or not approved")
     CANCELLED = "cancelled", _("cancelled or refunded")

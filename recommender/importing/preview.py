@@ -1,4 +1,4 @@
-"""What the start of a file comes to, for the owner to check before importing it."""
+"""What importing a file would do, for the owner to check first."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,12 +12,15 @@ from recommender.catalog import get_catalog
 from recommender.core.products import by_key
 from recommender.engine.terms import Kind
 from recommender.importing.errors import FileError
-from recommender.importing.lines import CANCELLED, RETURN, Line, Page, RatingLine, moment
+from recommender.importing.lines import CANCELLED, RETURN, Line, RatingLine, moment
 from recommender.importing.options import Options
-from recommender.importing.reading import opened
 from recommender.importing.report import Report
+from recommender.importing.running import staged, storing
+from recommender.importing.stage import Stage
 
-_CHECKED, _SHOWN = 2000, 8
+MAX_ROWS = 50_000  # about as many as can be checked while a page loads
+
+_SHOWN = 8
 
 
 @dataclass
@@ -34,34 +37,31 @@ class Example:
 class Preview:
     report: Report = field(default_factory=Report)
     examples: list[Example] = field(default_factory=list)
-    is_whole: bool = True  # whether all rows were read
     error: FileError | None = None
 
     @property
-    def usable(self) -> int:
-        return self.report.rows - self.report.total_skipped
+    def is_whole(self) -> bool:
+        """Whether all rows were read."""
+        return self.report.rows < MAX_ROWS
 
 
 def preview(path: Path, options: Options) -> Preview:
+    """Makes a dry run of the start of a file."""
     found = Preview()
     try:
-        with opened(path, options) as reader:
-            found.report = reader.report()
-            if page := next(reader.pages(_CHECKED), None):
-                found.report.rows, found.is_whole = page.rows, page.rows < _CHECKED
-                found.report.note(page.skips)
-                found.examples = _examples(page)
+        with staged(path, options, found.report, max_rows=MAX_ROWS) as stage:
+            found.examples = _examples(stage)
+            for _step in storing(stage, found.report):
+                pass
     except FileError as error:
         found.error = error
     return found
 
 
-def _examples(page: Page) -> list[Example]:
-    lines = sorted(map(Line._make, page.events[:_SHOWN] + page.returns[:_SHOWN]), key=attrgetter("number"))
-    examples = [
-        *map(_of_line, lines[:_SHOWN]),
-        *map(_of_rating, map(RatingLine._make, page.ratings[:_SHOWN])),
-    ]
+def _examples(stage: Stage) -> list[Example]:
+    lines = stage.first("events", Line, _SHOWN) + stage.first("returns", Line, _SHOWN)
+    examples = [_of_line(line) for line in sorted(lines, key=attrgetter("number"))[:_SHOWN]]
+    examples += [_of_rating(line) for line in stage.first("ratings", RatingLine, _SHOWN)]
     products = by_key(example.product for example in examples)
     for example in examples:
         example.product = get_catalog().describe(products[example.product]).title

@@ -4,6 +4,7 @@ import gc
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
+from math import inf
 from pathlib import Path
 
 from django.db import DatabaseError
@@ -14,7 +15,8 @@ from recommender.engine.terms import Kind
 from recommender.importing.errors import Cause, FileError, printable
 from recommender.importing.lines import CANCELLED, Skip, moment
 from recommender.importing.options import Options
-from recommender.importing.reading import opened
+from recommender.importing.originals import Original
+from recommender.importing.reading import open_reader
 from recommender.importing.report import Report
 from recommender.importing.stage import Stage
 from recommender.importing.storing import store
@@ -26,6 +28,7 @@ Progress = Callable[[float, str], None]
 SkipSink = Callable[[Report, Iterator[Skip]], None]
 
 _READING = 0.5  # its share of the time
+_FEW_ORDERS, _FEW_CUSTOMERS = 8, 3  # with fewer, any share is plausible
 
 
 def _ignore(*arguments: object) -> None:
@@ -42,7 +45,8 @@ def import_file(
 ) -> Report:
     """Stores all of a file that can be used. If it raises, as with `FileError`, it stores nothing."""
     path, options = Path(path), options or Options()
-    with staged(path, options, progress) as (stage, report):
+    report = Report()
+    with staged(path, options, report, progress) as stage:
         if dry_run:
             for _step in storing(stage, report, progress, keep_skips):
                 pass
@@ -56,19 +60,28 @@ def import_file(
 
 
 @contextmanager
-def staged(path: Path, options: Options, progress: Progress) -> Iterator[tuple[Stage, Report]]:
+def staged(
+    path: Path, options: Options, report: Report, progress: Progress = _ignore, max_rows: float = inf
+) -> Iterator[Stage]:
+    """Reads a file into a scratch database, and says in the report how it was read."""
     with _collecting_seldom(), closing(Stage()) as stage:
         progress(0, _("Reading"))
-        with opened(path, options) as reader:
-            report = reader.report()
+        with open_reader(path, options, report) as reader:
+            original = Original(reader.origin.batches() if reader.origin else [])
+            stage.original, stage.matches_accounts = original, bool(reader.options.users)
             for page in reader.pages():
+                original.renumber(page)
                 stage.take(page)
                 report.rows += page.rows
                 progress(_READING * page.last_line / max(reader.table.lines, page.last_line), _("Reading"))
-        _check_scale(stage)
+                if report.rows >= max_rows:
+                    break
+            report.origin = reader.as_origin().as_cell()
+        if not (options.big_customer or reader.origin):
+            _check_busiest_buyer(stage)
         if superseded := stage.settle():
             report.skipped[Cause.SUPERSEDED.value] = superseded
-        yield stage, report
+        yield stage
 
 
 def write(batch: Import, stage: Stage, report: Report, progress: Progress, keep_skips: SkipSink) -> None:
@@ -95,7 +108,9 @@ def write(batch: Import, stage: Stage, report: Report, progress: Progress, keep_
     announce(batch)
 
 
-def storing(stage: Stage, report: Report, progress: Progress, keep_skips: SkipSink) -> Iterator[None]:
+def storing(
+    stage: Stage, report: Report, progress: Progress = _ignore, keep_skips: SkipSink = _ignore
+) -> Iterator[None]:
     done, total = 0, sum(map(stage.count, ("events", "returns", "ratings")))
     for count in store(stage, report):
         done += count
@@ -118,9 +133,16 @@ def _collecting_seldom() -> Iterator[None]:
         gc.set_threshold(*before)
 
 
-def _check_scale(stage: Stage) -> None:
-    """Were the rest of these ratings kept, 5 out of 10 would become the best there is."""
-    count, value, line = stage.off_scale()
-    if count >= 5 and count * 4 > stage.count("ratings"):
-        message = _("%(count)d ratings, such as %(value)s on line %(line)d, are off the scale.")
-        raise FileError(message % {"count": count, "value": value, "line": line}, "scale")
+def _check_busiest_buyer(stage: Stage) -> None:
+    """Asks about an id with a fifth of the orders and five times anyone else's, such as a till's."""
+    buyers = stage.busiest_buyers()
+    if len(buyers) <= _FEW_CUSTOMERS:
+        return
+    (person, orders), (_next_person, next_orders) = buyers[:2]
+    total = stage.count_orders()
+    if orders >= max(_FEW_ORDERS, total / 5, 5 * next_orders):
+        message = _(
+            "The customer “%(name)s” has %(orders)d of the %(total)d orders, and may stand for all guests."
+        )
+        values = {"name": printable(stage.name_of(person)), "orders": orders, "total": total}
+        raise FileError(message % values, "guests")

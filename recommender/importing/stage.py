@@ -3,8 +3,10 @@
 It is a nameless SQLite file, which sorts in flat memory and is gone when the process is.
 """
 
+import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import repeat
 from threading import Lock
@@ -13,23 +15,29 @@ from typing import Any, TypeVar
 from django.utils import timezone
 
 from recommender.core.db import batched, value_lists
+from recommender.engine.terms import Kind
 from recommender.identity.file_customers import FileCustomer
-from recommender.importing.errors import Cause
 from recommender.importing.lines import Line, Page, RatingLine, Skip
+from recommender.importing.originals import Original
 
 T = TypeVar("T", Line, RatingLine, Skip, FileCustomer)
 
 _TABLES = {"events": Line, "returns": Line, "ratings": RatingLine, "skips": Skip, "customers": FileCustomer}
+_ORDERS = "count(DISTINCT coalesce([order], person || time))"
 
 
 class Stage:
     def __init__(self) -> None:
         self.created = timezone.now()
+        self.original = Original([])  # of a mended file
+        self.matches_accounts = False
         self._db = sqlite3.connect("", check_same_thread=False)
         self._helper, self._turn = ThreadPoolExecutor(1), Lock()
         self._db.execute("PRAGMA journal_mode = OFF")
         for table, row in _TABLES.items():
             self._db.execute(f"CREATE TABLE {table} ([{'], ['.join(row._fields)}])")  # type: ignore[attr-defined]
+        self._db.execute("CREATE TABLE duplicates (fingerprint)")
+        self._db.execute("CREATE TABLE raters (person)")  # of the ratings that are new
 
     def close(self) -> None:
         self._helper.shutdown()
@@ -46,6 +54,8 @@ class Stage:
 
     def settle(self) -> int:
         """Tells repeated rows apart, and keeps only each newest rating. Counts the ratings that go."""
+        if self.matches_accounts:
+            self._db.execute("CREATE INDEX customers_by_person ON customers (person)")
         for table in ("events", "returns"):
             # The nth repeat of a row gets the fingerprint plus n, in this file and in any that overlaps it.
             self._db.executescript(f"""
@@ -93,10 +103,52 @@ class Stage:
         first, last = self._one(f"SELECT min(time), max(time) FROM events {where}", *kinds)
         return (first, last) if first else None
 
-    def off_scale(self) -> tuple[int, str, int]:
-        """How many ratings were numbers off the scale, with the first of them and its line."""
-        query = "SELECT count(*), value, min(number) FROM skips WHERE cause = ? AND value GLOB '[0-9]*'"
-        return self._one(query, Cause.BAD_RATING.value)
+    def first(self, table: str, row: type[T], count: int) -> list[T]:
+        return [row._make(values) for values in self._db.execute(f"SELECT * FROM {table} LIMIT ?", [count])]
+
+    def summary(self) -> tuple[int, int, dict[str, float]]:
+        """Returns the orders, the customers and the revenue by currency of the lines that are new."""
+        new = "FROM events WHERE kind >= 0 AND fingerprint NOT IN (SELECT * FROM duplicates)"
+        (orders,) = self._one(f"SELECT count(DISTINCT [order]) {new}")
+        people = f"SELECT person {new} UNION SELECT person FROM raters"
+        (customers,) = self._one(f"SELECT count(*) FROM ({people}) WHERE person != ''")
+        revenue = (
+            f"SELECT currency, sum((quantity - refunded) * price) {new} AND price IS NOT NULL GROUP BY 1"
+        )
+        return orders, customers, dict(self._db.execute(revenue))
+
+    def busiest_buyers(self) -> list[tuple[str, int]]:
+        """Returns up to ten people with their numbers of orders, if one has a tenth of the order lines."""
+        step = self.count("events") // 2000 | 1  # a sample spares most files the whole count
+        sample = "SELECT person FROM events WHERE rowid % ? = 0 AND kind = ?"
+        lines = Counter(person for (person,) in self._db.execute(sample, [step, Kind.PURCHASE.value]))
+        if not any(person and 10 * count >= lines.total() for person, count in lines.items()):
+            return []
+        query = (
+            f"SELECT person, {_ORDERS} FROM events WHERE kind = ? AND person != '' GROUP BY 1 ORDER BY 2 DESC"
+        )
+        return self._db.execute(f"{query} LIMIT 10", [Kind.PURCHASE.value]).fetchall()
+
+    def count_orders(self) -> int:
+        return self._one(f"SELECT {_ORDERS} FROM events WHERE kind = ?", Kind.PURCHASE.value)[0]
+
+    def names_of_accounts(self, people: Iterable[str]) -> dict[str, set[str]]:
+        """Returns the file's ids and addresses for those of these people who are accounts."""
+        if not self.matches_accounts:
+            return {}
+        names = defaultdict(set)
+        query = """
+            SELECT person, name, address FROM customers
+            WHERE name != person AND person IN (SELECT value FROM json_each(?))
+        """
+        with self._turn:
+            for person, name, address in self._db.execute(query, [json.dumps(list(set(people)))]):
+                names[person] |= {name, address or name}
+        return names
+
+    def name_of(self, person: str) -> str:
+        """Returns what the file calls a person."""
+        return self._one("SELECT min(name) FROM customers WHERE person = ?", person)[0] or person
 
     def _one(self, query: str, *parameters: object) -> Any:
         return self._db.execute(query, parameters).fetchone()

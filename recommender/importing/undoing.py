@@ -10,17 +10,21 @@ from django.utils.translation import gettext as _
 
 from recommender.core.locks import BusyError, locked
 from recommender.identity.file_customers import unlink_import
-from recommender.importing.storing.lookups import among
+from recommender.importing.lookups import among
+from recommender.importing.storing.moving import move_back
 from recommender.importing.storing.ratings import take_back
 from recommender.importing.storing.refunds import Ledger
+from recommender.importing.storing.sharing import hand_over
 from recommender.importing.storing.turns import in_turns
 from recommender.models import (
     Event,
     HistoryRemoval,
     Import,
+    MovedRow,
     Rating,
     Refund,
     ReplacedRating,
+    SharedRows,
     SkippedRow,
     UploadPiece,
 )
@@ -49,7 +53,7 @@ def alone(wait: timedelta = WAIT) -> Iterator[None]:
 
 
 def undo(batch: Import) -> None:
-    """Removes what it added, and restores the ratings that it replaced and the purchases that it refunded."""
+    """Takes back all that an import did, except for the rows that another import holds too."""
     if batch.status == Status.DONE:
         batch.move(Status.UNDOING)
     with alone():  # which finishes all that is being undone
@@ -68,6 +72,7 @@ def tidy() -> None:
         old.filter(status=Status.UPLOADED),
         UploadPiece.objects.filter(batch__in=old),
         SkippedRow.objects.filter(batch__in=old.filter(changed__lt=now - _KEEP_SKIPPED_ROWS)),
+        MovedRow.objects.filter(batch__in=old.filter(changed__lt=now - _KEEP_SKIPPED_ROWS).values("pk")),
     ):
         if rows.exists():
             rows.delete()
@@ -86,19 +91,27 @@ def announce(batch: Import) -> None:
 
 
 def _steps(batch: Import) -> Iterator[None]:
+    for ids in _pages(MovedRow.objects.filter(batch=batch.pk), 0, 2000):
+        move_back(ids)
+        yield
     for ids in _pages(Event.objects.filter(batch=batch.pk), batch.after_event, 5000):
+        ids = hand_over(Event, ids, batch.pk)
         events = Event.objects.filter(pk__in=among(ids), batch=batch.pk)
         Refund.objects.filter(event__in=among(ids)).delete()
         HistoryRemoval.record(events.delete()[0])
         yield
     for ids in _pages(Refund.objects.filter(batch=batch.pk), 0, 500):
+        hand_over(Refund, ids, batch.pk)
+    for ids in _pages(Refund.objects.filter(batch=batch.pk), 0, 500):
         _withdraw(set(Refund.objects.filter(pk__in=ids).values_list("event", flat=True)), batch.pk)
         yield
     ReplacedRating.objects.filter(batch=batch.pk).delete()
     for ids in _pages(Rating.objects.filter(batch=batch.pk), 0, 500):
+        ids = hand_over(Rating, ids, batch.pk)
         take_back(ids, batch.pk)
         HistoryRemoval.record(len(ids))
         yield
+    SharedRows.objects.filter(batch=batch.pk).delete()
     batch.skipped_rows.all().delete()
     unlink_import(batch.pk)
 

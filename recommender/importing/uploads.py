@@ -14,16 +14,18 @@ from django.db import connections, transaction
 from django.db.models import Sum
 from django.db.models.functions import Length
 from django.utils import translation
+from django.utils.translation import gettext
 
 from recommender.core.db import atomic, batched, insert, our_connection
 from recommender.core.errors import logger
 from recommender.core.locks import is_held
 from recommender.importing.errors import FileError, printable
 from recommender.importing.lines import Skip
+from recommender.importing.mending import skipped_table
 from recommender.importing.options import Options
-from recommender.importing.reading import opened
+from recommender.importing.reading import open_reader
 from recommender.importing.reading.words import bare
-from recommender.importing.report import Report, skipped_table
+from recommender.importing.report import Report
 from recommender.importing.running import Progress, staged, write
 from recommender.importing.undoing import LOCK, alone, tidy, undo
 from recommender.models import Import, SkippedRow, UploadPiece
@@ -60,13 +62,13 @@ def customer_cells(batch: Import) -> Iterator[str]:
     These are the ids and anything like an address or, while no customer column is known, all cells.
     """
     options = Options(**batch.options)
-    with on_disk(batch) as path, opened(path, options) as reader:
-        columns = reader.report().columns
-        id_column = columns.get("customer_id")
-        is_unsettled = id_column is None and "email" not in columns
+    report = Report()
+    with on_disk(batch) as path, open_reader(path, options, report) as reader:
+        id_columns = {report.columns.get("customer_id"), report.columns.get("visitor_id")} - {None}
+        is_unsettled = not id_columns and "email" not in report.columns
         for _line, cells in reader.table:
             for column, cell in enumerate(cells):
-                if is_unsettled or column == id_column or "@" in cell:
+                if is_unsettled or column in id_columns or "@" in cell:
                     yield bare(cell)
 
 
@@ -94,7 +96,7 @@ def look_after(batch: Import) -> None:
 
 def skipped_rows(batch: Import) -> Iterator[list[object]]:
     report = Report(**batch.report)
-    return skipped_table(_used(report, report.header), _stored_skips(batch))
+    return skipped_table(_used(report, report.header), _stored_skips(batch), report.origin)
 
 
 def _stored_skips(batch: Import) -> Iterator[SkippedRow]:
@@ -105,12 +107,12 @@ def _stored_skips(batch: Import) -> Iterator[SkippedRow]:
 
 
 def _import(batch: Import) -> None:
-    progress = _progress(batch)
+    progress, report = _progress(batch), Report()
     with alone():
         if not batch.move(Status.RUNNING, since=None):
             return
         try:
-            with on_disk(batch) as path, staged(path, Options(**batch.options), progress) as (stage, report):
+            with on_disk(batch) as path, staged(path, Options(**batch.options), report, progress) as stage:
                 write(batch, stage, report, progress, partial(_keep_skips, batch))
         except FileError as error:
             batch.move(Status.FAILED, error=str(error))
@@ -129,7 +131,14 @@ def _keep_skips(batch: Import, report: Report, skips: Iterator[Skip]) -> None:
 
 
 def _used(report: Report, cells: list[str]) -> list[str]:
-    return [cells[place] for place in sorted(set(report.columns.values()))]
+    """Returns the cells of the columns that were used. A row that had cells too many still has one."""
+    used = [cells[place] for place in sorted(set(report.columns.values()))]
+    if len(cells) == len(report.header):
+        return used
+    warning = gettext("This row had too many cells. Correct it, and delete this one.")
+    if "paid_share" in report.columns:
+        return [*used[:-1], warning, cells[-1]]
+    return [*used, warning]
 
 
 def _progress(batch: Import) -> Progress:

@@ -17,8 +17,20 @@ def refusal_lines(report: Report) -> list[str]:
 
 def _reading(report: Report) -> Iterator[str]:
     yield f"Read {report.rows:,} rows ({report.form})."
-    names = (f"{role}={printable(report.header[place])}" for role, place in report.columns.items())
+    names = [
+        f"{role}={printable(report.header[place])}"
+        for role, place in report.columns.items()
+        if role != "paid_share"  # our own
+    ]
     yield f"Columns: {', '.join(names)}."
+    if unused := report.unused_columns():
+        yield f"Not used: {', '.join(map(printable, unused[:20]))}{', ...' if len(unused) > 20 else '.'}"
+    if report.statuses:
+        counts = (
+            f"{printable(word)}={meaning} ({rows:,})" for _column, word, rows, meaning in report.statuses
+        )
+        yield f"Statuses: {', '.join(counts)}."
+    yield from report.remarks
 
 
 def _result(report: Report, users: str | None) -> Iterator[str]:
@@ -26,10 +38,14 @@ def _result(report: Report, users: str | None) -> Iterator[str]:
     yield f"{'Added' if report.batch else 'Would add'} {added or 'nothing'}."
     counts = {
         "Already there": report.known,
+        f"Of these, {'moved' if report.batch else 'to move'} to their accounts": report.moved,
         "Older ratings replaced": report.replaced,
         f"Returns and refunds {'taken' if report.batch else 'to take'} off purchases": report.refunds,
     }
     yield from (f"{label}: {count:,}." for label, count in counts.items() if count)
+    if report.added and not report.batch:
+        revenue = f" Revenue: {report.revenue_text}." if report.revenue else ""
+        yield f"Orders: {report.orders:,}. Customers: {report.customers:,}.{revenue}"
     if users:
         yield f"Customers matched to accounts by {users}: {report.accounts:,}."
 
@@ -46,6 +62,8 @@ def skip_lines(report: Report) -> Iterator[str]:
 def _next_step(report: Report) -> str:
     if not report.batch:
         return "This was a dry run: nothing was stored."
+    if report.changes_nothing:
+        return "Nothing has changed."
     return (
         f"To learn from it, run recommender_train. To take it back: recommender_import --undo {report.batch}"
     )
@@ -53,7 +71,7 @@ def _next_step(report: Report) -> str:
 
 def history_lines() -> list[str]:
     lines = [
-        f"{batch.pk:>5}  {batch.created:%Y-%m-%d %H:%M}  {batch.get_status_display():<17}"
+        f"{batch.pk:>5}  {batch.created:%Y-%m-%d %H:%M}  {batch.outcome:<17}"
         f"{Report(**batch.report).total_added:>12,}  {batch.name}"
         for batch in Import.objects.reverse()
     ]

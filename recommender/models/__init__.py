@@ -3,7 +3,15 @@ from recommender.models.comparisons import Comparison
 from recommender.models.erasures import HistoryRemoval, PendingErasure
 from recommender.models.events import Event, Rating
 from recommender.models.experiments import Arm, Enrolment, Experiment, Interleaving, Metric, StoredReport
-from recommender.models.imports import Import, Refund, ReplacedRating, SkippedRow, UploadPiece
+from recommender.models.imports import (
+    Import,
+    MovedRow,
+    Refund,
+    ReplacedRating,
+    SharedRows,
+    SkippedRow,
+    UploadPiece,
+)
 from recommender.models.impressions import Click, Fallback, Impression
 from recommender.models.listings import Listing
 from recommender.models.people import ConfirmedVisitor, OptOut, VisitorLink, Withdrawal
@@ -35,6 +43,7 @@ __all__ = [
     "Lock",
     "Metric",
     "ModelVersion",
+    "MovedRow",
     "OptOut",
     "PendingErasure",
     "Placement",
@@ -47,6 +56,7 @@ __all__ = [
     "SalesTotal",
     "Segment",
     "SegmentMember",
+    "SharedRows",
     "SkippedRow",
     "StaleDay",
     "StoredReport",

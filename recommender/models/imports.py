@@ -43,6 +43,16 @@ class Import(models.Model):
         return self.status in (self.Status.WAITING, self.Status.RUNNING, self.Status.UNDOING)
 
     @property
+    def changed_nothing(self) -> bool:
+        changes = (self.report.get(name) for name in ("added", "refunds", "moved"))
+        return self.status == self.Status.DONE and not any(changes)
+
+    @property
+    def outcome(self) -> str:
+        """Its status in words."""
+        return str(_("nothing added")) if self.changed_nothing else self.get_status_display()
+
+    @property
     def can_start(self) -> bool:
         return self.status in (self.Status.UPLOADED, self.Status.FAILED) and self.pieces.exists()
 
@@ -119,3 +129,37 @@ class ReplacedRating(models.Model):
 
     def __str__(self) -> str:
         return f"{self.value:g} for {self.product}"
+
+
+class SharedRows(models.Model):
+    """A run of rows that an import's file held, but that were stored already.
+
+    If the import that stored them is undone, they pass to this one.
+    """
+
+    batch = models.IntegerField(db_index=True)
+    table = models.CharField(max_length=10)  # "event", "rating" or "refund"
+    first = models.BigIntegerField()  # ids, both included
+    last = models.BigIntegerField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.table} {self.first} to {self.last}"
+
+
+class MovedRow(models.Model):
+    """A row that an import moved from a file's id to an account. It moves back if that import is undone."""
+
+    batch = models.IntegerField(db_index=True)
+    table = models.CharField(max_length=10)  # "event" or "rating"
+    row = models.BigIntegerField()
+    person = KeyField(db_index=True)  # the account
+    former_person = KeyField(blank=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.table} {self.row}"

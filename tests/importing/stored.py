@@ -2,6 +2,7 @@
 
 from datetime import UTC
 
+from recommender.engine.terms import Kind
 from recommender.models import Event, Rating
 from tests.shop.models import Product
 
@@ -29,3 +30,13 @@ def _read(model, names):
 
     rows = model.objects.order_by("pk").values_list(*names)
     return [" ".join(show(*pair) or "-" for pair in zip(names, row, strict=True)) for row in rows]
+
+
+def sales():
+    """Each product that was sold, with its quantity and revenue after refunds."""
+    skus = {str(pk): sku for pk, sku in Product.objects.values_list("pk", "sku")}
+    sold = []
+    for event in Event.objects.filter(kind=Kind.PURCHASE):
+        if quantity := event.quantity - event.refunded:
+            sold.append(f"{skus[event.product]} {float(quantity):g} {quantity * (event.price or 0):.2f}")
+    return sorted(sold)

@@ -36,7 +36,7 @@ def test_upload_settle_import_download_and_undo(admin_client, products):
     assert "No column names the product" in page.text
     assert "day first" in admin_client.post(check, {"column_product_id": "Thing"}, follow=True).text
     page = admin_client.post(check, SETTLED, follow=True).text
-    assert all(text in page for text in ("1 of 2 rows", "1 Feb 2024", "Tea box", "line 3 (=&lt;b&gt;)"))
+    assert all(text in page for text in ("New order lines<strong>1<", "1 Feb 2024", "Tea box", "line 3 (=&lt;b&gt;)"))
     assert not lines()
 
     for _ in range(2):
@@ -44,9 +44,8 @@ def test_upload_settle_import_download_and_undo(admin_client, products):
     assert lines("person", "product", "quantity") == ["ann tea-1 2"]
     assert not UploadPiece.objects.exists()
     own = check.removesuffix("check/")
-    assert (
-        admin_client.get(f"{own}skipped/").text.splitlines()[1] == "3,unknown product,bo,'=<b>,01/02/2024,1"
-    )
+    row = admin_client.get(f"{own}skipped/").text.splitlines()[1]
+    assert row.startswith("3,unknown product,bo,'=<b>,01/02/2024,1,origin:")
     assert "orders.csv" in admin_client.get(URL).text
 
     assert "Undo this import?" in admin_client.get(f"{own}undo/").text
@@ -54,6 +53,34 @@ def test_upload_settle_import_download_and_undo(admin_client, products):
     admin_client.post(f"{own}undo/")
     assert not lines()
     assert [entry.get_admin_url() for entry in LogEntry.objects.all()] == [own, own]
+
+
+def test_statuses_are_settled_in_the_preview_which_counts_what_is_new(admin_client, load):
+    content = "order,customer,sku,date,qty,price,status\n1,a,tea-1,2024-01-01,1,100,paid\n"
+    load(content)
+    content += "2,b,tea-1,2024-01-02,2,5,Boxed\n3,c,tea-1,2024-01-03,1,9,cancelled\n"
+    page = upload(admin_client, content)
+    assert "Boxed (1)" in page.text
+    check, answers = page.request["PATH_INFO"], {"status:boxed": "paid"}
+    page = admin_client.post(check, answers, follow=True).text
+    tiles = "New order lines<strong>1<", "Orders<strong>1<", "Customers<strong>1<", "Revenue<strong>£10.00<"
+    assert [tile for tile in tiles if tile not in page] == []
+    admin_client.post(check, answers | {"import": ""})
+    assert lines("order") == ["1", "2"]
+
+    page = upload(admin_client, content)
+    assert "would add nothing" in page.text
+    assert "nothing added" in admin_client.post(page.request["PATH_INFO"], {"import": ""}, follow=True).text
+
+
+def test_a_downloaded_row_with_a_cell_too_many_stays_malformed(admin_client, products):
+    rows = "1,2024-01-01,tea-1,1,120.95,555,5\n2,2024-01-01,tea-2,10.95,555,0\n"
+    upload(admin_client, "order,date,Thing,price,phone,order discount\n" + rows)
+    confirm(admin_client)
+    skipped = admin_client.get(f"{URL}{Import.objects.get().pk}/skipped/").text
+    upload(admin_client, skipped)
+    assert "Malformed row" in confirm(admin_client).text
+    assert lines("price") == ["10.95"]
 
 
 def test_a_refusal_late_in_the_file_keeps_it_for_another_try(admin_client, products):
@@ -65,7 +92,7 @@ def test_a_refusal_late_in_the_file_keeps_it_for_another_try(admin_client, produ
 @pytest.mark.parametrize(
     ("permission", "allowed"),
     [
-        ("view", {"", "1/", "1/skipped/"}),
+        ("view", {"", "1/"}),
         ("add", {"add/", "1/check/", "1/discard/"}),
         ("delete", {"1/undo/"}),
     ],

@@ -323,7 +323,7 @@ def test_any_cell_is_stored_or_skipped_with_a_cause(products, save, seed):
         "E+99",
         "😀",
     ]
-    header = [*ROWS[0], "Rating", "Review", "Refunded", "Currency", "Status", "Time", "Notes\0"]
+    header = [*ROWS[0], "Rating", "Review", "Refunded", "Currency", "Discount %", "Time", "Notes\0"]
     rows = [[*ROWS[1], "4", "Fine", "", "", "", "", ""] for _ in range(1500)]
     for number, row in enumerate(rows):
         row[0] = f"c{number}"

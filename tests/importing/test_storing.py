@@ -120,7 +120,8 @@ def test_a_return_comes_off_its_purchase_once(load, command, rows, refunded):
     for content in (HEADER + rows, SALES + rows):
         load(content)
         assert lines("refunded") == refunded.split()
-    command("--undo", Import.objects.all()[1].pk)
+    command("--undo")
+    command("--undo")
     assert lines("refunded") == ["0"] * 3
     assert not Refund.objects.exists()
 
@@ -207,8 +208,9 @@ def test_ids_stay_as_they_are_unless_they_are_matched(load):
     load(view("x", "ANN@example.com", 3), "--users", "email")
     load(view("y", "twins@example.com", 4), "--users", "email")
     load(view("9" * 30, "", 5), "--users", "id")
+    assert lines("person")[0] == str(ann.pk)
     load(view(ann.pk, "", 1), "--users", "pk")
-    assert lines("person") == [str(ann.pk), f"user:{ann.pk}", f"user:{ann.pk}", "y", "9" * 30]
+    assert lines("person") == [f"user:{ann.pk}"] * 3 + ["y", "9" * 30]
     with pytest.raises(CommandError, match="no field"):
         load(view(1, "", 1), "--users", "groups")
 

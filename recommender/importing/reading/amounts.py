@@ -3,25 +3,45 @@
 import re
 from decimal import Decimal
 from functools import lru_cache
-from typing import NamedTuple
-
-from django.utils.translation import gettext as _
+from typing import Any, NamedTuple
 
 from recommender.catalog import get_catalog
-from recommender.importing.errors import Cause, FileError, RowError
-from recommender.importing.options import Options
+from recommender.core.currencies import currency_code
+from recommender.importing.errors import Cause, RowError
+from recommender.importing.options import TOTALS
+from recommender.importing.reading.cells import Cells, LineCells
 from recommender.importing.reading.columns import Columns
-from recommender.importing.reading.numbers import Numbers, currency_of
+from recommender.importing.reading.numbers import Numbers, unit_of
 from recommender.importing.reading.words import is_blank, is_no, is_yes
-from recommender.importing.tables import Table
 from recommender.tracking.rows import MAX_PRICE, MAX_QUANTITY
 
-SALE_ROLES = "quantity", "net_quantity", "refunded", "price", "line_total", "order_total", "order_refund"
+SALE_ROLES = (
+    "quantity",
+    "net_quantity",
+    "refunded",
+    "price",
+    "line_subtotal",
+    "line_total",
+    "order_total",
+    "order_refund",
+)
+NUMBER_ROLES = (*SALE_ROLES, "discount", "order_discount", "order_subtotal", "rating")
 
 _ZERO, _ONE = Decimal(0), Decimal(1)
-_SHARED_SIGNS = {"$": ("USD", "CAD", "AUD", "NZD", "MXN", "SGD", "HKD", "ARS", "CLP"), "¥": ("JPY", "CNY")}
-_OUT_OF = re.compile(r"(.+?) ?(?:/|out of|of|von|sur) ?(\d{1,3})(?: stars)?", re.IGNORECASE)
-_SCALE = re.compile(r"(-?\d{1,3}(?:\.\d+)?) ?(?:-|to) ?(\d{1,3})")
+_SHARE = re.compile(r"x(\d{1,9}(?:\.\d+)?)")
+
+
+class LineAmounts(NamedTuple):
+    """A line's amounts before any discount on its order. None is negative."""
+
+    quantity: Decimal
+    is_return: bool
+    listed: Decimal | None  # before discounts
+    discount: Decimal
+    computed: Decimal | None  # from its price, quantity and discount
+    total: Decimal | None  # as the file states it
+    is_contradicted: bool  # whether those two disagree
+    paid: Decimal | None
 
 
 class Sale(NamedTuple):
@@ -29,103 +49,154 @@ class Sale(NamedTuple):
 
     quantity: str
     refunded: str
-    price: str | None
+    price: str | None  # of a unit, as it was paid
     currency: str
-    is_return: bool
+    is_return: bool = False
+    is_free: bool = False
+
+
+def exceeds(amount: Any, other: Any) -> bool:
+    """Whether an amount is above another by more than rounding explains."""
+    return float(amount) > float(other) * 1.005 + 0.02
+
+
+def share_cell(share: float) -> str:
+    """Returns a factor as text that no spreadsheet takes for a number and rewrites."""
+    return f"x{share:.10f}".rstrip("0").rstrip(".")
 
 
 class Amounts:
-    def __init__(self, table: Table, columns: Columns, options: Options) -> None:
-        numbers = Numbers(table, columns.at(*SALE_ROLES, "rating"), options.decimal)
+    def __init__(self, numbers: Numbers, columns: Columns, believed: str) -> None:
+        """`believed` is `Options.totals`."""
         self._read = lru_cache(10_000)(numbers.read)
-        self._shop_scale = get_catalog().rating_scale
-        self._scale = _scale(options.scale) if options.scale else self._shop_scale
-        unit = re.search(r"[(\[](.+)[)\]]", columns.name("price") or columns.name("line_total"))
-        self._header_currency = currency_of(unit[1]) if unit and not unit[1].islower() else ""
-        self._lines_say_refunds = columns.has_any("net_quantity", "refunded")
         self._currency = lru_cache(10_000)(self._read_currency)
+        self._columns, self._believed = columns, believed
+        header = columns.name("price") or columns.name("line_subtotal") or columns.name("line_total")
+        unit = re.search(r"[(\[](.+)[)\]]", header)  # as in "Price (EUR)", but not "Price (net)"
+        self._header_unit = unit[1] if unit and not unit[1].islower() else ""
 
-    def sale(self, cells: tuple[str, ...]) -> Sale:
-        """From the cells of `SALE_ROLES`, and of the currency."""
-        quantity_cell, net_cell, refunded_cell, price_cell, total_cell, *order_cells, currency = cells
-        quantity = self._number(quantity_cell, Cause.BAD_QUANTITY, MAX_QUANTITY)
-        net = self._number(net_cell, Cause.BAD_QUANTITY, MAX_QUANTITY)
-        count = abs(quantity if quantity is not None else net or _ONE)
-        if not round(count, 3):
-            raise RowError(Cause.BAD_QUANTITY, quantity_cell or net_cell)
-        price = self._number(price_cell, Cause.BAD_PRICE, MAX_PRICE)
-        if (
-            price is None
-            and (total := self._number(total_cell, Cause.BAD_PRICE, MAX_PRICE / 1000)) is not None
-        ):
-            price = total / count
-        is_return = (quantity or net or 0) < 0 or (price or 0) < 0
-        if net is not None:
-            refunded = count - abs(net)
-        elif self._lines_say_refunds:
-            refunded = self._refunded(refunded_cell, count, price)
-        else:
-            refunded = count * self._share_refunded(*order_cells)
+    def sale(self, cells: Cells, *, is_cancelled: bool) -> Sale:
+        line = self.line(cells.of_line())
+        quantity = line.quantity
+        if not quantity and is_cancelled:  # Amazon sets the quantity of a cancelled line to 0
+            quantity = _ONE
+        elif not quantity:
+            raise RowError(Cause.BAD_QUANTITY, cells.quantity or cells.net_quantity)
+        price = None
+        if line.paid is not None:
+            price = line.paid * self._paid_share(cells) / quantity
+            if price > MAX_PRICE:
+                raise RowError(Cause.BAD_PRICE, cells.line_total or cells.line_subtotal)
+        refunded = min(max(self._refunded(cells, quantity, price), _ZERO), quantity)
         return Sale(
-            _spelled(count, 3),
-            _spelled(min(max(refunded, _ZERO), count), 3),
-            None if price is None else _spelled(abs(price), 4),
-            self._currency(currency, price_cell or total_cell),
-            is_return,
+            _spelled(quantity, 3),
+            _spelled(refunded, 3),
+            None if price is None else _spelled(price, 4),
+            self._currency(cells.currency, cells.price or cells.line_subtotal or cells.line_total),
+            line.is_return,
+            is_free=price == 0 and not line.listed,
         )
 
-    def rating(self, cell: str) -> float:
-        """On the shop's scale."""
-        (low, high), (shop_low, shop_high) = self._scale, self._shop_scale
-        out_of = _OUT_OF.fullmatch(cell.strip())
-        text = (
-            str(cell.count("★")) if "★" in cell and not cell.strip("★☆ ") else out_of[1] if out_of else cell
-        )
-        value = self._read(text)
-        if value is None or not low <= value <= high or (out_of and int(out_of[2]) != high):
-            raise RowError(Cause.BAD_RATING, cell)
-        return round(shop_low + (float(value) - low) * (shop_high - shop_low) / (high - low), 6)
+    def line(self, cells: LineCells) -> LineAmounts:
+        quantity = self._count(cells.quantity)
+        if quantity is None:
+            quantity = self._count(cells.net_quantity) or _ONE  # it is 0 where all was refunded
+        price = self._number(cells.price, Cause.BAD_PRICE, MAX_PRICE)
+        subtotal = self._number(cells.line_subtotal, Cause.BAD_PRICE, MAX_PRICE)
+        total = self._number(cells.line_total, Cause.BAD_PRICE, MAX_PRICE)
+        is_return = quantity < 0 or (price or subtotal or total or 0) < 0
+        quantity = abs(round(quantity, 3))
+
+        listed = computed = None
+        discount = _ZERO
+        if price is not None or subtotal is not None:
+            listed = abs(subtotal or _ZERO) if price is None else abs(price) * quantity
+            discount = self._discount(cells, listed)
+            computed = listed - discount
+        if total is None or (computed is not None and not cells.quantity and cells.net_quantity):
+            # Beside a quantity less refunds, a total may still be that of the whole line.
+            return LineAmounts(quantity, is_return, listed, discount, computed, None, False, computed)
+
+        total = paid = abs(total)
+        is_contradicted = False
+        if computed is not None and exceeds(total, computed):
+            is_contradicted = exceeds(total - (self.money(cells.line_tax) or 0), computed)
+            paid = computed
+        elif computed is not None and exceeds(computed, total):
+            is_contradicted = not cells.quantity  # then "Amount" may well be the quantity
+        if is_contradicted and computed is not None:
+            paid = total if self._believed == TOTALS else computed
+        return LineAmounts(quantity, is_return, listed, discount, computed, total, is_contradicted, paid)
+
+    def money(self, cell: str) -> Decimal | None:
+        """Returns an amount without its sign, as exports disagree on the sign of discounts and refunds."""
+        amount = self._number(cell, Cause.BAD_PRICE, MAX_PRICE)
+        return None if amount is None else abs(amount)
+
+    def _count(self, cell: str) -> Decimal | None:
+        return self._number(cell, Cause.BAD_QUANTITY, MAX_QUANTITY)
 
     def _number(self, cell: str, cause: Cause, limit: float) -> Decimal | None:
-        if not cell:
+        if not cell or is_blank(cell):
             return None
         number = self._read(cell)
-        if not is_blank(cell) if number is None else abs(number) > limit:
+        if number is None or abs(number) > limit:
             raise RowError(cause, cell)
         return number
 
-    def _refunded(self, cell: str, count: Decimal, price: Decimal | None) -> Decimal:
-        """A column called "Refunded" may hold yes or no, a quantity or money."""
-        if is_no(cell) or is_yes(cell):
-            return count * is_yes(cell)
-        number = abs(self._number(cell, Cause.BAD_QUANTITY, MAX_PRICE) or _ZERO)
-        is_money = number > count or bool(number % 1 and not count % 1)
-        return number / abs(price) if is_money and price else number
+    def _discount(self, cells: LineCells, listed: Decimal) -> Decimal:
+        cell = cells.discount or cells.discount_percent
+        number = self.money(cell.replace("%", "")) or _ZERO
+        if "%" in cell:
+            discount = listed * number / 100
+        elif cells.discount:
+            discount = number
+        else:  # a spreadsheet keeps 15% as 0.15
+            discount = listed * (number if number < 1 else number / 100)
+        if exceeds(discount, listed):
+            raise RowError(Cause.BAD_PRICE, cell)
+        return min(discount, listed)
 
-    def _share_refunded(self, total_cell: str, refund_cell: str) -> Decimal:
-        """The file does not say which line was refunded, so each gives up the same share."""
-        refund = self._number(refund_cell, Cause.BAD_PRICE, MAX_PRICE)
-        total = refund and self._number(total_cell, Cause.BAD_PRICE, MAX_PRICE)
-        return abs(refund / total) if refund and total else _ZERO
+    def _paid_share(self, cells: Cells) -> Decimal:
+        if "paid_share" not in self._columns:
+            return _ONE
+        if share := _SHARE.fullmatch(cells.paid_share.strip()):
+            return Decimal(share[1])
+        raise RowError(Cause.FAULTY_ORDER)
+
+    def _refunded(self, cells: Cells, quantity: Decimal, price: Decimal | None) -> Decimal:
+        """Returns how many units were refunded or cancelled."""
+        if (net := self._count(cells.net_quantity)) is not None:
+            return quantity - abs(net)
+        cancelled = abs(self._count(cells.cancelled_quantity) or _ZERO)
+        if self._columns.has_any("net_quantity", "refunded"):
+            return cancelled + self._refunded_of_line(cells.refunded, quantity, price)
+        # The file does not say which line was refunded, so each gives up the same share.
+        refund = self.money(cells.order_refund)
+        total = self.money(cells.order_total) if refund else None
+        return cancelled + (quantity * refund / total if refund and total else 0)
+
+    def _refunded_of_line(self, cell: str, quantity: Decimal, price: Decimal | None) -> Decimal:
+        """A column called "Refunded" may hold yes or no, a quantity or money."""
+        if is_no(cell):
+            return _ZERO
+        if is_yes(cell):
+            return quantity
+        number = abs(self._number(cell, Cause.BAD_QUANTITY, MAX_PRICE) or _ZERO)
+        is_money = number > quantity or bool(number % 1 and not quantity % 1)
+        return number / price if is_money and price else number
 
     def _read_currency(self, cell: str, price: str) -> str:
-        own = get_catalog().currency.upper()
-        if is_blank(cell):
-            # A shop that names no currency has one, and a sign must not set these lines apart from its own.
-            code = own and ((not is_blank(price) and currency_of(price)) or self._header_currency or own)
-        elif not (code := currency_of(cell)):
+        catalog_currency = get_catalog().currency
+        own = currency_code(catalog_currency) or catalog_currency.upper()
+        if not is_blank(cell):
+            if code := currency_code(cell, own):
+                return code
             raise RowError(Cause.BAD_CURRENCY, cell)
-        if shared := _SHARED_SIGNS.get(code):
-            return own if own in shared else shared[0]
-        return code
+        if not own:
+            return ""  # the shop has one all the same, and a sign must not set these lines apart from its own
+        return currency_code(unit_of(price), own) or currency_code(self._header_unit, own) or own
 
 
 def _spelled(number: Decimal, places: int) -> str:
     return f"{number:.{places}f}".rstrip("0").rstrip(".")
-
-
-def _scale(text: str) -> tuple[float, float]:
-    found = _SCALE.fullmatch(text.strip())
-    if not found or float(found[1]) >= float(found[2]):
-        raise FileError(_("“%s” is not a scale such as 1-10.") % text, "scale")
-    return float(found[1]), float(found[2])

@@ -1,6 +1,7 @@
 """Works out which of a file's columns plays which role."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice, pairwise
@@ -12,24 +13,42 @@ from django.utils.translation import gettext as _
 from recommender.catalog import get_catalog
 from recommender.importing.errors import FileError, printable
 from recommender.importing.reading import headers
+from recommender.importing.reading.formats import GENERIC, Format
 from recommender.importing.reading.references import References
-from recommender.importing.reading.words import event_of
+from recommender.importing.reading.statuses import COMMON_STATUSES, status_key
+from recommender.importing.reading.words import event_of, is_nobody
 from recommender.importing.tables import Table, plain
 
-_SAMPLE = 500
+PAID_SHARE_HEADER = "skipped_paid_share"
+
+_SAMPLE_ROWS = 500
 _ASIDE = re.compile(r"[(\[（][^()\[\]]*[)\]）]\s*$")  # as in "Price (EUR)"
+_STATUS_LIKE = re.compile(r"stat|etat|estado|stage|^(is)?paid$")
+_NOT_ZERO = re.compile("[1-9]")
+_FRACTION = re.compile(r"\s*0?[.,]\d+\s*")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Columns:
     header: list[str]
     places: dict[str, int]  # by role
+    question: str = ""  # about a column that could play several roles
+    has_order_zero: bool = False  # whether orders are numbered from 0, which else is a placeholder
 
     @classmethod
-    def of(cls, table: Table, given: Mapping[str, str], references: References) -> Self:
-        chosen = dict(_given(table.header, *pair) for pair in given.items())
-        places = _Guess(table, references, set(chosen.values())).places() | chosen
-        return cls(table.header, {role: place for role, place in places.items() if place is not None})
+    def of(cls, table: Table, form: Format, given: Mapping[str, str], references: References) -> Self:
+        """Takes the roles that the owner has given, then the format's, and then those of the usual names."""
+        chosen = dict(_given(table.header, role, name) for role, name in given.items())
+        finder = _Finder(table, form, chosen, references)
+        places = {role: place for role, place in finder.places().items() if place is not None}
+        if PAID_SHARE_HEADER in table.header:
+            places["paid_share"] = table.header.index(PAID_SHARE_HEADER)
+        return cls(table.header, places, finder.question, finder.has_order_zero(places))
+
+    def add(self, role: str, name: str) -> None:
+        """Adds a last column, which the file itself does not have."""
+        self.places[role] = len(self.header)
+        self.header = [*self.header, name]
 
     def __contains__(self, role: str) -> bool:
         return role in self.places
@@ -38,11 +57,14 @@ class Columns:
         return any(role in self.places for role in roles)
 
     def at(self, *roles: str) -> list[int]:
-        """The places of those roles that the file has."""
+        """Returns the places of those roles that the file has."""
         return [self.places[role] for role in roles if role in self.places]
 
     def name(self, role: str) -> str:
         return self.header[self.places[role]] if role in self.places else ""
+
+    def is_no_order(self, cell: str) -> bool:
+        return is_nobody(cell) and not (self.has_order_zero and cell.strip() == "0")
 
     def getter(self, *roles: str) -> Callable[[list[str]], Any]:
         """Picks these roles from a row that ends in an extra empty cell, which stands for the absent ones."""
@@ -54,89 +76,179 @@ class Columns:
 
 
 def _given(header: list[str], role: str, name: str) -> tuple[str, int | None]:
-    """The role may be given by any of its names, and on either side of the equals sign."""
-    for one, other in ((role, name), (name, role)):
-        if meant := _role_named(one):
-            if not other:
-                return meant, None
-            for names, wanted in ((header, other), ([plain(cell) for cell in header], plain(other))):
-                if wanted in names:
-                    return meant, names.index(wanted)
+    """Returns the role and place that an option names. Either side of its equals sign may be the role."""
+    plain_header = [plain(cell) for cell in header]
+    for role_name, column in ((role, name), (name, role)):
+        meant = _role_named(role_name)
+        if meant and not column:
+            return meant, None
+        if meant and column in header:
+            return meant, header.index(column)
+        if meant and plain(column) in plain_header:
+            return meant, plain_header.index(plain(column))
     if not (_role_named(role) or _role_named(name)):
         message = _("“%(role)s” is not one of %(roles)s.")
         raise FileError(message % {"role": role, "roles": ", ".join(headers.ROLES)}, "columns")
+    column = name if _role_named(role) else role
     message = _("There is no column “%(name)s”. The columns are: %(columns)s.")
-    raise FileError(
-        message % {"name": name if _role_named(role) else role, "columns": _listed(header)}, "columns"
-    )
+    raise FileError(message % {"name": column, "columns": _listed(header)}, "columns")
 
 
 def _role_named(name: str) -> str:
-    exact = (role for role in headers.ROLES if plain(role) == plain(name))
-    return next(exact, "") or next(
-        (role for role, names in headers.ROLES.items() if plain(name) in names), ""
-    )
+    for role in headers.ROLES:
+        if plain(role) == plain(name):
+            return role
+    for role, names in headers.ROLES.items():
+        if plain(name) in names:
+            return role
+    return ""
 
 
 def _listed(header: list[str]) -> str:
     return ", ".join(map(printable, header[:40])) + ", …" * (len(header) > 40)
 
 
-class _Guess:
-    def __init__(self, table: Table, references: References, taken: set[int | None]) -> None:
-        self.references = references
-        self.sample = [cells for _, cells in islice(table, _SAMPLE)]
-        self.names: dict[str, int] = {}
-        for spell in (plain, lambda name: plain(_ASIDE.sub("", name))):
-            for place, name in enumerate(table.header):
-                if place not in taken and not (spell is not plain and plain(name) in headers.KNOWN):
-                    self.names.setdefault(spell(name), place)
+class _Finder:
+    """Finds columns by their names. Where a name is vague, the first rows have to show what it means."""
+
+    def __init__(
+        self, table: Table, form: Format, chosen: dict[str, int | None], references: References
+    ) -> None:
+        self.question = ""
+        self._header, self._form, self._chosen, self._references = table.header, form, chosen, references
+        self._sample = [cells for _line, cells in islice(table, _SAMPLE_ROWS)]
+        self._free: dict[str, int] = {}  # the places that have no role yet, by plain name
+        ignored = headers.names_in(form.ignored)
+        for place, name in enumerate(table.header):
+            if plain(name) not in ignored:
+                self._free.setdefault(plain(name), place)
+        for name, place in list(self._free.items()):
+            if name not in headers.KNOWN:
+                self._free.setdefault(plain(_ASIDE.sub("", table.header[place])), place)
+        self._take(chosen.values())
 
     def places(self) -> dict[str, int | None]:
-        found = {role: self.first(names) for role, names in headers.ROLES.items()}
-        found["product_id"] = self.product()
-        if "lineitemsku" in self.names and "name" in self.names:  # Shopify calls an order's number its name
-            found["order_id"] = self.names["name"]
-        if found["order_id"] is None and "itemquantity" in self.names:  # an order with its lines inside it
-            found["order_id"] = self.first(["number", "id"])
-        if found["email"] is not None and self.is_among(found["customer_id"], headers.VAGUE_CUSTOMERS):
+        settled: dict[str, int | None] = {}
+        for role, names in self._form.columns.items():
+            place = self._first(headers.names_in(names))
+            if place is not None or not names:
+                settled[role] = place
+        settled["product_id"] = self._product()
+        settled |= self._chosen
+        self._take(settled.values())
+
+        found = {role: self._first(names) for role, names in headers.ROLES.items()} | settled
+        self._check_vague_names(found)
+        self._place_total(found)
+        if "discount" not in settled:
+            self._place_discount(found)
+        if found["status"] is None and self._form is GENERIC:
+            found["status"] = self._status(taken=found.values())
+        return found | settled
+
+    def has_order_zero(self, places: dict[str, int]) -> bool:
+        """Whether there is an order 1, and the rows of order 0 agree on their customer and date."""
+        if "order_id" not in places:
+            return False
+        naming = [places[role] for role in ("customer_id", "email", "timestamp") if role in places]
+        buyers = defaultdict(set)
+        for cells in self._sample:
+            buyers[cells[places["order_id"]].strip()].add(tuple(cells[place] for place in naming))
+        return "1" in buyers and len(buyers["0"]) == 1
+
+    def _check_vague_names(self, found: dict[str, int | None]) -> None:
+        if found["order_id"] is None and "itemquantity" in self._free:  # an order with its lines inside it
+            found["order_id"] = self._first(["number", "id"])
+        if found["email"] is not None and self._is_among(found["customer_id"], headers.VAGUE_CUSTOMERS):
             found["customer_id"] = None
-        if self.is_among(found["event"], headers.VAGUE_EVENTS):
-            telling = (name for name in headers.VAGUE_EVENTS if self.count(self.names.get(name), event_of))
-            found["event"] = self.first(telling)
+        if self._is_among(found["event"], headers.VAGUE_EVENTS):
+            telling = [name for name in headers.VAGUE_EVENTS if self._count(self._free.get(name), event_of)]
+            found["event"] = self._first(telling)
         if found["time_of_day"] == found["timestamp"]:
             found["time_of_day"] = None
-        if found["quantity"] is not None and self.is_among(found["rating"], headers.VAGUE_RATINGS):
+        if found["quantity"] is not None and self._is_among(found["rating"], headers.VAGUE_RATINGS):
             found["rating"] = None
         if found["rating"] is None:
             found["review"] = None
-        if found["price"] is found["line_total"] is None and self.totals_are_of_lines(found["order_id"]):
-            found["line_total"], found["order_total"] = self.first(headers.VAGUE_TOTALS), None
-        return found
 
-    def totals_are_of_lines(self, order: int | None) -> bool:
-        """An order's total would be the same, or left out, on its later rows."""
-        total = self.first(headers.VAGUE_TOTALS)
-        if total is None or order is None:
-            return total is not None
-        pairs = [(above, row) for above, row in pairwise(self.sample) if row[order] in (above[order], "")]
-        return 2 * sum(row[total] in (above[total], "") for above, row in pairs) <= len(pairs)
+    def _place_total(self, found: dict[str, int | None]) -> None:
+        """A "Total" is the order's if the order's later rows repeat it or leave it out."""
+        total = self._first(headers.VAGUE_TOTALS)
+        if total is None or found["line_total"] is not None or found["line_subtotal"] is not None:
+            return
+        pairs = self._within_orders(total, found["order_id"])
+        if pairs:
+            is_of_lines = 2 * sum(below in (above, "") for above, below in pairs) <= len(pairs)
+        else:  # beside a price, the total of an order with one line may well hold its shipping
+            is_of_lines = found["price"] is None or found["order_id"] is None
+        if is_of_lines:
+            found["line_total"] = total
+            found["order_total"] = None if found["order_total"] == total else found["order_total"]
 
-    def product(self) -> int | None:
-        """Of a SKU and an id, the one that the catalogue knows."""
-        options = [self.first(headers.SKUS), self.first(headers.PRODUCT_IDS)]
+    def _place_discount(self, found: dict[str, int | None]) -> None:
+        """A "Discount" may be a line's or an order's, and an amount or a rate."""
+        place = found["discount"]
+        if place is None or not self._is_among(place, headers.VAGUE_DISCOUNTS):
+            return
+        if "%" in self._header[place]:
+            found["discount"], found["discount_percent"] = None, place
+            return
+        values = [cells[place] for cells in self._sample if _NOT_ZERO.search(cells[place])]
+        if not values or "%" in values[0]:
+            return
+        pairs = [
+            pair for pair in self._within_orders(place, found["order_id"]) if _NOT_ZERO.search("".join(pair))
+        ]
+        is_repeated = bool(pairs) and all(above == below for above, below in pairs)
+        if found["line_total"] is not None:
+            return  # it says what was paid, and contradicts a wrong reading
+        if is_repeated or all(_FRACTION.fullmatch(value) for value in values):
+            message = _("“%s” could be a line's discount, its order_discount or a discount_percent.")
+            self.question = message % printable(self._header[place])
+        elif pairs and not any(below for _above, below in pairs):
+            found["discount"], found["order_discount"] = None, place
+
+    def _status(self, taken: Iterable[int | None]) -> int | None:
+        """Returns a column such as "State" if it holds statuses, so that unpaid orders cannot pass unseen."""
+        for name, place in self._free.items():
+            is_candidate = place not in taken and _STATUS_LIKE.search(name)
+            if is_candidate and self._count(place, lambda cell: COMMON_STATUSES.get(status_key(cell))):
+                return place
+        return None
+
+    def _product(self) -> int | None:
+        """Of a SKU and an id, returns the one that the catalogue knows."""
+        names = headers.names_in(self._form.columns.get("product_id", ""))
+        options: list[int | None] = [self._free[name] for name in names if name in self._free]
+        if not options:
+            options = [self._first(headers.SKUS), self._first(headers.PRODUCT_IDS)]
+        places = [place for place in options if place is not None]
+        if len(places) < 2:
+            return min(places, default=None)
         if get_catalog().reference_field in ("pk", "id"):
-            options.reverse()
-        if None in options:
-            return options[options[0] is None]
-        known = self.references.find({cells[place or 0] for cells in self.sample for place in options})
-        return max(options, key=lambda place: self.count(place, known.get))
+            places.reverse()
+        known = self._references.find({cells[place] for cells in self._sample for place in places})
+        return max(places, key=lambda place: self._count(place, known.get))
 
-    def first(self, names: Iterable[str]) -> int | None:
-        return next((self.names[name] for name in names if name in self.names), None)
+    def _within_orders(self, place: int, order: int | None) -> list[tuple[str, str]]:
+        """Returns a column's cells for each two neighbouring rows of one order."""
+        if order is None:
+            return []
+        neighbours = pairwise(self._sample)
+        return [(above[place], row[place]) for above, row in neighbours if row[order] in (above[order], "")]
 
-    def is_among(self, place: int | None, names: list[str]) -> bool:
-        return place is not None and place == self.first(names)
+    def _take(self, places: Iterable[int | None]) -> None:
+        taken = set(places)
+        self._free = {name: place for name, place in self._free.items() if place not in taken}
 
-    def count(self, place: int | None, read: Callable[[str], object]) -> int:
-        return 0 if place is None else sum(read(cells[place]) is not None for cells in self.sample)
+    def _first(self, names: Iterable[str]) -> int | None:
+        return next((self._free[name] for name in names if name in self._free), None)
+
+    def _is_among(self, place: int | None, names: list[str]) -> bool:
+        return place is not None and place == self._first(names)
+
+    def _count(self, place: int | None, read: Callable[[str], object]) -> int:
+        """Counts the cells of a column that `read` can make something of."""
+        if place is None:
+            return 0
+        return sum(read(cells[place]) is not None for cells in self._sample)

@@ -11,8 +11,6 @@ from django.utils.translation import gettext as _
 from recommender.importing.errors import FileError, printable
 from recommender.importing.tables import Table
 
-_SIGNS = {"€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "₽": "RUB", "₺": "TRY", "zł": "PLN", "kč": "CZK"}
-_SIGNS |= {"us$": "USD", "a$": "AUD", "c$": "CAD", "ca$": "CAD", "r$": "BRL", "円": "JPY", "euro": "EUR"}
 _UNIT = r"[A-Z]{0,2}[$¢-¥₠-₿]|[A-Z]{3}|(?i:zł|kč|kr\.?|ft|fr\.|rs\.?|euro|円|元|x|×|pcs?\.?|stk\.?|stars?|★)"
 _NUMBER = re.compile(
     rf"(?P<open>[-+(]?) ?(?P<before>{_UNIT})? ?(?P<minus>[-(]?)"
@@ -55,14 +53,17 @@ class Numbers:
         number = Decimal(digits + (found["exponent"] or ""))
         return -number if found["open"] in ("-", "(") or found["minus"] or found["close"] else number
 
+    def line_of(self, text: str) -> int:
+        """Returns the first line on which a cell stands."""
+        return next((line for line, cell in self._table.values(self._columns) if cell == text), 0)
+
     def _settle(self, text: str) -> str:
         if mark := self._decimal or self._shown_mark:
             return mark
         if self._table.decimal and self._table.decimal in text:
             return self._table.decimal
-        line = next((line for line, cell in self._table.values(self._columns) if cell == text), 0)
         message = _("“%(value)s” on line %(line)d could have a decimal mark or a thousands separator.")
-        raise FileError(message % {"value": printable(text), "line": line}, "decimal")
+        raise FileError(message % {"value": printable(text), "line": self.line_of(text)}, "decimal")
 
     @cached_property
     def _shown_mark(self) -> str:
@@ -72,16 +73,13 @@ class Numbers:
         return shown.pop() if len(shown) == 1 else ""
 
 
-def currency_of(text: str) -> str:
-    """The code of the currency that a price or a currency cell names, or its sign if that is shared."""
+def unit_of(text: str) -> str:
+    """Returns the sign or code that stands beside a number, if any."""
     found = _parts(text)
-    sign = (
-        (found["before"] or found["after"] or "")
-        if found
-        else unicodedata.normalize("NFKC", text).strip(" .")
-    )
-    code = _SIGNS.get(sign.lower(), sign.upper())
-    return code if re.fullmatch(r"[A-Z]{3}|[$¥]", code) else ""
+    if not found:
+        return ""
+    unit = found["before"] or found["after"] or ""
+    return "" if unit.lower().startswith(("pc", "stk")) else unit
 
 
 def _parts(text: str) -> re.Match[str] | None:

@@ -15,7 +15,6 @@ from recommender.identity.addresses import is_address
 from recommender.identity.file_customers import FileCustomer
 from recommender.identity.visitors import VISITOR_PREFIX, customer_key
 from recommender.importing.errors import FileError, RowError
-from recommender.importing.reading.columns import Columns
 from recommender.importing.reading.words import id_of
 from recommender.models import VisitorLink
 from recommender.models.base import KEY_LENGTH
@@ -24,13 +23,12 @@ Cells = tuple[str, str]
 """A customer's id and e-mail address, as the file has them."""
 
 _MEMORY = 50_000
-_GUESTS = {"guest", "anonymous", "gast"}
 
 
 class People:
-    def __init__(self, columns: Columns, field: str) -> None:
+    def __init__(self, field: str, guests: list[str]) -> None:
         self._accounts = _Accounts(field) if field else None
-        self._zero_is_guest = columns.has_any("email", "status")  # as in WooCommerce
+        self._guests = {guest.strip().lower() for guest in guests}
         self.known: dict[Cells, FileCustomer] = {}  # those with a damaged id are missing
 
     def meet(self, cells: set[Cells]) -> set[FileCustomer]:
@@ -60,11 +58,12 @@ class People:
     def _read(self, cells: Cells) -> FileCustomer | None:
         try:
             name = id_of(cells[0])
-            if not name or name.lower() in _GUESTS or (name == "0" and self._zero_is_guest):
-                name = id_of(cells[1]).lower()
+            email = "" if cells[1].strip().lower() in self._guests else cells[1]
+            if not name or name.lower() in self._guests:
+                name = id_of(email).lower()
         except RowError:
             return None
-        return FileCustomer(name, name, _address(cells[1]) or _address(name))
+        return FileCustomer(name, name, _address(email) or _address(name))
 
 
 def owner_of_damaged_row(cells: Cells) -> FileCustomer:

@@ -1,5 +1,6 @@
 """Understands one row, whose customer and product are known."""
 
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,24 +9,25 @@ from recommender.engine.terms import Kind
 from recommender.identity.file_customers import CustomerFilter, FileCustomer
 from recommender.importing.errors import Cause, RowError
 from recommender.importing.lines import CANCELLED, RETURN, Page, kept, moment, stamp, storage_zone
-from recommender.importing.options import Options
+from recommender.importing.options import Meaning, Options
 from recommender.importing.reading import headers
 from recommender.importing.reading.amounts import SALE_ROLES, Amounts, Sale
+from recommender.importing.reading.cells import CellPicker
 from recommender.importing.reading.columns import Columns
 from recommender.importing.reading.dates import CLOCK, Dates
 from recommender.importing.reading.references import Keys
-from recommender.importing.reading.words import clean, event_of, id_of, is_blank, is_cancelled
-from recommender.importing.tables import Table, plain
+from recommender.importing.reading.scales import RatingScale
+from recommender.importing.reading.statuses import Statuses
+from recommender.importing.reading.words import clean, event_of, id_of, is_blank, is_no
+from recommender.importing.tables import plain
 from recommender.models import Rating
 from recommender.models.base import fingerprint
-
-_STATUS_ROLES = "status", "payment_status", "cancelled"
 
 _MEMORY = 10_000
 _EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)  # before it lie only placeholders for "no date"
 _CLOCK_SKEW = timedelta(minutes=10)
 _PURCHASE, _RATING = Kind.PURCHASE.value, Kind.RATING.value
-_NO_SALE = Sale("1", "0", None, "", is_return=False)
+_NO_SALE = Sale("1", "0", None, "")
 
 # A fingerprint starts with its day, so that a day's events lie side by side in the unique index.
 _DAY_BITS, _HASH_BITS = 11, 51
@@ -60,21 +62,36 @@ class _Meaning(NamedTuple):
 class RowReader:
     """Cells repeat, so each distinct group of them is read once."""
 
-    def __init__(self, table: Table, columns: Columns, options: Options) -> None:
+    def __init__(
+        self,
+        columns: Columns,
+        options: Options,
+        amounts: Amounts,
+        statuses: Statuses,
+        scale: RatingScale,
+        dates: Dates,
+    ) -> None:
         self._options, self._implied = options, implied_kind(columns)
+        self._amounts, self._dates = amounts, dates
+        self._has_order_zero = columns.has_order_zero
         self._without_kind = Cause.BAD_EVENT if "event" in columns else Cause.BAD_RATING
-        self._amounts = Amounts(table, columns, options)
-        self._dates = Dates(table, columns.places.get("timestamp", 0), options.dates)
         self._zone, self._latest = storage_zone(), datetime.now(UTC) + _CLOCK_SKEW
         self._own_cells = columns.getter("timestamp", "time_of_day", "order_id", "review")
-        self._meaning_cells = columns.getter("event", "rating", *_STATUS_ROLES, *SALE_ROLES, "currency")
+        self._picker = CellPicker(columns)
+        self._meaning_cells = self._picker.pick
         remember = lru_cache(_MEMORY)
-        self._meaning, self._time = remember(self._read_meaning), remember(self._read_time)
-        self._id, self._event_of, self._is_cancelled = (
-            remember(id_of),
-            remember(event_of),
-            remember(is_cancelled),
-        )
+        self._meaning = remember(self._read_meaning)
+        self._time = remember(self._read_time)
+        self._rating = remember(scale.read)
+        self._order_id = remember(self._read_order_id)
+        self._event_of = remember(event_of)
+        self._status = remember(statuses.meaning)
+
+    def check_rating(self, cells: list[str]) -> None:
+        """Raises `FileError` if a row that is skipped anyway shows that the file is on another scale."""
+        rating = self._picker.named(self._meaning_cells(cells)).rating
+        with suppress(RowError):
+            self._rating(rating)
 
     def read(
         self,
@@ -89,7 +106,7 @@ class RowReader:
         date, clock, order, review = self._own_cells(cells)
         rating, kind, cancelled, sale = self._meaning(self._meaning_cells(cells))
         (name, person, _address), (product, variant), (time, day) = customer, keys, self._time(date, clock)
-        order = (order and sale is not _NO_SALE and self._id(order)) or None
+        order = (order and sale is not _NO_SALE and self._order_id(order)) or None
         if not (person or order):
             raise RowError(Cause.NO_CUSTOMER)
         if opted_out and not opted_out.admits(customer, moment(time), order):
@@ -100,7 +117,7 @@ class RowReader:
             )
         if kind is None:
             return
-        quantity, refunded, price, currency, _is_return = sale
+        quantity, refunded, price, currency, _is_return, _is_free = sale
         mark = day | fingerprint(f"{name}\0{variant or product}\0{kind}\0{time}\0{order}\0{quantity}") & _HASH
         kind = CANCELLED if cancelled else kind
         source = kept(cells) if kind < 0 else ""
@@ -121,23 +138,36 @@ class RowReader:
         )
         (page.returns if kind == RETURN else page.events).append(line)
 
-    def _read_meaning(self, cells: tuple[str, ...]) -> _Meaning:
-        event, rating_cell, statuses, sale_cells = cells[0], cells[1], cells[2:5], cells[5:]
-        cancelled, stated = self._is_cancelled(statuses), self._stated_kind(event)
-        is_rated = not is_blank(rating_cell) if stated is None else stated == _RATING
-        rating = self._amounts.rating(rating_cell) if is_rated else None
-        if stated == _RATING or (is_rated and not any(sale_cells[:2])):  # with a quantity, it was bought too
+    def _read_meaning(self, picked: tuple[str, ...]) -> _Meaning:
+        cells = self._picker.named(picked)
+        status = self._status(cells.statuses) if is_no(cells.cancelled) else Meaning.CANCELLED
+        if status == Meaning.UNPAID:
+            raise RowError(Cause.PENDING, " ".join(cells.statuses))
+        if not is_no(cells.parent_line):
+            raise RowError(Cause.PART)
+        stated = self._stated_kind(cells.event)
+        is_rated = not is_blank(cells.rating) if stated is None else stated == _RATING
+        rating = self._rating(cells.rating) if is_rated else None
+        was_bought_too = bool(cells.quantity or cells.net_quantity)
+        if stated == _RATING or (is_rated and not was_bought_too):
             return _Meaning(rating)
-        if (kind := self._implied if stated is None else stated) is None:
+        kind = self._implied if stated is None else stated
+        if kind is None:
             raise RowError(self._without_kind)
         if kind not in (_PURCHASE, RETURN):
             return _Meaning(rating, kind)
-        sale = self._amounts.sale(sale_cells)
+        is_cancelled = status == Meaning.CANCELLED
+        sale = self._amounts.sale(cells, is_cancelled=is_cancelled)
         if kind == RETURN or sale.is_return:
             return _Meaning(rating, RETURN, sale=sale)
-        if sale.price == "0" and stated is None:
+        if sale.is_free and stated is None and not is_cancelled:
             raise RowError(Cause.FREE)
-        return _Meaning(rating, kind, cancelled or sale.refunded == sale.quantity, sale)
+        return _Meaning(rating, kind, is_cancelled or sale.refunded == sale.quantity, sale)
+
+    def _read_order_id(self, cell: str) -> str:
+        if self._has_order_zero and cell.strip() == "0":
+            return "0"
+        return id_of(cell)
 
     def _stated_kind(self, cell: str) -> int | None:
         text = self._options.event if is_blank(cell) else cell

@@ -1,4 +1,4 @@
-"""Ids, kinds of event and order statuses, as files spell them."""
+"""Ids, kinds of event and placeholders, as files spell them."""
 
 import re
 import unicodedata
@@ -19,38 +19,38 @@ _EVENTS = {
 }
 _KINDS = {word: int(kind) for kind, words in _EVENTS.items() for word in words.split()}
 _NOTHING = {"", "-", "–", "—", "null", "none", "nan", "na", "n/a", "#n/a", "\\n", "<na>", "nat", "undefined"}
+_NOTHING |= {"(not set)", "(none)", "(null)", "(blank)", "(empty)", "(other)", "n.a.", "nil"}
+_NOBODY = _NOTHING | {
+    "0",
+    "0.0",
+    "-1",
+    "?",
+    "unknown",
+    "(unknown)",
+    "anonymous",
+    "anon",
+    "walk-in",
+    "walk in",
+}
+_NOBODY |= {"guest", "(guest)", "guest user", "guest customer", "not logged in", "walk-in customer"}
+_NOBODY |= {"gast", "invité", "invitado", "ospite", "00000000-0000-0000-0000-000000000000"}
 _NO = {"no", "n", "false", "0", "00", "nein", "non", "00000000000000"}
 _YES = {"yes", "y", "true", "x", "ja", "oui", "si", "refunded", "returned"}
 _GUARDED = re.compile(r"""="(.*)"|'([\d=+@-].*)|(\d+)\.0""")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
-_CANCELLED = re.compile("cancel|refund|return|void|revers|chargeback|storn|erstatt|annul|rembours|reembols")
-_NOT_WHOLLY = re.compile("part|teil|parcial|^no|request")
-_PENDING = re.compile(
-    "^(wc)?(pending(payment)?|onhold|hold)$|unpaid|notpaid|awaitingpayment|paymentpending|fail|declin|expired"
-    "|draft|trash|spam|reject|unapproved|notapproved|abandon|fraud|fehlgeschlagen"
-)
 
 
 def event_of(text: str) -> int | None:
     return _KINDS.get(plain(text))
 
 
-def is_cancelled(cells: tuple[str, ...]) -> bool:
-    """From the statuses of the order and its payment, and a flag. Raises `RowError` if it is still open.
-
-    A status that we do not know, such as "shipped", is a good one.
-    """
-    *statuses, flag = cells
-    words = [plain(status) for status in statuses]
-    if not is_no(flag) or any(_CANCELLED.search(word) and not _NOT_WHOLLY.search(word) for word in words):
-        return True
-    if any(map(_PENDING.search, words)):
-        raise RowError(Cause.PENDING, " ".join(statuses))
-    return False
-
-
 def is_blank(text: str) -> bool:
     return text.strip().lower() in _NOTHING
+
+
+def is_nobody(text: str) -> bool:
+    """Whether a customer's or an order's id is only a placeholder."""
+    return text.strip().lower() in _NOBODY
 
 
 def is_no(text: str) -> bool:
@@ -78,4 +78,4 @@ def id_of(text: str) -> str:
     key = text if text.isalnum() and text.isascii() else bare(text)
     if len(key) > KEY_LENGTH or ("+" in key and _ROUNDED.fullmatch(key)):
         raise RowError(Cause.BAD_ID, text)
-    return "" if key.lower() in _NOTHING else key
+    return "" if key.lower() in _NOBODY else key

@@ -11,11 +11,13 @@ from recommender.importing.errors import Cause
 from recommender.importing.lines import CANCELLED, RETURN, Line, Skip
 from recommender.importing.report import Report
 from recommender.importing.stage import Stage
+from recommender.importing.storing.moving import Move, move, ratings_to_move
 from recommender.importing.storing.ratings import Ratings, save_ratings
 from recommender.importing.storing.refunds import Ledger
-from recommender.importing.storing.returns import apply_returns, new_returns
-from recommender.importing.storing.twins import Twins
-from recommender.models import Event, Rating
+from recommender.importing.storing.returns import apply_returns, stored_returns
+from recommender.importing.storing.sharing import share
+from recommender.importing.storing.twins import Twin, Twins
+from recommender.models import Event, Rating, Refund
 
 _STEP = 5000
 _RETURNS_STEP = 500
@@ -29,6 +31,8 @@ def store(stage: Stage, report: Report) -> Iterator[int]:
     yield from _store_returns(stage, report)
     yield from _store_ratings(stage, report)
     yield from _store_customers(stage, report)
+    if not report.batch:
+        report.orders, report.customers, report.revenue = stage.summary()
 
 
 def _store_customers(stage: Stage, report: Report) -> Iterator[int]:
@@ -48,17 +52,19 @@ def _store_customers(stage: Stage, report: Report) -> Iterator[int]:
 
 
 def _store_events(stage: Stage, report: Report) -> Iterator[int]:
-    if not (span := stage.span()):
+    span = stage.span()
+    if not span:
         return
     # An export with statuses shows each order as it stands now, which may be after an edit.
-    may_change = bool({"status", "payment_status", "net_quantity"} & report.columns.keys())
-    finder = Twins(span, orders_may_change=may_change)
+    may_change = bool({"status", "payment_status", "line_status", "net_quantity"} & report.columns.keys())
+    finder = Twins(span, stage.original, orders_may_change=may_change)
     for lines in stage.events(_STEP):
         twins = finder.find(lines)
-        new = [line for line in lines if line.fingerprint not in twins] if twins else lines
-        refunds = _refund([(line, twin) for line in lines if (twin := twins.get(line.fingerprint))], report)
-        report.refunds += refunds
-        report.known += len(twins) - refunds
+        new = lines
+        if twins:
+            new = [line for line in lines if line.fingerprint not in twins]
+            known = [(line, twins[line.fingerprint]) for line in lines if line.fingerprint in twins]
+            _update_stored(known, stage, report)
         stage.add("returns", [line for line in new if line.kind == CANCELLED])
         for kind, count in Counter(line.kind for line in new if line.kind != CANCELLED).items():
             report.add(Kind(kind).name.lower(), count)
@@ -71,15 +77,30 @@ def _store_events(stage: Stage, report: Report) -> Iterator[int]:
         analyze(Event)
 
 
-def _refund(twins: list[tuple[Line, Event]], report: Report) -> int:
-    """Counts the lines that tell of a refund which their stored twins did not know of."""
-    if not twins:
-        return 0
-    ledger = Ledger([event for _, event in twins])
-    count = sum(ledger.add_total(event, _given_back(line, event), report.batch or 0) for line, event in twins)
+def _update_stored(known: list[tuple[Line, Twin]], stage: Stage, report: Report) -> None:
+    """Applies what lines say about the events that stand for them: a refund, or the customer's account."""
+    fetched = [(line, twin.event) for line, twin in known if twin.event]
+    ledger = Ledger([event for _line, event in fetched])
+    refunds = sum(
+        ledger.add_total(event, _given_back(line, event), report.batch or 0) for line, event in fetched
+    )
+    report.refunds += refunds
+    report.known += len(known) - refunds
+
+    imported = [(line, twin) for line, twin in known if twin.batch]
+    moves = []
+    names = stage.names_of_accounts(line.person for line, _twin in imported)
+    for line, twin in imported:
+        if twin.person in names.get(line.person, ()):
+            moves.append(Move(twin.pk, twin.person, line.person))
+    report.moved += len(moves)
+
     if report.batch:
         ledger.save()
-    return count
+        share(Event, [twin.pk for line, twin in imported if line.kind != CANCELLED], report.batch)
+        move(Event, moves, report.batch)
+    else:
+        stage.add("duplicates", [(line.fingerprint,) for line, _twin in known])
 
 
 def _given_back(line: Line, event: Event) -> Decimal:
@@ -92,11 +113,14 @@ def _given_back(line: Line, event: Event) -> Decimal:
 
 def _store_returns(stage: Stage, report: Report) -> Iterator[int]:
     for lines in stage.returns(_RETURNS_STEP):
-        new = new_returns(lines)
+        stored = stored_returns(lines)
+        known = set(stored.values())
+        new = [line for line in lines if line.fingerprint not in known]
         # A dry run has not stored the purchases, and so takes each return to have one.
-        strays = (
-            apply_returns(new, report.batch) if report.batch else [one for one in new if one.kind != RETURN]
-        )
+        strays = [line for line in new if line.kind != RETURN]
+        if report.batch:
+            strays = apply_returns(new, report.batch)
+            share(Refund, stored, report.batch)
         report.known += len(lines) - len(new)
         report.refunds += len(new) - len(strays)
         stage.add("skips", [_skip(line) for line in strays])
@@ -111,12 +135,21 @@ def _skip(line: Line) -> Skip:
 def _store_ratings(stage: Stage, report: Report) -> Iterator[int]:
     ratings = Ratings()
     for lines in stage.ratings(_STEP):
-        new, newer = ratings.sort(lines)
+        moves = ratings_to_move(lines, stage.names_of_accounts(line.person for line in lines))
+        report.moved += len(moves)
+        if report.batch:
+            move(Rating, list(moves.values()), report.batch)
+        new, newer, same = ratings.sort(lines)
+        if moves:  # a dry run has not moved them
+            new = [line for line in new if (line.person, line.product) not in moves]
         report.add("rating", len(new) + len(newer))
         report.replaced += len(newer)
         report.known += len(lines) - len(new) - len(newer)
         if report.batch:
             save_ratings(new, newer, report.batch)
+            share(Rating, same, report.batch)
+        else:
+            stage.add("raters", [(line.person,) for line in [*new, *newer.values()]])
         yield len(lines)
     if report.batch and report.added.get("rating", 0) > _LARGE:
         analyze(Rating)

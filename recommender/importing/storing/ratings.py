@@ -1,29 +1,42 @@
 """Stores ratings, one for each person and product, and takes them back."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Max, QuerySet
 
 from recommender.core.db import insert
 from recommender.importing.lines import RatingLine, moment
-from recommender.importing.storing.lookups import among, with_products
+from recommender.importing.lookups import among, with_products
 from recommender.models import Rating, ReplacedRating
 
 _CONTENT = "value", "review", "time", "batch"
+
+
+class SortedRatings(NamedTuple):
+    new: list[RatingLine]
+    newer: dict[Rating, RatingLine]  # by the stored rating that each replaces
+    same: list[int]  # the ids of imported ratings that the file holds too
 
 
 class Ratings:
     def __init__(self) -> None:
         self._last = Rating.objects.aggregate(last=Max("pk"))["last"]
 
-    def sort(self, lines: list[RatingLine]) -> tuple[list[RatingLine], dict[Rating, RatingLine]]:
-        """The lines that are new, and those that replace a stored rating."""
+    def sort(self, lines: list[RatingLine]) -> SortedRatings:
+        """Compares lines with the ratings that were stored before this import."""
         if not self._last:
-            return lines, {}
+            return SortedRatings(lines, {}, [])
         stored = _of(Rating.objects.filter(pk__lte=self._last), {line[:2] for line in lines})
-        pairs = ((stored[line[:2]], line) for line in lines if line[:2] in stored)
-        newer = {rating: line for rating, line in pairs if _replaces(line, rating)}
-        return [line for line in lines if line[:2] not in stored], newer
+        found = SortedRatings([], {}, [])
+        for line in lines:
+            rating = stored.get((line.person, line.product))
+            if rating is None:
+                found.new.append(line)
+            elif _replaces(line, rating):
+                found.newer[rating] = line
+            elif rating.batch and rating.value == line.value:
+                found.same.append(rating.pk)
+        return found
 
 
 def save_ratings(new: list[RatingLine], newer: dict[Rating, RatingLine], batch: int) -> None:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from decimal import Decimal
 
-from recommender.importing.storing.lookups import among
+from recommender.importing.lookups import among
 from recommender.models import Event, Refund, StaleDay
 
 
@@ -27,12 +27,12 @@ class Ledger:
         self._enter(event, Refund(quantity=quantity, fingerprint=fingerprint, batch=batch))
 
     def add_total(self, event: Event, quantity: Decimal, batch: int) -> bool:
-        """False if it was known."""
-        totals = (entry.quantity for entry in self._entries[event.pk] if entry.fingerprint is None)
-        if quantity <= max([self._before(event), *totals]):
+        """Returns whether the total is new. It is kept if another file gave it too, as that may be undone."""
+        if quantity <= self._before(event):
             return False
+        totals = [entry.quantity for entry in self._entries[event.pk] if entry.fingerprint is None]
         self._enter(event, Refund(quantity=quantity, batch=batch))
-        return True
+        return quantity > max(totals, default=0)
 
     def withdraw(self, event: Event, batch: int) -> None:
         before = self._before(event)
@@ -61,8 +61,10 @@ class Ledger:
         return entries[-1].before if is_ours else event.refunded
 
     def _settle(self, event: Event, before: Decimal) -> None:
-        event.refunded = _refunded(event, before, self._entries[event.pk])
-        self._changed.add(event)
+        refunded = _refunded(event, before, self._entries[event.pk])
+        if refunded != event.refunded:
+            event.refunded = refunded
+            self._changed.add(event)
 
 
 def _refunded(event: Event, before: Decimal, entries: list[Refund]) -> Decimal:

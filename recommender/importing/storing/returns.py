@@ -5,17 +5,17 @@ from decimal import Decimal
 
 from recommender.engine.terms import Kind
 from recommender.importing.lines import RETURN, Line, moment
-from recommender.importing.storing.lookups import among, with_products
+from recommender.importing.lookups import among, with_products
 from recommender.importing.storing.refunds import Ledger
 from recommender.importing.storing.twins import same_variant
 from recommender.models import Event, Refund
 from recommender.tracking.purchases import SAME_ORDER_WITHIN
 
 
-def new_returns(lines: list[Line]) -> list[Line]:
+def stored_returns(lines: list[Line]) -> dict[int, int]:
+    """Returns the fingerprints of the lines that are stored already, by the ids of their `Refund` rows."""
     entries = Refund.objects.filter(fingerprint__in=among(line.fingerprint for line in lines))
-    known = set(entries.values_list("fingerprint", flat=True))
-    return [line for line in lines if line.fingerprint not in known]
+    return dict(entries.values_list("pk", "fingerprint"))
 
 
 def apply_returns(lines: list[Line], batch: int) -> list[Line]:

@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from decimal import Decimal
+from typing import NamedTuple
 
 from django.db.models import Max, QuerySet
 
+from recommender.core.db import plain_rows
 from recommender.engine.terms import Kind
 from recommender.importing.lines import CANCELLED, Line, moment
-from recommender.importing.storing.lookups import among, with_products
+from recommender.importing.lookups import among, with_products
+from recommender.importing.originals import Original
 from recommender.models import Event
 from recommender.tracking.purchases import SAME_ORDER_WITHIN
 
@@ -21,27 +24,43 @@ def same_variant(event: Event, line: Line) -> bool:
     return event.variant == line.variant or not (event.variant and line.variant)
 
 
+class Twin(NamedTuple):
+    """A stored event that a line of the file stands for."""
+
+    pk: int
+    batch: int | None
+    person: str
+    event: Event | None = None  # fetched only where the line may tell of a refund
+
+    @classmethod
+    def of(cls, event: Event) -> "Twin":
+        return cls(event.pk, event.batch, event.person, event)
+
+
 class Twins:
     """Takes lines in order of time. Each stored event stands for one line at most."""
 
-    def __init__(self, span: tuple[str, str], *, orders_may_change: bool) -> None:
+    def __init__(self, span: tuple[str, str], original: Original, *, orders_may_change: bool) -> None:
         self._orders_may_change = orders_may_change
         self._stored = Event.objects.filter(pk__lte=Event.objects.aggregate(last=Max("pk"))["last"] or 0)
+        if original.batches:
+            self._stored = self._stored.exclude(original.rows(Event))
         self._times = list(_outermost_times(*span))
         self._taken: set[int] = set()  # from the lines before, in case an order goes on
 
-    def find(self, lines: list[Line]) -> dict[int, Event | None]:
-        """By the lines' fingerprints. An event is not fetched where its line says nothing of a refund."""
+    def find(self, lines: list[Line]) -> dict[int, Twin]:
+        """Returns the stored events by the fingerprints of their lines."""
         first, last = moment(lines[0].time) - SAME_ORDER_WITHIN, moment(lines[-1].time) + SAME_ORDER_WITHIN
         if not self._times or last < min(self._times) or first > max(self._times):
             return {}
-        ids = dict(_marked(lines).values_list("fingerprint", "pk"))
-        refunding = (line for line in lines if line.kind == CANCELLED or line.refunded != "0")
-        twins: dict[int, Event | None] = dict.fromkeys(ids)
-        twins |= {event.fingerprint: event for event in _marked(refunding)}
-        taken = self._taken | {*ids.values()}
+        rows = plain_rows(_marked(lines).values_list("fingerprint", "pk", "batch", "person"))
+        twins = {fingerprint: Twin(pk, batch, person) for fingerprint, pk, batch, person in rows}
+        refunding = [line for line in lines if line.kind == CANCELLED or line.refunded != "0"]
+        twins |= {event.fingerprint: Twin.of(event) for event in _marked(refunding)}
+        taken = self._taken | {twin.pk for twin in twins.values()}
         others = [line for line in lines if line.order and line.fingerprint not in twins]
-        twins |= self._in_same_order(others, taken)
+        for fingerprint, event in self._in_same_order(others, taken).items():
+            twins[fingerprint] = Twin.of(event)
         self._taken = taken - self._taken
         return twins
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from hashlib import file_digest
 from pathlib import Path
 
 from django.utils.translation import gettext as _
@@ -31,7 +33,9 @@ def open_table(path: Path, known: Collection[str], *, encoding: str = "", sheet:
             raise FileError(_("The file is empty, or has no header."))
         if len(table.header) > MAX_COLUMNS:
             raise FileError(_("The file has more than %d columns.") % MAX_COLUMNS)
-        yield table
+        with path.open("rb") as file:
+            digest = file_digest(file, "sha256").hexdigest()[:16]
+        yield replace(table, digest=digest)
 
 
 def _open_text(text: Text, known: Collection[str]) -> Table:

@@ -25,6 +25,7 @@ class Table:
     lines: int  # about how many there are
     form: str  # such as "CSV (;), utf-8"
     decimal: str = "."  # the mark in 1.234, unless the file shows otherwise; "" if it could be either
+    digest: str = ""  # of the file's content
     padding: int = 0  # how many empty cells a sound row may have after the last column
 
     def __iter__(self) -> Iterator[Row]:

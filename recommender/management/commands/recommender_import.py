@@ -14,8 +14,9 @@ from recommender.core.locks import BusyError
 from recommender.core.spreadsheets import write_csv
 from recommender.importing import FileError, Options, Report, import_file, tidy, undo
 from recommender.importing.lines import Skip
+from recommender.importing.mending import skipped_table
+from recommender.importing.options import PRICES, TOTALS
 from recommender.importing.reading.dates import DAY_FIRST, MONTH_FIRST
-from recommender.importing.report import skipped_table
 from recommender.management.imports import history_lines, refusal_lines, report_lines, skip_lines
 from recommender.management.progress import progress_bar
 from recommender.models import Import
@@ -25,9 +26,13 @@ _REMEDIES = {
     "date": "Name it with --column timestamp=HEADER, or give all rows one with --date 2025-01-31.",
     "dates": "Say which with --day-first or --month-first.",
     "decimal": "Name the decimal mark with --decimal point or --decimal comma.",
+    "discount": 'Say which with --column, as in --column "order_discount=Discount".',
     "encoding": "Name the right one with --encoding, as in --encoding cp1252.",
     "event": "Say what they are with --event purchase, view, cart, wishlist, rating or return.",
-    "scale": "Name the file's with --scale, as in --scale 1-10.",
+    "guests": "If so, name it with --guest ID. If it is one customer, give --big-customer.",
+    "scale": "Name the file's scale with --scale, as in --scale 1-10. Ratings off that one are skipped.",
+    "statuses": 'Say what each means with --status "WORD=paid", =unpaid or =cancelled. It is remembered.',
+    "totals": "Check the columns. Or say which to believe, with --believe totals or --believe prices.",
     "sheet": "Choose one with --sheet NAME.",
     "users": "--users takes a field such as pk, email or username.",
 }
@@ -44,6 +49,21 @@ class Command(BaseCommand):
         add("--skipped", type=Path, metavar="CSV", help="save the skipped rows, each with its cause")
         add("--column", action="append", metavar="ROLE=HEADER", help="what a column holds; may be repeated")
         add("--users", metavar="FIELD", help="match customers to accounts by this field, such as email")
+        add(
+            "--status",
+            action="append",
+            metavar="WORD=MEANING",
+            help="paid, unpaid or cancelled; may be repeated",
+        )
+        add(
+            "--guest",
+            dest="guests",
+            action="append",
+            metavar="ID",
+            help="an id for all guests; may be repeated",
+        )
+        add("--big-customer", action="store_true", help="one customer really has a large share of the orders")
+        add("--believe", dest="totals", choices=[PRICES, TOTALS], help="where the two disagree")
         add("--event", metavar="KIND", help="the kind of rows that name none")
         for order, example in ((DAY_FIRST, "1 February"), (MONTH_FIRST, "2 January")):
             add(
@@ -67,7 +87,8 @@ class Command(BaseCommand):
             else:
                 lines = history_lines() if given["list"] else _undo(str(given["undo"]), given["dry_run"])
         except FileError as error:
-            raise CommandError(f"{error} {_REMEDIES.get(error.option, '')}".strip()) from None
+            space = "" if str(error).endswith("\n") else " "
+            raise CommandError(f"{error}{space}{_REMEDIES.get(error.option, '')}".strip()) from None
         except BusyError:
             raise CommandError("Another import is still going on.") from None
         except DatabaseError as error:
@@ -110,21 +131,27 @@ def _ending_gently() -> Iterator[None]:
 
 
 def _options(given: dict[str, Any]) -> Options:
-    pairs = [pair.partition("=") for pair in given["column"] or ()]
-    if not all(sign for _, sign, _ in pairs):
-        raise FileError("--column needs an equals sign.", "columns")
-    values: dict[str, Any] = {field.name: given.get(field.name) or "" for field in fields(Options)}
-    values |= {
-        "columns": {role: name for role, _, name in pairs},
-        "decimal": _MARKS.get(given["decimal"], ""),
-    }
+    values = {field.name: given[field.name] for field in fields(Options) if given.get(field.name)}
+    values["decimal"] = _MARKS.get(given["decimal"], "")
+    values["columns"] = _pairs(given["column"], "--column", "columns")
+    values["statuses"] = _pairs(given["status"], "--status", "statuses")
     return Options(**values)
+
+
+def _pairs(arguments: list[str] | None, flag: str, option: str) -> dict[str, str]:
+    pairs = {}
+    for argument in arguments or ():
+        key, sign, value = argument.partition("=")
+        if not sign:
+            raise FileError(f"{flag} needs an equals sign.", option)
+        pairs[key] = value
+    return pairs
 
 
 def _save_skips(path: Path | None, report: Report, skips: Iterator[Skip]) -> None:
     if path:
         with path.open("w", encoding="utf-8-sig", newline="") as file:
-            write_csv(file, skipped_table(report.header, skips))
+            write_csv(file, skipped_table(report.header, skips, report.origin))
 
 
 def _undo(number: str, dry_run: bool) -> list[str]:

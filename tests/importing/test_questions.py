@@ -1,0 +1,150 @@
+"""What the importer does not know, it asks, and it stores nothing until then."""
+
+import pytest
+from django.core.management import CommandError
+
+from tests.importing.stored import lines, ratings, sales
+
+STATUSES = """order,sku,date,status
+1,tea-1,2024-01-01,Shipped\n2,tea-2,2024-01-01,Op de plank\n3,tea-2,2024-01-01,Op de plank
+4,tea-3,2024-01-01,Not refunded\n"""
+ANSWERS = "--status", "op de plank=unpaid", "--status", "Not refunded=paid"
+
+
+def test_unknown_statuses_are_listed_with_their_counts(load):
+    listed = r"(?s)“status”.*Op de plank \(2\): \?.*Not refunded \(1\): \?.*Shipped \(1\): paid.*--status"
+    with pytest.raises(CommandError, match=listed):
+        load(STATUSES)
+    with pytest.raises(CommandError, match="“sold” is not paid"):
+        load(STATUSES, "--status", "Op de plank=sold")
+    assert not lines()
+    load(STATUSES, *ANSWERS)
+    assert lines("order") == ["1", "4"]
+
+
+def test_answers_are_remembered_until_their_import_is_undone(load, command):
+    load(STATUSES, *ANSWERS)
+    load(STATUSES.replace("status", "Order Status").replace("2024-01", "2024-02"))
+    assert lines("order") == ["1", "4"] * 2
+    command("--undo")
+    command("--undo")
+    with pytest.raises(CommandError, match="Op de plank"):
+        load(STATUSES)
+
+
+def test_a_number_is_remembered_only_for_its_own_column(load):
+    content = "id_order,product_reference,date_add,current_state\n1,tea-1,2024-01-01,5\n"
+    load(content, "--status", "5=paid")
+    assert "Added 1 order lines" in load(content.replace("tea-1", "tea-2"))
+    with pytest.raises(CommandError, match=r"5 \(1\): \?"):
+        load("order,sku,date,status\n2,tea-1,2024-01-01,5\n")
+
+
+def test_a_formats_words_hold_only_in_it(load):
+    with pytest.raises(CommandError, match="closed"):
+        load("order,sku,date,status\n1,tea-1,2024-01-01,closed\n")
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "orders"),
+    [("State", ("complete", "failed"), "1"), ("Paid", ("yes", "no"), "1"), ("State", ("TX", "OH"), "12")],
+)
+def test_statuses_are_found_under_other_names(load, header, cells, orders):
+    load(f"order,sku,date,{header}\n1,tea-1,2024-01-01,{cells[0]}\n2,tea-1,2024-01-01,{cells[1]}\n")
+    assert lines("order") == list(orders)
+
+
+def order_of(columns, first, second):
+    """Two of tea-1 at 10, and one of tea-2 at 5."""
+    header = f"order,date,sku,qty,price,{columns}\n"
+    return f"{header}1,2024-01-01,tea-1,2,10,{first}\n1,2024-01-01,tea-2,1,5,{second}\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        order_of("Discount", "4", "1"),
+        order_of("Discount", "5", ""),
+        order_of("Discount", "20%", "20 %"),
+        order_of("Discount (%)", "20", "20"),
+        order_of("Discount rate", "0.2", "0.2"),
+        order_of("Order discount", "-5", "-5"),
+        order_of("Line total", "16", "4"),
+        order_of("Total", "16", "4"),
+        order_of("Discount,Total", "20,16", "20,4").replace("Discount", "Discount %"),
+        order_of("Discount,VAT,Line total", "4,3.20,19.20", "1,0.80,4.80"),
+        order_of("Order discount,Order total", "5,27", "5,27").replace(
+            "\n1,2024-01-01,tea-2", "\n2,2024-01-01,gone,1,1,0,1\n1,2024-01-01,tea-2"
+        ),
+    ],
+)
+def test_revenue_is_after_discounts(load, content):
+    load(content)
+    assert sales() == ["tea-1 2 16.00", "tea-2 1 4.00"]
+
+
+def test_a_skipped_line_bears_its_share_of_the_discount(load):
+    load(order_of("Order discount", "5", "5").replace("tea-2", "gone"))
+    assert sales() == ["tea-1 2 16.00"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "role", "revenue"),
+    [("2", "discount", "18.00"), ("2", "order_discount", "18.40"), ("0.2", "discount_percent", "16.00")],
+)
+def test_a_discount_that_could_be_several_things_is_asked_about(load, cell, role, revenue):
+    content = order_of("Discount", cell, cell)
+    with pytest.raises(CommandError, match=r"“Discount” could be.*--column"):
+        load(content)
+    load(content, "--column", f"{role}=Discount")
+    assert sales()[0] == f"tea-1 2 {revenue}"
+
+
+@pytest.mark.parametrize(
+    ("content", "by_totals"),
+    [(order_of("Order total", "15", "15"), "12.00"), (order_of("Line total", "24", "6"), "24.00")],
+)
+@pytest.mark.parametrize("believed", ["prices", "totals"])
+def test_totals_that_contradict_the_prices_are_asked_about(load, content, by_totals, believed):
+    with pytest.raises(CommandError, match=r"total” disagrees.*line 2.*--believe"):
+        load(content)
+    assert not lines()
+    assert f"The {believed} count." in load(content, "--believe", believed)
+    assert sales()[0] == f"tea-1 2 {by_totals if believed == 'totals' else '20.00'}"
+
+
+def test_one_odd_order_among_many_is_only_remarked_on(load):
+    rows = "".join(f"{n},2024-01-01,tea-1,1,10,{10 if n > 1 else 3}\n" for n in range(1, 31))
+    assert "in 1 of 30 cases" in load("order,date,sku,qty,price,order total\n" + rows)
+    assert sales() == ["tea-1 1 10.00"] * 30
+
+
+@pytest.mark.parametrize("nobody", ["0", "0.0", "(not set)", "Guest", "N/A", "unknown", "-1"])
+def test_a_placeholder_is_nobody_and_no_order(load, nobody):
+    rows = f"1,{nobody},tea-1,2024-01-01\n{nobody},a,tea-2,2024-01-02\n{nobody},,tea-3,2024-01-03\n"
+    assert "1 no customer" in load("order,customer_id,sku,date\n" + rows)
+    assert lines("person", "order") == ["- 1", "a -"]
+
+
+def test_orders_may_be_numbered_from_0(load):
+    load("order,customer_id,sku,date\n0,a,tea-1,2024-01-01\n0,a,tea-2,2024-01-01\n1,b,tea-1,2024-01-02\n")
+    assert lines("order") == ["0", "0", "1"]
+
+
+@pytest.mark.parametrize("answer", [["--guest", "till"], ["--big-customer"]])
+def test_an_id_with_a_large_share_of_the_orders_is_asked_about(load, answer):
+    rows = "".join(f"{n + 1},{'TILL' if n % 2 else f'c{n}'},tea-1,2024-01-01\n" for n in range(20))
+    content = "order,customer_id,sku,date\n" + rows
+    with pytest.raises(CommandError, match=r"“TILL” has 10 of the 20 orders.*--guest"):
+        load(content)
+    load(content, *answer)
+    assert lines("person").count("-" if "--guest" in answer else "TILL") == 10
+
+
+@pytest.mark.parametrize("row", ["b,tea-2,2024-01-01,9", "b,gone,2024-01-01,9", "b,tea-2,2024-01-01,4/10"])
+def test_one_rating_off_the_scale_puts_the_file_in_doubt(load, row):
+    content = f"user,sku,date,rating\na,tea-1,2024-01-01,5\n{row}\n"
+    with pytest.raises(CommandError, match=r"line 3 is off the scale of 1-5.*--scale"):
+        load(content)
+    load(content, "--scale", "1-5")
+    assert ratings() == ["a tea-1 5"]
