@@ -36,7 +36,9 @@ def test_upload_settle_import_download_and_undo(admin_client, products):
     assert "No column names the product" in page.text
     assert "day first" in admin_client.post(check, {"column_product_id": "Thing"}, follow=True).text
     page = admin_client.post(check, SETTLED, follow=True).text
-    assert all(text in page for text in ("New order lines<strong>1<", "1 Feb 2024", "Tea box", "line 3 (=&lt;b&gt;)"))
+    assert all(
+        text in page for text in ("New order lines<strong>1<", "1 Feb 2024", "Tea box", "line 3 (=&lt;b&gt;)")
+    )
     assert not lines()
 
     for _ in range(2):

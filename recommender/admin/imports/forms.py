@@ -7,6 +7,10 @@ from django.contrib.auth import get_user_model
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
 
+from recommender.importing.options import PRICES, TOTALS, Meaning
+from recommender.importing.reading.statuses import status_key
+from recommender.importing.report import StatusCount
+
 MAX_UPLOAD_MB = 100
 
 _MAIN_ROLES = {
@@ -23,11 +27,22 @@ _MAIN_ROLES = {
 _OTHER_ROLES = {
     "review": _("Review"),
     "time_of_day": _("Time of day"),
+    "visitor_id": _("A guest's browser"),
+    "line_subtotal": _("Line total before its discount"),
     "line_total": _("Line total"),
+    "line_tax": _("Tax on the line"),
+    "discount": _("Discount on the line"),
+    "discount_percent": _("Discount in percent"),
+    "order_discount": _("Discount on the order"),
+    "order_subtotal": _("Order total before shipping"),
+    "order_shipping": _("Shipping of the order"),
     "currency": _("Currency"),
     "status": _("Status"),
     "payment_status": _("Payment status"),
+    "line_status": _("Status of the line"),
     "cancelled": _("Cancelled"),
+    "cancelled_quantity": _("Quantity cancelled"),
+    "parent_line": _("Line that this is part of"),
     "refunded": _("Quantity refunded"),
     "net_quantity": _("Quantity less refunds"),
     "order_total": _("Order total"),
@@ -37,6 +52,7 @@ ROLES = _MAIN_ROLES | _OTHER_ROLES
 
 _AUTOMATIC = ("", _("Automatic"))
 _NONE = "-"
+_STATUS = "status:"
 
 
 class UploadForm(forms.Form):
@@ -61,7 +77,7 @@ def _text(label: Any, example: str = "") -> forms.CharField:
 
 
 class OptionsForm(forms.Form):
-    """`importing.Options`, with a field for each role in place of `columns`."""
+    """`importing.Options`, with a field for each role and for each status."""
 
     users = _choice(_("Match customers to accounts"))
     dates = _choice(
@@ -78,6 +94,18 @@ class OptionsForm(forms.Form):
         ("rating", _("Ratings")),
         ("return", _("Returns")),
     )
+    totals = _choice(
+        _("Where prices and totals disagree"),
+        ("", _("Ask")),
+        (TOTALS, _("Believe the totals")),
+        (PRICES, _("Believe the prices")),
+    )
+    guests = _text(_("Ids that stand for all guests"), "CASH, 9999")
+    big_customer = forms.NullBooleanField(
+        label=_("One customer has very many orders"),
+        required=False,
+        widget=forms.Select(choices=[("", _("Ask")), (True, _("That is right"))]),
+    )
     scale = _text(_("Scale of the ratings"), "1-10")
     date = _text(_("Date of rows that have none"), "2025-01-31")
     encoding = _text(_("Encoding"), "cp1252")
@@ -85,7 +113,13 @@ class OptionsForm(forms.Form):
 
     def __init__(self, data: Any = None, *, options: dict[str, Any]) -> None:
         columns = {f"column_{role}": name or _NONE for role, name in options.get("columns", {}).items()}
-        super().__init__(data, initial=options | columns, label_suffix="")
+        initial = options | columns | {"guests": ", ".join(options.get("guests", []))}
+        super().__init__(data, initial=initial, label_suffix="")
+        self._answers: dict[str, str] = options.get("statuses", {})
+        self._status_counts: list[StatusCount] = []
+        for name in data or ():
+            if name.startswith(_STATUS):
+                self.fields[name] = _choice("", *Meaning.choices)
         self.fields["users"].choices = [("", _("No, keep the file's ids")), *_account_fields()]  # type: ignore[attr-defined]
         for role, label in ROLES.items():
             # Any text passes: the importer says if the file has no such column.
@@ -102,12 +136,45 @@ class OptionsForm(forms.Form):
             guess = _AUTOMATIC if f"column_{role}" in self.initial else ("", found)
             self.fields[f"column_{role}"].widget.choices = [guess, (_NONE, _("None")), *names]
 
+    def ask(self, counts: list[StatusCount]) -> None:
+        """Adds a choice of meaning for each status in the file."""
+        self._status_counts = counts
+        for count in counts:
+            key = status_key(count.word)
+            default = _("Choose…")
+            if key in self._answers:
+                default = _("Automatic")
+            elif count.meaning:
+                default = f"✓ {Meaning(count.meaning).label}"
+            self.fields[_STATUS + key] = _choice(count.word, ("", default), *Meaning.choices)
+            self.initial[_STATUS + key] = self._answers.get(key, "")
+
+    def statuses(self) -> list[tuple[StatusCount, forms.BoundField | None]]:
+        """Returns each status with its field. A word that stands in two columns has it only once."""
+        rows: list[tuple[StatusCount, forms.BoundField | None]] = []
+        seen = set()
+        for count in self._status_counts:
+            name = _STATUS + status_key(count.word)
+            rows.append((count, None if name in seen else self[name]))
+            seen.add(name)
+        return rows
+
     def options(self) -> dict[str, Any]:
-        values = dict(self.cleaned_data)
-        chosen = {role: values.pop(f"column_{role}") for role in ROLES}
-        return values | {
-            "columns": {role: "" if name == _NONE else name for role, name in chosen.items() if name}
-        }
+        values = {name: self.cleaned_data[name] for name in self.base_fields}
+        values["guests"] = [guest.strip() for guest in values["guests"].split(",") if guest.strip()]
+        values["big_customer"] = bool(values["big_customer"])
+        values["columns"] = {}
+        for role in ROLES:
+            if name := self.cleaned_data[f"column_{role}"]:
+                values["columns"][role] = "" if name == _NONE else name
+        answers = dict(
+            self._answers
+        )  # a page lists only so many statuses, and none while columns are missing
+        for name, meaning in self.cleaned_data.items():
+            if name.startswith(_STATUS):
+                answers[name.removeprefix(_STATUS)] = meaning
+        values["statuses"] = {word: meaning for word, meaning in answers.items() if meaning}
+        return values
 
     def settings(self) -> list[forms.BoundField]:
         return [self[name] for name in self.base_fields]

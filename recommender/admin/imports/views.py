@@ -44,6 +44,7 @@ def check_file(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
     with uploads.on_disk(batch) as path:
         found = preview(path, Options(**batch.options))
     form.offer(found.report.header, found.report.columns)
+    form.ask(found.report.statuses)
     return _render(section, request, "check", batch.name, batch=batch, form=form, preview=found)
 
 

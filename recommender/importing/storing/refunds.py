@@ -10,18 +10,17 @@ from decimal import Decimal
 
 from recommender.importing.lookups import among
 from recommender.models import Event, Refund, StaleDay
+from recommender.tracking.refunds import refunded_quantity, refunds_by_event, returned_quantity
 
 
 class Ledger:
     def __init__(self, events: Collection[Event]) -> None:
-        self._entries: dict[int, list[Refund]] = defaultdict(list)
+        self._entries = refunds_by_event(event.pk for event in events)
         self._new: list[Refund] = []
         self._changed: set[Event] = set()
-        for entry in Refund.objects.filter(event__in=among(event.pk for event in events)).order_by("pk"):
-            self._entries[entry.event].append(entry)
 
     def returnable(self, event: Event) -> Decimal:
-        return event.quantity - _returned(self._entries[event.pk])
+        return event.quantity - returned_quantity(self._entries[event.pk])
 
     def add_return(self, event: Event, quantity: Decimal, fingerprint: int, batch: int) -> None:
         self._enter(event, Refund(quantity=quantity, fingerprint=fingerprint, batch=batch))
@@ -57,19 +56,11 @@ class Ledger:
     def _before(self, event: Event) -> Decimal:
         """The quantity refunded without the entries. If they did not leave this one, the shop has set it."""
         entries = self._entries[event.pk]
-        is_ours = entries and event.refunded == _refunded(event, entries[-1].before, entries)
+        is_ours = entries and event.refunded == refunded_quantity(event.quantity, entries[-1].before, entries)
         return entries[-1].before if is_ours else event.refunded
 
     def _settle(self, event: Event, before: Decimal) -> None:
-        refunded = _refunded(event, before, self._entries[event.pk])
+        refunded = refunded_quantity(event.quantity, before, self._entries[event.pk])
         if refunded != event.refunded:
             event.refunded = refunded
             self._changed.add(event)
-
-
-def _refunded(event: Event, before: Decimal, entries: list[Refund]) -> Decimal:
-    return min(event.quantity, max(before, _returned(entries), *(entry.quantity for entry in entries)))
-
-
-def _returned(entries: list[Refund]) -> Decimal:
-    return sum((entry.quantity for entry in entries if entry.fingerprint is not None), Decimal(0))

@@ -7,9 +7,8 @@ from recommender.engine.terms import Kind
 from recommender.importing.lines import RETURN, Line, moment
 from recommender.importing.lookups import among, with_products
 from recommender.importing.storing.refunds import Ledger
-from recommender.importing.storing.twins import same_variant
 from recommender.models import Event, Refund
-from recommender.tracking.purchases import SAME_ORDER_WITHIN
+from recommender.tracking.order_lines import SAME_ORDER_WITHIN, agree
 
 
 def stored_returns(lines: list[Line]) -> dict[int, int]:
@@ -53,7 +52,7 @@ class _Purchases:
         if not found and line.person and line.kind == RETURN:
             found = [event for event in self._by_person[line.person, line.product] if event.time <= time]
         return sorted(
-            (event for event in found if same_variant(event, line)),
+            (event for event in found if agree(event.variant, line.variant)),
             key=lambda event: (event.variant == line.variant, event.price == price, event.time, event.pk),
             reverse=True,
         )
@@ -63,5 +62,5 @@ def _in_order(event: Event, line: Line) -> bool:
     age = moment(line.time) - event.time
     if not line.order or (line.kind != RETURN and age.total_seconds() <= 0):
         return False  # then it is a line of its own, cancelled while the order's others stand
-    same_buyer = event.person == line.person or not (event.person and line.person) or event.batch is None
+    same_buyer = agree(event.person, line.person) or event.batch is None
     return age >= -SAME_ORDER_WITHIN and (same_buyer or age <= SAME_ORDER_WITHIN)

@@ -14,14 +14,9 @@ from recommender.importing.lines import CANCELLED, Line, moment
 from recommender.importing.lookups import among, with_products
 from recommender.importing.originals import Original
 from recommender.models import Event
-from recommender.tracking.purchases import SAME_ORDER_WITHIN
+from recommender.tracking.order_lines import SAME_ORDER_WITHIN, agree, may_be_line
 
 _MOST_REPEATS = 2**20
-
-
-def same_variant(event: Event, line: Line) -> bool:
-    """One of them may know only the parent."""
-    return event.variant == line.variant or not (event.variant and line.variant)
 
 
 class Twin(NamedTuple):
@@ -78,14 +73,14 @@ class Twins:
         return twins
 
     def _fits(self, event: Event, line: Line) -> bool:
-        apart = abs(event.time - moment(line.time))
-        if event.kind != Kind.PURCHASE or apart > SAME_ORDER_WITHIN or not same_variant(event, line):
+        time = moment(line.time)
+        if not may_be_line(event, line.variant, time):
             return False
         if event.batch is None:
             return True
         if 0 < line.fingerprint - (event.fingerprint or 0) < _MOST_REPEATS:
             return False  # the line repeats the very row that this event came from
-        same_buyer = not apart or event.person == line.person or not (event.person and line.person)
+        same_buyer = event.time == time or agree(event.person, line.person)
         return same_buyer and (self._orders_may_change or event.quantity == Decimal(line.quantity))
 
 
