@@ -54,7 +54,7 @@ def erin(load, buy):
     """She has an account, an old shop's id, and orders under her address in three spellings."""
     user = User.objects.create_user("erin", "Erin@Example.com")
     buy("account", user)
-    load(orders("id,41,ERIN@example.com", "guest,,erin@example.com", "spelled,Erin@EXAMPLE.com,"))
+    load(orders("id,41,ERIN@example.com", "guest-1,,erin@example.com", "spelled,Erin@EXAMPLE.com,"))
     load(orders("other,42,finn@example.com"))
     return user
 
@@ -78,7 +78,7 @@ def test_erasing_by_any_key_covers_all_of_them(erin, load, name):
 def test_the_owner_of_an_address_gets_all_that_goes_with_it(erin, buy):
     buy("tracked", "eRiN@example.com")
 
-    assert exported("erin@Example.com") == ["account", "guest", "id", "spelled", "tracked"]
+    assert exported("erin@Example.com") == ["account", "guest-1", "id", "spelled", "tracked"]
 
 
 def test_an_account_does_not_read_what_is_stored_under_its_unverified_address(erin, capsys):
@@ -118,12 +118,12 @@ def test_an_objection_by_address_holds_in_a_spelling_that_we_have_not_met(buy):
 def test_accounts_that_share_an_address_keep_their_own(erin, buy, load, capsys):
     bob = User.objects.create_user("bob", "erin@example.com")
     buy("bob", bob)
-    assert exported("erin@example.com") == ["guest", "id", "spelled"]
+    assert exported("erin@example.com") == ["guest-1", "id", "spelled"]
 
     call_command("recommender_forget", f"user:{erin.pk}", verbosity=0)
     load(orders("new,41,erin@example.com"))
 
-    assert stored() == ["bob", "guest", "id", "new", "other", "spelled"]
+    assert stored() == ["bob", "guest-1", "id", "new", "other", "spelled"]
     assert f"'user:{bob.pk}'" in capsys.readouterr().err
 
 
