@@ -63,8 +63,8 @@ def rejection_reason(candidate: Model, live: Model, data: Dataset, removed_count
     several times over with its window, so a candidate that beats the best sellers is never rejected.
     `removed_count` events were deleted on purpose since the live model was trained, and are not lost.
     """
-    event_count = candidate.shelf.event_count
-    live_count = live.shelf.event_count
+    event_count = candidate.items.event_count
+    live_count = live.items.event_count
     if event_count < (live_count - removed_count) * _MIN_HISTORY_SHARE:
         return (
             f"It learnt from {event_count:,} events, and the live model from {live_count:,}. "

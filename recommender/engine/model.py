@@ -8,7 +8,7 @@ import numpy as np
 
 from recommender.engine.algorithms.base import Algorithm, Progress, Scorer, silent
 from recommender.engine.data import Dataset, History
-from recommender.engine.items.cold_start import Reading
+from recommender.engine.items.cold_start import ColdStartQuery
 from recommender.engine.items.index import ItemIndex
 from recommender.engine.query import NO_HISTORY, Query, Scores
 from recommender.engine.terms import Purpose, Reason, Suggestion
@@ -20,7 +20,7 @@ _REASONS = {reason.value: reason for reason in Reason}
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    shelf: ItemIndex
+    items: ItemIndex
     scorer: Scorer
 
     @classmethod
@@ -31,7 +31,7 @@ class Model:
 
     def refreshed(self, increment: Dataset) -> Self:
         """Takes in new events and products. `increment.products` begins with the known ones, in order."""
-        return replace(self, shelf=self.shelf.extended(increment), scorer=self.scorer.refreshed(increment))
+        return replace(self, items=self.items.extended(increment), scorer=self.scorer.refreshed(increment))
 
     def query(
         self,
@@ -47,21 +47,21 @@ class Model:
         `history.product` holds indexes into `history_keys`.
         """
         keys = [*history_keys, *context]
-        positions = self.shelf.vocabulary.positions(keys)
+        positions = self.items.vocabulary.positions(keys)
         history_positions = positions[: len(history_keys)][history.product]
         context_positions = positions[len(history_keys) :]
-        if keys and not 0 <= positions.min() <= positions.max() < self.shelf.fitted:
+        if keys and not 0 <= positions.min() <= positions.max() < self.items.fitted:
             event_keys = [history_keys[index] for index in history.product.tolist()]
             options["cold_start_keys"] = [*event_keys, *context]
         return Query(purpose, now, replace(history, product=history_positions), context_positions, **options)
 
     def suggest(self, queries: Sequence[Query]) -> list[list[Suggestion]]:
         """Returns a list in product keys for each query, with cold start and diversity applied."""
-        readings = [self._prepare(query) for query in queries]
-        rankings = self.rank([reading.query for reading in readings])
+        prepared_queries = [self._prepare(query) for query in queries]
+        rankings = self.rank([prepared.query for prepared in prepared_queries])
         lists = []
-        for query, reading, scores in zip(queries, readings, rankings, strict=True):
-            lists.append(self._suggestions(self._rerank(scores, reading)[: query.count], reading))
+        for query, prepared, scores in zip(queries, prepared_queries, rankings, strict=True):
+            lists.append(self._suggestions(self._rerank(scores, prepared)[: query.count], prepared))
         return lists
 
     def rank(self, queries: Sequence[Query]) -> list[Scores]:
@@ -70,35 +70,35 @@ class Model:
         return [self._best(scores, query) for query, scores in scored]
 
     def _best(self, scores: Scores, query: Query) -> Scores:
-        allowed = self.shelf.allows(scores.product, query).nonzero()[0]
+        allowed = self.items.allows(scores.product, query).nonzero()[0]
         best_first = (-scores.score[allowed]).argsort(kind="stable")
         return scores[allowed[best_first[: query.count]]]
 
-    def _prepare(self, query: Query) -> Reading:
+    def _prepare(self, query: Query) -> ColdStartQuery:
         """Asks for enough products to diversify, and replaces unfitted ones with their content neighbours."""
         if query.diversity and query.count < _DIVERSITY_CHOICE * query.shown:
             query = replace(query, count=_DIVERSITY_CHOICE * query.shown)
         if not query.cold_start_keys:
-            return Reading(query, query)
-        return Reading.with_stand_ins(query, list(query.cold_start_keys), query.describe, self.shelf)
+            return ColdStartQuery(query, query)
+        return ColdStartQuery.with_neighbours(query, list(query.cold_start_keys), query.describe, self.items)
 
-    def _rerank(self, scores: Scores, reading: Reading) -> Scores:
-        query = reading.asked
-        scores = reading.restored(scores, self.shelf)
+    def _rerank(self, scores: Scores, prepared: ColdStartQuery) -> Scores:
+        query = prepared.asked
+        scores = prepared.restored(scores, self.items)
         if query.purpose.is_own_history:
             return scores
-        scores = self.shelf.diversified(scores, query.shown, query.diversity)
+        scores = self.items.diversified(scores, query.shown, query.diversity)
         if query.newcomer:
-            scores = self.shelf.with_newcomer(scores, query.shown, query, reading.query)
+            scores = self.items.with_newcomer(scores, query.shown, query, prepared.query)
         return scores
 
-    def _suggestions(self, scores: Scores, reading: Reading) -> list[Suggestion]:
+    def _suggestions(self, scores: Scores, prepared: ColdStartQuery) -> list[Suggestion]:
         """Translates positions back into keys."""
-        keys = self.shelf.vocabulary.keys(np.concatenate([scores.product, np.maximum(scores.because, 0)]))
+        keys = self.items.vocabulary.keys(np.concatenate([scores.product, np.maximum(scores.because, 0)]))
         because = keys[len(scores) :]
         for row, position in enumerate(scores.because.tolist()):
             if position < 0:
-                because[row] = reading.name(position)
+                because[row] = prepared.name(position)
         reasons = [_REASONS[reason] for reason in scores.reason.tolist()]
         # A product that was moved down takes a score that agrees with its place.
         falling_scores = np.minimum.accumulate(scores.score).tolist()

@@ -57,7 +57,7 @@ class Ranker:
     @property
     def shop_has_repeats(self) -> bool:
         """Whether customers here buy a product again. Until a model knows, they may."""
-        return self.model.model.shelf.repeats if self.model else True
+        return self.model.model.items.repeats if self.model else True
 
     def rank(self, requests: Sequence[ListRequest]) -> list[list[Suggestion]]:
         """Returns up to `depth` suggestions for each request, best first. They are empty if scoring fails."""

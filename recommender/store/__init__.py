@@ -55,7 +55,7 @@ def load(version: ModelVersion) -> Model:
     files = _VersionFiles(version)
     tree = files.manifest()["model"]
     scorer = algorithm_class(version.algorithm).scorer
-    return Model(unpack(ItemIndex, tree["shelf"], files.array), unpack(scorer, tree["scorer"], files.array))
+    return Model(unpack(ItemIndex, tree["items"], files.array), unpack(scorer, tree["scorer"], files.array))
 
 
 def load_id_gaps(version: ModelVersion) -> dict[str, Any]:

@@ -54,7 +54,7 @@ class _Refresher:
             return
 
         model = store.load(version)
-        vocabulary = model.shelf.vocabulary
+        vocabulary = model.items.vocabulary
         key = events, ratings, vocabulary.encoded.tobytes()
         if key not in self.snapshots:
             self.snapshots[key] = read_snapshot(events, ratings, vocabulary.keys(np.arange(len(vocabulary))))

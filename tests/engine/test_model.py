@@ -13,7 +13,7 @@ TEAPOT = Product("new", "Yellow teapot", brand="Tea Co 0", categories=("Leisure"
 
 
 def stored(model):
-    return Model(reloaded(model.shelf), reloaded(model.scorer))
+    return Model(reloaded(model.items), reloaded(model.scorer))
 
 
 @pytest.fixture(scope="module")

@@ -44,36 +44,36 @@ class ItemIndex:
     fitted: int  # products from this position on came with a refresh
     event_count: int  # at the fit
     repeats: bool
-    lexicon: TextIndex  # of the fitted products
+    text_index: TextIndex  # of the fitted products
     titles: NDArray[np.uint64]  # by product
     categories: Categories
-    arrivals: NewItems
+    new_items: NewItems
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
         products = data.products
-        lexicon = TextIndex.of(products)
+        text_index = TextIndex.of(products)
         return cls(
             Vocabulary.of(product.key for product in products),
             len(products),
             len(data.events),
             has_repeats(data),
-            lexicon,
+            text_index,
             title_bits(products),
             Categories.of(products),
-            NewItems.of(data, lexicon),
+            NewItems.of(data, text_index),
         )
 
-    def extended(self, news: Dataset) -> Self:
+    def extended(self, increment: Dataset) -> Self:
         known = len(self.vocabulary)
-        shelf = replace(self, arrivals=self.arrivals.extended(news, known, self.lexicon))
-        if len(news.products) == known:
-            return shelf
+        items = replace(self, new_items=self.new_items.extended(increment, known, self.text_index))
+        if len(increment.products) == known:
+            return items
         return replace(
-            shelf,
-            vocabulary=Vocabulary.of(product.key for product in news.products),
-            titles=np.concatenate([self.titles, title_bits(news.products[known:])]),
-            categories=Categories.of(news.products),
+            items,
+            vocabulary=Vocabulary.of(product.key for product in increment.products),
+            titles=np.concatenate([self.titles, title_bits(increment.products[known:])]),
+            categories=Categories.of(increment.products),
         )
 
     def allows(self, products: Ints, query: Query) -> Mask:
@@ -97,7 +97,7 @@ class ItemIndex:
         liked = (
             query.context if query.purpose is Purpose.SIMILAR else np.concatenate([scores.product, history])
         )
-        fitting = self.arrivals.fitting(liked, query.now)
+        fitting = self.new_items.fitting(liked, query.now)
         fitting = fitting[self.allows(fitting, asked) & ~among(fitting, scores.product[:place])][:1]
         if place < 1 or not len(fitting):
             return scores

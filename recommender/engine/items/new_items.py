@@ -1,4 +1,4 @@
-"""Products too new to have a history, each with the known products that stand in for it."""
+"""Products too new to have a history, each with the fitted products whose text is most like its own."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -10,7 +10,7 @@ from recommender.engine.data import Dataset, Floats, Ints
 from recommender.engine.items.text_index import TextIndex
 from recommender.engine.terms import DAY
 
-_STAND_INS = 30
+_NEIGHBOURS = 30
 _NEW_FOR = 30 * DAY
 _FEW_CUSTOMERS = 10
 _NEWCOMERS = 300
@@ -21,51 +21,51 @@ class NewItems:
     """The newest of the fitted products, and all that came with a refresh."""
 
     product: Ints  # sorted
-    stand_ins: TopKNeighbours
+    content_neighbours: TopKNeighbours
     added: Floats  # Unix seconds, or minus infinity
     customers: Ints  # how many have an event with it
     newcomers: Ints  # the rows of those that still want exposure, the newest first
 
     @classmethod
-    def of(cls, data: Dataset, lexicon: TextIndex) -> Self:
+    def of(cls, data: Dataset, text_index: TextIndex) -> Self:
         everything = np.arange(len(data.products), dtype=np.int32)
         added, customers = _added(data, everything), _customers(data, everything)
         product = np.sort(everything[_newcomers(added, customers, data.now)])
         added, customers = added[product], customers[product]
         newcomers = _newcomers(added, customers, data.now)
-        return cls(product, _stand_ins(data, product, lexicon), added, customers, newcomers)
+        return cls(product, _content_neighbours(data, product, text_index), added, customers, newcomers)
 
-    def extended(self, news: Dataset, known: int, lexicon: TextIndex) -> Self:
+    def extended(self, increment: Dataset, known: int, text_index: TextIndex) -> Self:
         """With new events, and the products from position `known` on."""
-        arrivals = self
-        if len(new := np.arange(known, len(news.products), dtype=np.int32)):
-            old, more = self.stand_ins, _stand_ins(news, new, lexicon)
-            arrivals = replace(
+        new_items = self
+        if len(new := np.arange(known, len(increment.products), dtype=np.int32)):
+            old, more = self.content_neighbours, _content_neighbours(increment, new, text_index)
+            new_items = replace(
                 self,
                 product=np.concatenate([self.product, new]),
-                stand_ins=TopKNeighbours(
+                content_neighbours=TopKNeighbours(
                     np.vstack([old.neighbour, more.neighbour]), np.vstack([old.weight, more.weight])
                 ),
-                added=np.concatenate([self.added, _added(news, new)]),
+                added=np.concatenate([self.added, _added(increment, new)]),
                 customers=np.pad(self.customers, (0, len(new))),
             )
-        if not len(arrivals.product):
-            return arrivals
-        customers = arrivals.customers + _customers(news, arrivals.product)
+        if not len(new_items.product):
+            return new_items
+        customers = new_items.customers + _customers(increment, new_items.product)
         return replace(
-            arrivals, customers=customers, newcomers=_newcomers(arrivals.added, customers, news.now)
+            new_items, customers=customers, newcomers=_newcomers(new_items.added, customers, increment.now)
         )
 
     def like(self, product: int) -> tuple[Ints, Floats]:
-        """The stand-ins of a product that came with a refresh."""
+        """Returns the content neighbours of a product that came with a refresh."""
         row = self.product.searchsorted(product)
-        real = self.stand_ins.weight[row] > 0
-        return self.stand_ins.neighbour[row, real], self.stand_ins.weight[row, real]
+        real = self.content_neighbours.weight[row] > 0
+        return self.content_neighbours.neighbour[row, real], self.content_neighbours.weight[row, real]
 
     def fitting(self, liked: Ints, now: float) -> Ints:
         """The newcomers that resemble any of the liked products, the closest first."""
         rows = self.newcomers[self.added[self.newcomers] > now - _NEW_FOR]
-        neighbour, weight = self.stand_ins.neighbour[rows], self.stand_ins.weight[rows]
+        neighbour, weight = self.content_neighbours.neighbour[rows], self.content_neighbours.weight[rows]
         fit = (weight * among(neighbour.ravel(), liked).reshape(weight.shape)).sum(1)
         fit /= 1 + self.customers[rows] / _FEW_CUSTOMERS
         return self.product[rows[np.argsort(-fit, kind="stable")[: np.count_nonzero(fit)]]]
@@ -86,9 +86,9 @@ def _customers(data: Dataset, products: Ints) -> Ints:
     return np.bincount(pairs % max(size, 1), minlength=size)[products]
 
 
-def _stand_ins(data: Dataset, products: Ints, lexicon: TextIndex) -> TopKNeighbours:
+def _content_neighbours(data: Dataset, products: Ints, text_index: TextIndex) -> TopKNeighbours:
     rows = []
     for position in products.tolist():
-        like, cosine = lexicon.like(data.products[position], _STAND_INS + 1)
+        like, cosine = text_index.like(data.products[position], _NEIGHBOURS + 1)
         rows.append((like[like != position], cosine[like != position]))
-    return TopKNeighbours.of_rows(rows, _STAND_INS)
+    return TopKNeighbours.of_rows(rows, _NEIGHBOURS)
