@@ -20,9 +20,10 @@ def seconds_to_wait(cost: int = 1, **callers: str) -> int:
     """Charges each caller, keyed by the name of their rate. Returns 0 unless one of them is over it."""
     now = int(time())
     limits = _limits(now, callers)
-    if limits and caching.with_timeout(partial(_charge, limits, cost), False):
-        return _rest_of_window(now)
-    return 0
+    if not limits:
+        return 0
+    is_over = caching.with_timeout(partial(_charge, limits, cost), False)
+    return _rest_of_window(now) if is_over else 0
 
 
 def script_seconds_to_wait(request: HttpRequest) -> int:
