@@ -7,7 +7,7 @@ from recommender.importing.reading.words import bare, clean
 from recommender.importing.report import Report
 from recommender.importing.running import import_file
 from recommender.importing.tables import Table, open_table, plain
-from recommender.importing.undoing import tidy, undo
+from recommender.importing.undoing import clean_up, undo
 
 __all__ = [
     "FileError",
@@ -17,9 +17,9 @@ __all__ = [
     "Table",
     "bare",
     "clean",
+    "clean_up",
     "import_file",
     "open_table",
     "plain",
-    "tidy",
     "undo",
 ]

@@ -21,7 +21,7 @@ class Line(NamedTuple):
     product: str
     variant: str
     kind: int
-    time: str  # see `stamp`
+    time: str  # see `format_time`
     order: str | None
     quantity: str
     refunded: str
@@ -61,8 +61,8 @@ class Page:
     skips: list[Skip] = field(default_factory=list)
 
 
-def kept(cells: list[str]) -> str:
-    """A row as it was, without the empty cell that `Columns.getter` needs."""
+def cells_as_json(cells: list[str]) -> str:
+    """Returns a row as it was, without the empty cell that `Columns.getter` needs."""
     return json.dumps(cells[:-1])
 
 
@@ -71,11 +71,11 @@ def storage_zone() -> tzinfo:
     return our_connection().timezone or timezone.get_default_timezone()
 
 
-def stamp(time: datetime, zone: tzinfo) -> str:
-    """A time as text that sorts, and that each database takes as it is."""
+def format_time(time: datetime, zone: tzinfo) -> str:
+    """Returns a time as text that sorts, and that each database takes as it is."""
     return time.astimezone(zone).isoformat(" ")[:-6]
 
 
-def moment(stamp: str) -> datetime:
-    """A stamp as the ORM would give it."""
-    return datetime.fromisoformat(stamp).replace(tzinfo=storage_zone() if settings.USE_TZ else None)
+def parse_time(text: str) -> datetime:
+    """Returns the time that `format_time` wrote, as the ORM would give it."""
+    return datetime.fromisoformat(text).replace(tzinfo=storage_zone() if settings.USE_TZ else None)

@@ -3,7 +3,7 @@
 from django.db.models import Exists, Model, OuterRef, Q
 
 from recommender.importing.lines import Line, Page
-from recommender.importing.lookups import among
+from recommender.importing.lookups import id_list
 from recommender.models import Event, Refund, SharedRows
 
 
@@ -32,7 +32,7 @@ class Original:
     def _after_stored(self, rows: list[tuple], model: type[Event | Refund]) -> list[tuple]:
         lines = [Line._make(row) for row in rows]
         stored = model.objects.filter(self.rows(model)).values_list("fingerprint", flat=True)
-        while taken := set(stored.filter(fingerprint__in=among(line.fingerprint for line in lines))):
+        while taken := set(stored.filter(fingerprint__in=id_list(line.fingerprint for line in lines))):
             for place, line in enumerate(lines):
                 if line.fingerprint in taken:
                     lines[place] = line._replace(fingerprint=line.fingerprint + 1)

@@ -12,7 +12,7 @@ from recommender.catalog import get_catalog
 from recommender.core.products import by_key
 from recommender.engine.terms import Kind
 from recommender.importing.errors import FileError
-from recommender.importing.lines import CANCELLED, RETURN, Line, RatingLine, moment
+from recommender.importing.lines import CANCELLED, RETURN, Line, RatingLine, parse_time
 from recommender.importing.options import Options
 from recommender.importing.report import Report
 from recommender.importing.running import staged, storing
@@ -80,8 +80,8 @@ def _of_line(line: Line) -> Example:
     price = f" × {Decimal(line.price):.2f} {line.currency}" if line.price else ""
     amount = line.quantity + price if line.kind in (Kind.PURCHASE, RETURN, CANCELLED) else ""
     product = line.variant or line.product
-    return Example(kinds[line.kind], moment(line.time), line.person, product, line.order or "", amount)
+    return Example(kinds[line.kind], parse_time(line.time), line.person, product, line.order or "", amount)
 
 
 def _of_rating(line: RatingLine) -> Example:
-    return Example(_("rating"), moment(line.time), line.person, line.product, amount=f"{line.value:g} ★")
+    return Example(_("rating"), parse_time(line.time), line.person, line.product, amount=f"{line.value:g} ★")

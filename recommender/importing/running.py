@@ -13,15 +13,15 @@ from django.utils.translation import gettext as _
 
 from recommender.engine.terms import Kind
 from recommender.importing.errors import Cause, FileError, printable
-from recommender.importing.lines import CANCELLED, Skip, moment
+from recommender.importing.lines import CANCELLED, Skip, parse_time
 from recommender.importing.options import Options
 from recommender.importing.originals import Original
 from recommender.importing.reading import open_reader
 from recommender.importing.report import Report
 from recommender.importing.stage import Stage
 from recommender.importing.storing import store
-from recommender.importing.storing.turns import in_turns
-from recommender.importing.undoing import alone, announce, remove
+from recommender.importing.storing.transactions import chunked_transaction
+from recommender.importing.undoing import import_lock, remove, send_history_rewritten
 from recommender.models import Event, Import
 
 Progress = Callable[[float, str], None]
@@ -52,7 +52,7 @@ def import_file(
                 pass
             return report
         progress(_READING, _("Storing"))
-        with alone():
+        with import_lock():
             name = printable(path.name)
             batch = Import.objects.create(name=name, status=Import.Status.RUNNING, options=asdict(options))
             write(batch, stage, report, progress, keep_skips)
@@ -64,7 +64,7 @@ def staged(
     path: Path, options: Options, report: Report, progress: Progress = _ignore, max_rows: float = inf
 ) -> Iterator[Stage]:
     """Reads a file into a scratch database, and says in the report how it was read."""
-    with _collecting_seldom(), closing(Stage()) as stage:
+    with _rare_garbage_collection(), closing(Stage()) as stage:
         progress(0, _("Reading"))
         with open_reader(path, options, report) as reader:
             original = Original(reader.origin.batches() if reader.origin else [])
@@ -79,13 +79,13 @@ def staged(
             report.origin = reader.as_origin().as_cell()
         if not (options.big_customer or reader.origin):
             _check_busiest_buyer(stage)
-        if superseded := stage.settle():
+        if superseded := stage.resolve_repeats():
             report.skipped[Cause.SUPERSEDED.value] = superseded
         yield stage
 
 
 def write(batch: Import, stage: Stage, report: Report, progress: Progress, keep_skips: SkipSink) -> None:
-    """Call it `alone`, with a running import."""
+    """Stores a file's lines as a running import. The caller holds `import_lock`."""
 
     def steps() -> Iterator[None]:
         yield from storing(stage, report, progress, keep_skips)
@@ -93,11 +93,11 @@ def write(batch: Import, stage: Stage, report: Report, progress: Progress, keep_
 
     report.batch, span = batch.pk, stage.span(Kind.CART.value, Kind.PURCHASE.value, CANCELLED)
     last = Event.objects.aggregate(last=Max("pk"))["last"] or 0
-    batch.note(after_event=last, since=moment(span[0]) if span else None)
+    batch.note(after_event=last, since=parse_time(span[0]) if span else None)
     try:
-        in_turns(batch, steps())
+        chunked_transaction(batch, steps())
     except BaseException as error:
-        with suppress(DatabaseError):  # then `tidy` does it
+        with suppress(DatabaseError):  # then `clean_up` does it
             batch.refresh_from_db()
             remove(
                 batch,
@@ -105,7 +105,7 @@ def write(batch: Import, stage: Stage, report: Report, progress: Progress, keep_
                 _("It stopped, and nothing of it was kept (%s).") % type(error).__name__,
             )
         raise
-    announce(batch)
+    send_history_rewritten(batch)
 
 
 def storing(
@@ -123,7 +123,7 @@ def storing(
 
 
 @contextmanager
-def _collecting_seldom() -> Iterator[None]:
+def _rare_garbage_collection() -> Iterator[None]:
     """Each page of rows would set off the garbage collector, to no end, for a quarter of all the time."""
     before = gc.get_threshold()
     gc.set_threshold(before[0] and max(before[0], 100_000))

@@ -32,7 +32,7 @@ class Stage:
         self.original = Original([])  # of a mended file
         self.matches_accounts = False
         self._db = sqlite3.connect("", check_same_thread=False)
-        self._helper, self._turn = ThreadPoolExecutor(1), Lock()
+        self._prefetcher, self._lock = ThreadPoolExecutor(1), Lock()
         self._db.execute("PRAGMA journal_mode = OFF")
         for table, row in _TABLES.items():
             self._db.execute(f"CREATE TABLE {table} ([{'], ['.join(row._fields)}])")  # type: ignore[attr-defined]
@@ -40,7 +40,7 @@ class Stage:
         self._db.execute("CREATE TABLE raters (person)")  # of the ratings that are new
 
     def close(self) -> None:
-        self._helper.shutdown()
+        self._prefetcher.shutdown()
         self._db.close()
 
     def take(self, page: Page) -> None:
@@ -49,10 +49,10 @@ class Stage:
 
     def add(self, table: str, rows: Sequence[tuple]) -> None:
         for listed, parameters in value_lists(rows, "?"):
-            with self._turn:
+            with self._lock:
                 self._db.execute(f"INSERT INTO {table} VALUES {listed}", parameters)
 
-    def settle(self) -> int:
+    def resolve_repeats(self) -> int:
         """Tells repeated rows apart, and keeps only each newest rating. Counts the ratings that go."""
         if self.matches_accounts:
             self._db.execute("CREATE INDEX customers_by_person ON customers (person)")
@@ -80,13 +80,13 @@ class Stage:
         """).rowcount
 
     def events(self, size: int) -> Iterator[list[Line]]:
-        return self._ahead(self._read(Line, "SELECT * FROM events ORDER BY time, rowid", size))
+        return self._prefetched(self._read(Line, "SELECT * FROM events ORDER BY time, rowid", size))
 
     def returns(self, size: int) -> Iterator[list[Line]]:
         return self._read(Line, "SELECT * FROM returns ORDER BY person, time, number", size)
 
     def ratings(self, size: int) -> Iterator[list[RatingLine]]:
-        return self._ahead(self._read(RatingLine, "SELECT * FROM ratings ORDER BY time, rowid", size))
+        return self._prefetched(self._read(RatingLine, "SELECT * FROM ratings ORDER BY time, rowid", size))
 
     def customers(self, size: int) -> Iterator[list[FileCustomer]]:
         return self._read(FileCustomer, "SELECT DISTINCT * FROM customers", size)
@@ -141,7 +141,7 @@ class Stage:
             SELECT person, name, address FROM customers
             WHERE name != person AND person IN (SELECT value FROM json_each(?))
         """
-        with self._turn:
+        with self._lock:
             for person, name, address in self._db.execute(query, [json.dumps(list(set(people)))]):
                 names[person] |= {name, address or name}
         return names
@@ -153,16 +153,16 @@ class Stage:
     def _one(self, query: str, *parameters: object) -> Any:
         return self._db.execute(query, parameters).fetchone()
 
-    def _ahead(self, pages: Iterator[list[T]]) -> Iterator[list[T]]:
+    def _prefetched(self, pages: Iterator[list[T]]) -> Iterator[list[T]]:
         """Fetches the next page while the shop's database takes in this one."""
 
         def fetch() -> list[T]:
-            with self._turn:
+            with self._lock:
                 return next(pages, [])
 
-        coming = self._helper.submit(fetch)
+        coming = self._prefetcher.submit(fetch)
         while page := coming.result():
-            coming = self._helper.submit(fetch)
+            coming = self._prefetcher.submit(fetch)
             yield page
 
     def _read(self, row: type[T], query: str, size: int) -> Iterator[list[T]]:

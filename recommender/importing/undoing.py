@@ -10,12 +10,12 @@ from django.utils.translation import gettext as _
 
 from recommender.core.locks import BusyError, locked
 from recommender.identity.file_customers import unlink_import
-from recommender.importing.lookups import among
+from recommender.importing.lookups import id_list
 from recommender.importing.storing.moving import move_back
-from recommender.importing.storing.ratings import take_back
-from recommender.importing.storing.refunds import Ledger
+from recommender.importing.storing.ratings import remove_ratings
+from recommender.importing.storing.refunds import RefundUpdater
 from recommender.importing.storing.sharing import hand_over
-from recommender.importing.storing.turns import in_turns
+from recommender.importing.storing.transactions import chunked_transaction
 from recommender.models import (
     Event,
     HistoryRemoval,
@@ -41,7 +41,7 @@ Status = Import.Status
 
 
 @contextmanager
-def alone(wait: timedelta = WAIT) -> Iterator[None]:
+def import_lock(wait: timedelta = WAIT) -> Iterator[None]:
     """One import or undoing at a time. Whatever seems to be going on beside it has been killed."""
     with locked(LOCK, wait.total_seconds()):
         for batch in Import.objects.filter(status__in=[Status.RUNNING, Status.UNDOING]):
@@ -56,15 +56,15 @@ def undo(batch: Import) -> None:
     """Takes back all that an import did, except for the rows that another import holds too."""
     if batch.status == Status.DONE:
         batch.move(Status.UNDOING)
-    with alone():  # which finishes all that is being undone
+    with import_lock():  # which finishes all that is being undone
         batch.refresh_from_db()
 
 
-def tidy() -> None:
+def clean_up() -> None:
     """Clears up after killed imports, and drops old uploads and skipped rows. It is cheap when idle."""
     now = timezone.now()
     if Import.objects.filter(status__in=[Status.WAITING, Status.RUNNING, Status.UNDOING]).exists():
-        with suppress(BusyError), alone(timedelta()):
+        with suppress(BusyError), import_lock(timedelta()):
             for batch in Import.objects.filter(status=Status.WAITING, changed__lt=now - _START_WITHIN):
                 batch.move(Status.FAILED, error=_("It was interrupted before it began."))
     old = Import.objects.filter(changed__lt=now - _KEEP_UPLOADS)
@@ -80,12 +80,12 @@ def tidy() -> None:
 
 def remove(batch: Import, status: Import.Status, error: str = "") -> None:
     """If this is killed too, the next call goes on where it stopped."""
-    in_turns(batch, _steps(batch))
-    announce(batch)
+    chunked_transaction(batch, _steps(batch))
+    send_history_rewritten(batch)
     batch.move(status, error=error)
 
 
-def announce(batch: Import) -> None:
+def send_history_rewritten(batch: Import) -> None:
     if batch.since:
         history_rewritten.send(Import, since=batch.since)
 
@@ -96,8 +96,8 @@ def _steps(batch: Import) -> Iterator[None]:
         yield
     for ids in _pages(Event.objects.filter(batch=batch.pk), batch.after_event, 5000):
         ids = hand_over(Event, ids, batch.pk)
-        events = Event.objects.filter(pk__in=among(ids), batch=batch.pk)
-        Refund.objects.filter(event__in=among(ids)).delete()
+        events = Event.objects.filter(pk__in=id_list(ids), batch=batch.pk)
+        Refund.objects.filter(event__in=id_list(ids)).delete()
         HistoryRemoval.record(events.delete()[0])
         yield
     for ids in _pages(Refund.objects.filter(batch=batch.pk), 0, 500):
@@ -108,7 +108,7 @@ def _steps(batch: Import) -> Iterator[None]:
     ReplacedRating.objects.filter(batch=batch.pk).delete()
     for ids in _pages(Rating.objects.filter(batch=batch.pk), 0, 500):
         ids = hand_over(Rating, ids, batch.pk)
-        take_back(ids, batch.pk)
+        remove_ratings(ids, batch.pk)
         HistoryRemoval.record(len(ids))
         yield
     SharedRows.objects.filter(batch=batch.pk).delete()
@@ -118,10 +118,10 @@ def _steps(batch: Import) -> Iterator[None]:
 
 def _withdraw(ids: set[int], batch: int) -> None:
     events = list(Event.objects.filter(pk__in=ids))
-    ledger = Ledger(events)
+    updater = RefundUpdater(events)
     for event in events:
-        ledger.withdraw(event, batch)
-    ledger.save()
+        updater.withdraw(event, batch)
+    updater.save()
     Refund.objects.filter(event__in=ids, batch=batch).delete()
 
 

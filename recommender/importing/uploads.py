@@ -27,7 +27,7 @@ from recommender.importing.reading import open_reader
 from recommender.importing.reading.words import bare
 from recommender.importing.report import Report
 from recommender.importing.running import Progress, staged, write
-from recommender.importing.undoing import LOCK, alone, tidy, undo
+from recommender.importing.undoing import LOCK, clean_up, import_lock, undo
 from recommender.models import Import, SkippedRow, UploadPiece
 
 MAX_SKIPPED_ROWS = 20_000
@@ -77,21 +77,21 @@ def start(batch: Import) -> bool:
     if not (batch.can_start and batch.move(Status.WAITING, error="")):
         return False
     size = batch.pieces.aggregate(size=Sum(Length("data")))["size"] or 0
-    _do(partial(_import, batch), at_once=size <= _AT_ONCE_BYTES)
+    _run(partial(_import, batch), at_once=size <= _AT_ONCE_BYTES)
     return True
 
 
 def start_undoing(batch: Import) -> bool:
     if not (batch.status == Status.DONE and batch.move(Status.UNDOING)):
         return False
-    _do(partial(undo, batch), at_once=Report(**batch.report).rows <= _AT_ONCE_ROWS)
+    _run(partial(undo, batch), at_once=Report(**batch.report).rows <= _AT_ONCE_ROWS)
     return True
 
 
-def look_after(batch: Import) -> None:
+def clean_up_if_killed(batch: Import) -> None:
     """Whoever watches an import whose worker was killed sets off its clearing up."""
     if batch.is_busy and not is_held(LOCK):
-        _do(tidy, at_once=False)
+        _run(clean_up, at_once=False)
 
 
 def skipped_rows(batch: Import) -> Iterator[list[object]]:
@@ -108,7 +108,7 @@ def _stored_skips(batch: Import) -> Iterator[SkippedRow]:
 
 def _import(batch: Import) -> None:
     progress, report = _progress(batch), Report()
-    with alone():
+    with import_lock():
         if not batch.move(Status.RUNNING, since=None):
             return
         try:
@@ -149,8 +149,8 @@ def _progress(batch: Import) -> Progress:
     return show
 
 
-def _do(work: Callable[[], None], *, at_once: bool) -> None:
-    """Long work gets a thread, since a web server ends long requests. If that dies, `tidy` clears up."""
+def _run(work: Callable[[], None], *, at_once: bool) -> None:
+    """Long work gets a thread, since a web server ends long requests. If that dies, `clean_up` clears up."""
     if at_once and not is_held(LOCK):
         work()
     else:

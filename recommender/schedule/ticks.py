@@ -33,9 +33,9 @@ def tick() -> None:
 
 def clean_up_imports() -> None:
     """Removes what killed imports have left. It precedes every training, so no model learns half a file."""
-    from recommender.importing import tidy
+    from recommender.importing import clean_up
 
-    tidy()
+    clean_up()
 
 
 def _plan_training() -> None:

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from recommender import privacy
 from recommender.admin.imports import forms
-from recommender.importing import tidy, uploads
+from recommender.importing import clean_up, uploads
 from recommender.models import Import, SkippedRow, UploadPiece
 from tests.importing.stored import lines
 
@@ -121,7 +121,7 @@ def test_uploads_and_skipped_rows_are_not_kept_for_ever(admin_client, products):
     upload(admin_client)
     for days, left in [(0, (1, 1)), (2, (0, 1)), (31, (0, 0))]:
         Import.objects.update(changed=timezone.now() - timedelta(days=days))
-        tidy()
+        clean_up()
         assert (UploadPiece.objects.count(), SkippedRow.objects.count()) == left
 
 

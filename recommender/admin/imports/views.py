@@ -56,7 +56,7 @@ def discard(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
 
 def result(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
     batch = get_object_or_404(Import, pk=pk)
-    uploads.look_after(batch)
+    uploads.clean_up_if_killed(batch)
     report = Report(**batch.report)
     columns = [
         (label, report.header[report.columns[role]])

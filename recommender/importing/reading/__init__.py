@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from recommender.core.db import batched
 from recommender.identity.file_customers import CustomerFilter, FileCustomer
 from recommender.importing.errors import Cause, FileError, RowError
-from recommender.importing.lines import Page, Skip, kept
+from recommender.importing.lines import Page, Skip, cells_as_json
 from recommender.importing.mending import Origin, as_original
 from recommender.importing.options import PRICES, Options
 from recommender.importing.reading import formats
@@ -135,7 +135,7 @@ class Reader:
         for cells in grid:
             cells.append("")  # for `Columns.getter`
         present = set(map(who, grid))
-        page = Page(len(rows), rows[-1][0], self._people.meet(present))
+        page = Page(len(rows), rows[-1][0], self._people.load(present))
         customers = self._people.known
         products = self._references.find(set(map(product, grid)))
         owners = [customers.get(cells) or owner_of_damaged_row(cells) for cells in present]
@@ -167,4 +167,4 @@ def _skip(
 ) -> Skip:
     if error.cause == Cause.OPTED_OUT or (opted_out and opted_out.has_opted_out(customer)):
         return Skip(number, Cause.OPTED_OUT.value, "", "", "")
-    return Skip(number, error.cause.value, error.value, customer.person, kept(cells))
+    return Skip(number, error.cause.value, error.value, customer.person, cells_as_json(cells))

@@ -31,7 +31,7 @@ class People:
         self._guests = {guest.strip().lower() for guest in guests}
         self.known: dict[Cells, FileCustomer] = {}  # those with a damaged id are missing
 
-    def meet(self, cells: set[Cells]) -> set[FileCustomer]:
+    def load(self, cells: set[Cells]) -> set[FileCustomer]:
         """Makes these known, and forgets others if there are many. Gives the new ones who need a link."""
         if len(self.known) > _MEMORY:
             self.known = {}

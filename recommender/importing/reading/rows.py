@@ -8,7 +8,15 @@ from typing import NamedTuple
 from recommender.engine.terms import Kind
 from recommender.identity.file_customers import CustomerFilter, FileCustomer
 from recommender.importing.errors import Cause, RowError
-from recommender.importing.lines import CANCELLED, RETURN, Page, kept, moment, stamp, storage_zone
+from recommender.importing.lines import (
+    CANCELLED,
+    RETURN,
+    Page,
+    cells_as_json,
+    format_time,
+    parse_time,
+    storage_zone,
+)
 from recommender.importing.options import Meaning, Options
 from recommender.importing.reading import headers
 from recommender.importing.reading.amounts import SALE_ROLES, Amounts, Sale
@@ -109,7 +117,7 @@ class RowReader:
         order = (order and sale is not _NO_SALE and self._order_id(order)) or None
         if not (person or order):
             raise RowError(Cause.NO_CUSTOMER)
-        if opted_out and not opted_out.admits(customer, moment(time), order):
+        if opted_out and not opted_out.admits(customer, parse_time(time), order):
             raise RowError(Cause.OPTED_OUT)
         if rating is not None and person:
             page.ratings.append(
@@ -120,7 +128,7 @@ class RowReader:
         quantity, refunded, price, currency, _is_return, _is_free = sale
         mark = day | fingerprint(f"{name}\0{variant or product}\0{kind}\0{time}\0{order}\0{quantity}") & _HASH
         kind = CANCELLED if cancelled else kind
-        source = kept(cells) if kind < 0 else ""
+        source = cells_as_json(cells) if kind < 0 else ""
         line = (
             person,
             product,
@@ -177,7 +185,7 @@ class RowReader:
         return kind
 
     def _read_time(self, date: str, clock: str) -> tuple[str, int]:
-        """Its stamp, and its day as a fingerprint starts."""
+        """Returns a row's time as text, and its day as the start of a fingerprint."""
         text = date or self._options.date
         if clock and CLOCK.fullmatch(clock.strip()) and ":" not in (day := text.removesuffix(" 00:00:00")):
             text = f"{day} {clock}"
@@ -189,5 +197,5 @@ class RowReader:
         is_spelled = (
             time.tzinfo is self._zone and len(text) in (19, 20) and text[4:17:3] in ("--T::", "-- ::")
         )
-        when = f"{text[:10]} {text[11:19]}" if is_spelled else stamp(time, self._zone)
+        when = f"{text[:10]} {text[11:19]}" if is_spelled else format_time(time, self._zone)
         return when, (time - _EARLIEST).days % 2**_DAY_BITS << _HASH_BITS

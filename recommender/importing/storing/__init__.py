@@ -11,12 +11,12 @@ from recommender.importing.errors import Cause
 from recommender.importing.lines import CANCELLED, RETURN, Line, Skip
 from recommender.importing.report import Report
 from recommender.importing.stage import Stage
+from recommender.importing.storing.duplicates import Duplicate, DuplicateFinder
 from recommender.importing.storing.moving import Move, move, ratings_to_move
-from recommender.importing.storing.ratings import Ratings, save_ratings
-from recommender.importing.storing.refunds import Ledger
+from recommender.importing.storing.ratings import StoredRatings, save_ratings
+from recommender.importing.storing.refunds import RefundUpdater
 from recommender.importing.storing.returns import apply_returns, stored_returns
 from recommender.importing.storing.sharing import share
-from recommender.importing.storing.twins import Twin, Twins
 from recommender.models import Event, Rating, Refund
 
 _STEP = 5000
@@ -57,13 +57,13 @@ def _store_events(stage: Stage, report: Report) -> Iterator[int]:
         return
     # An export with statuses shows each order as it stands now, which may be after an edit.
     may_change = bool({"status", "payment_status", "line_status", "net_quantity"} & report.columns.keys())
-    finder = Twins(span, stage.original, orders_may_change=may_change)
+    finder = DuplicateFinder(span, stage.original, orders_may_change=may_change)
     for lines in stage.events(_STEP):
-        twins = finder.find(lines)
+        duplicates = finder.find(lines)
         new = lines
-        if twins:
-            new = [line for line in lines if line.fingerprint not in twins]
-            known = [(line, twins[line.fingerprint]) for line in lines if line.fingerprint in twins]
+        if duplicates:
+            new = [line for line in lines if line.fingerprint not in duplicates]
+            known = [(line, duplicates[line.fingerprint]) for line in lines if line.fingerprint in duplicates]
             _update_stored(known, stage, report)
         stage.add("returns", [line for line in new if line.kind == CANCELLED])
         for kind, count in Counter(line.kind for line in new if line.kind != CANCELLED).items():
@@ -77,33 +77,33 @@ def _store_events(stage: Stage, report: Report) -> Iterator[int]:
         analyze(Event)
 
 
-def _update_stored(known: list[tuple[Line, Twin]], stage: Stage, report: Report) -> None:
+def _update_stored(known: list[tuple[Line, Duplicate]], stage: Stage, report: Report) -> None:
     """Applies what lines say about the events that stand for them: a refund, or the customer's account."""
-    fetched = [(line, twin.event) for line, twin in known if twin.event]
-    ledger = Ledger([event for _line, event in fetched])
+    fetched = [(line, duplicate.event) for line, duplicate in known if duplicate.event]
+    updater = RefundUpdater([event for _line, event in fetched])
     refunds = sum(
-        ledger.add_total(event, _given_back(line, event), report.batch or 0) for line, event in fetched
+        updater.add_total(event, _refunded_total(line, event), report.batch or 0) for line, event in fetched
     )
     report.refunds += refunds
     report.known += len(known) - refunds
 
-    imported = [(line, twin) for line, twin in known if twin.batch]
+    imported = [(line, duplicate) for line, duplicate in known if duplicate.batch]
     moves = []
-    names = stage.names_of_accounts(line.person for line, _twin in imported)
-    for line, twin in imported:
-        if twin.person in names.get(line.person, ()):
-            moves.append(Move(twin.pk, twin.person, line.person))
+    names = stage.names_of_accounts(line.person for line, _duplicate in imported)
+    for line, duplicate in imported:
+        if duplicate.person in names.get(line.person, ()):
+            moves.append(Move(duplicate.pk, duplicate.person, line.person))
     report.moved += len(moves)
 
     if report.batch:
-        ledger.save()
-        share(Event, [twin.pk for line, twin in imported if line.kind != CANCELLED], report.batch)
+        updater.save()
+        share(Event, [duplicate.pk for line, duplicate in imported if line.kind != CANCELLED], report.batch)
         move(Event, moves, report.batch)
     else:
-        stage.add("duplicates", [(line.fingerprint,) for line, _twin in known])
+        stage.add("duplicates", [(line.fingerprint,) for line, _duplicate in known])
 
 
-def _given_back(line: Line, event: Event) -> Decimal:
+def _refunded_total(line: Line, event: Event) -> Decimal:
     """An imported line that has shrunk was partly refunded. The shop may just split its own differently."""
     if line.kind == CANCELLED:
         return event.quantity
@@ -117,13 +117,13 @@ def _store_returns(stage: Stage, report: Report) -> Iterator[int]:
         known = set(stored.values())
         new = [line for line in lines if line.fingerprint not in known]
         # A dry run has not stored the purchases, and so takes each return to have one.
-        strays = [line for line in new if line.kind != RETURN]
+        unmatched = [line for line in new if line.kind != RETURN]
         if report.batch:
-            strays = apply_returns(new, report.batch)
+            unmatched = apply_returns(new, report.batch)
             share(Refund, stored, report.batch)
         report.known += len(lines) - len(new)
-        report.refunds += len(new) - len(strays)
-        stage.add("skips", [_skip(line) for line in strays])
+        report.refunds += len(new) - len(unmatched)
+        stage.add("skips", [_skip(line) for line in unmatched])
         yield sum(line.kind == RETURN for line in lines)
 
 
@@ -133,7 +133,7 @@ def _skip(line: Line) -> Skip:
 
 
 def _store_ratings(stage: Stage, report: Report) -> Iterator[int]:
-    ratings = Ratings()
+    ratings = StoredRatings()
     for lines in stage.ratings(_STEP):
         moves = ratings_to_move(lines, stage.names_of_accounts(line.person for line in lines))
         report.moved += len(moves)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from recommender.core.db import insert
 from recommender.importing.lines import RatingLine
-from recommender.importing.lookups import among, with_products
+from recommender.importing.lookups import id_list, with_products
 from recommender.models import Event, MovedRow, Rating, Refund
 
 Movable = type[Event | Rating]
@@ -25,7 +25,7 @@ def move(model: Movable, moves: list[Move], batch: int) -> None:
 
 def move_back(ids: list[int]) -> None:
     """Reverses these `MovedRow`s, and deletes them."""
-    moved = MovedRow.objects.filter(pk__in=among(ids))
+    moved = MovedRow.objects.filter(pk__in=id_list(ids))
     for model in (Event, Rating):
         reversed_moves = moved.filter(table=model._meta.model_name).values_list(
             "row", "person", "former_person"
@@ -55,10 +55,10 @@ def _apply(model: Movable, moves: Iterable[Move]) -> None:
     for row, former_person, person in moves:
         ids_by_people[former_person, person].append(row)
     for (former_person, person), ids in ids_by_people.items():
-        rows = model.objects.filter(pk__in=among(ids), person=former_person).exclude(batch=None)
+        rows = model.objects.filter(pk__in=id_list(ids), person=former_person).exclude(batch=None)
         if model is Rating:  # a person has one rating of a product
             rated = Rating.objects.filter(person=person).values_list("product", flat=True)
             rows = rows.exclude(product__in=list(rated))
         else:
-            Refund.objects.filter(event__in=among(ids)).update(person=person)
+            Refund.objects.filter(event__in=id_list(ids)).update(person=person)
         rows.update(person=person)

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 from django.db.models import Max, QuerySet
 
 from recommender.core.db import insert
-from recommender.importing.lines import RatingLine, moment
-from recommender.importing.lookups import among, with_products
+from recommender.importing.lines import RatingLine, parse_time
+from recommender.importing.lookups import id_list, with_products
 from recommender.models import Rating, ReplacedRating
 
 _CONTENT = "value", "review", "time", "batch"
@@ -18,7 +18,7 @@ class SortedRatings(NamedTuple):
     same: list[int]  # the ids of imported ratings that the file holds too
 
 
-class Ratings:
+class StoredRatings:
     def __init__(self) -> None:
         self._last = Rating.objects.aggregate(last=Max("pk"))["last"]
 
@@ -46,12 +46,12 @@ def save_ratings(new: list[RatingLine], newer: dict[Rating, RatingLine], batch: 
     )
     for rating, line in newer.items():
         unchanged = Rating.objects.filter(pk=rating.pk, time=rating.time)
-        unchanged.update(value=line.value, review=line.review, time=moment(line.time), batch=batch)
+        unchanged.update(value=line.value, review=line.review, time=parse_time(line.time), batch=batch)
 
 
-def take_back(ids: list[int], batch: int) -> None:
+def remove_ratings(ids: list[int], batch: int) -> None:
     """Each gives way to the one that it replaced, if there was one."""
-    ratings = Rating.objects.filter(pk__in=among(ids), batch=batch)
+    ratings = Rating.objects.filter(pk__in=id_list(ids), batch=batch)
     pairs = set(ratings.values_list("person", "product"))
     for (person, product), replaced in _of(ReplacedRating.objects.order_by("time", "pk"), pairs).items():
         Rating.objects.filter(person=person, product=product, batch=batch).update(**_content(replaced))
@@ -61,7 +61,7 @@ def take_back(ids: list[int], batch: int) -> None:
 
 def _replaces(line: RatingLine, rating: Rating) -> bool:
     """Where dates have no time of day, a later file may hold a change of mind from the same day."""
-    time = moment(line.time)
+    time = parse_time(line.time)
     return time > rating.time or (
         time == rating.time and rating.batch is not None and line.value != rating.value
     )

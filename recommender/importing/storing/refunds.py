@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Collection
 from decimal import Decimal
 
-from recommender.importing.lookups import among
+from recommender.importing.lookups import id_list
 from recommender.models import Event, Refund, StaleDay
 from recommender.tracking.refunds import refunded_quantity, refunds_by_event, returned_quantity
 
 
-class Ledger:
+class RefundUpdater:
     def __init__(self, events: Collection[Event]) -> None:
         self._entries = refunds_by_event(event.pk for event in events)
         self._new: list[Refund] = []
@@ -44,7 +44,7 @@ class Ledger:
         for event in self._changed:
             alike[event.refunded].append(event.pk)
         for refunded, ids in alike.items():
-            Event.objects.filter(pk__in=among(ids)).update(refunded=refunded)
+            Event.objects.filter(pk__in=id_list(ids)).update(refunded=refunded)
         StaleDay.note(event.time for event in self._changed)
 
     def _enter(self, event: Event, entry: Refund) -> None:

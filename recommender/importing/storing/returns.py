@@ -4,36 +4,36 @@ from collections import defaultdict
 from decimal import Decimal
 
 from recommender.engine.terms import Kind
-from recommender.importing.lines import RETURN, Line, moment
-from recommender.importing.lookups import among, with_products
-from recommender.importing.storing.refunds import Ledger
+from recommender.importing.lines import RETURN, Line, parse_time
+from recommender.importing.lookups import id_list, with_products
+from recommender.importing.storing.refunds import RefundUpdater
 from recommender.models import Event, Refund
 from recommender.tracking.order_lines import SAME_ORDER_WITHIN, agree
 
 
 def stored_returns(lines: list[Line]) -> dict[int, int]:
     """Returns the fingerprints of the lines that are stored already, by the ids of their `Refund` rows."""
-    entries = Refund.objects.filter(fingerprint__in=among(line.fingerprint for line in lines))
+    entries = Refund.objects.filter(fingerprint__in=id_list(line.fingerprint for line in lines))
     return dict(entries.values_list("pk", "fingerprint"))
 
 
 def apply_returns(lines: list[Line], batch: int) -> list[Line]:
     """Gives back those that no purchase fits."""
-    purchases = _Purchases(lines)
-    ledger, strays = Ledger(purchases.all.values()), []
+    purchases = _PurchaseFinder(lines)
+    updater, unmatched = RefundUpdater(purchases.all.values()), []
     for line in lines:
         left = Decimal(line.quantity)
         for event in purchases.fitting(line):
-            if (taken := min(left, ledger.returnable(event))) > 0:
-                ledger.add_return(event, taken, line.fingerprint, batch)
+            if (taken := min(left, updater.returnable(event))) > 0:
+                updater.add_return(event, taken, line.fingerprint, batch)
                 left -= taken
         if left == Decimal(line.quantity):
-            strays.append(line)
-    ledger.save()
-    return strays
+            unmatched.append(line)
+    updater.save()
+    return unmatched
 
 
-class _Purchases:
+class _PurchaseFinder:
     def __init__(self, lines: list[Line]) -> None:
         people = {(line.person, line.product) for line in lines if line.person and line.kind == RETURN}
         of_people = with_products(Event.objects.all(), "person", people)
@@ -47,7 +47,7 @@ class _Purchases:
 
     def fitting(self, line: Line) -> list[Event]:
         """The likeliest first. A credit note has a number of its own, so then the customer has to tell."""
-        time, price = moment(line.time), line.price and Decimal(line.price)
+        time, price = parse_time(line.time), line.price and Decimal(line.price)
         found = [event for event in self._by_order[line.order, line.product] if _in_order(event, line)]
         if not found and line.person and line.kind == RETURN:
             found = [event for event in self._by_person[line.person, line.product] if event.time <= time]
@@ -59,7 +59,7 @@ class _Purchases:
 
 
 def _in_order(event: Event, line: Line) -> bool:
-    age = moment(line.time) - event.time
+    age = parse_time(line.time) - event.time
     if not line.order or (line.kind != RETURN and age.total_seconds() <= 0):
         return False  # then it is a line of its own, cancelled while the order's others stand
     same_buyer = agree(event.person, line.person) or event.batch is None

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from django.db.models import Min
 
 from recommender.core.db import insert
-from recommender.importing.lookups import among
+from recommender.importing.lookups import id_list
 from recommender.models import Event, Import, Rating, Refund, SharedRows
 
 Shareable = type[Event | Rating | Refund]
@@ -45,7 +45,7 @@ def hand_over(model: Shareable, ids: list[int], batch: int) -> list[int]:
         if taken:
             ids_by_heir[heir] += taken
     for heir, taken_ids in ids_by_heir.items():
-        model.objects.filter(pk__in=among(taken_ids), batch=batch).update(batch=heir)
+        model.objects.filter(pk__in=id_list(taken_ids), batch=batch).update(batch=heir)
         if model is Event:
             _widen(Import.objects.get(pk=heir), taken_ids)
     return sorted(left)
@@ -53,7 +53,7 @@ def hand_over(model: Shareable, ids: list[int], batch: int) -> list[int]:
 
 def _widen(heir: Import, event_ids: list[int]) -> None:
     """Makes sure that undoing the heir finds these events, and has their days counted again."""
-    oldest = Event.objects.filter(pk__in=among(event_ids)).aggregate(time=Min("time"))["time"]
+    oldest = Event.objects.filter(pk__in=id_list(event_ids)).aggregate(time=Min("time"))["time"]
     heir.note(
         after_event=min(heir.after_event, min(event_ids) - 1),
         since=min(filter(None, [heir.since, oldest]), default=None),

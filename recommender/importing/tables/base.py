@@ -63,10 +63,10 @@ def find_header(rows: Iterable[Row], known: Collection[str]) -> Header:
         names = trimmed([name.replace("\0", "") for name in cells])
         known_names = {plain(name) for name in names}.intersection(known)
         candidates.append(Header(len(known_names), line, names, len(cells) - len(names)))
-    return max(candidates, key=merit, default=Header(0, 0, []))
+    return max(candidates, key=header_score, default=Header(0, 0, []))
 
 
-def merit(header: Header) -> tuple[int, int]:
+def header_score(header: Header) -> tuple[int, int]:
     """One known name may be chance, so then the widest row is the best guess."""
     return (header.known, 0) if header.known > 1 else (0, len(header.names))
 

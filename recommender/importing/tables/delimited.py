@@ -9,7 +9,7 @@ from itertools import islice
 from django.utils.translation import gettext as _
 
 from recommender.importing.errors import FileError
-from recommender.importing.tables.base import MAX_LINE, Header, Row, Table, find_header, merit, trimmed
+from recommender.importing.tables.base import MAX_LINE, Header, Row, Table, find_header, header_score, trimmed
 from recommender.importing.tables.text import Text
 
 _FORMS = {",": "CSV", ";": "CSV (;)", "\t": "TSV", "|": "CSV (|)"}
@@ -20,7 +20,7 @@ def open_delimited(text: Text, known: Collection[str]) -> Table:
     lines = text.count_lines()
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     headers = {separator: _header(text, separator, known) for separator in _FORMS}
-    separator = max(headers, key=lambda separator: merit(headers[separator]))
+    separator = max(headers, key=lambda separator: header_score(headers[separator]))
     header = headers[separator]
     read = partial(_rows, text, separator, header.line)
     return Table(

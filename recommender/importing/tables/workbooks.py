@@ -14,7 +14,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from recommender.importing.errors import FileError
-from recommender.importing.tables.base import Row, Table, find_header, merit
+from recommender.importing.tables.base import Row, Table, find_header, header_score
 
 _MAX_ROWS = 2**20  # Excel's own limit
 _ZEROS = re.compile("00+")
@@ -50,9 +50,9 @@ def _named(sheets: list[Any], name: str) -> Any:
 
 def _likeliest(sheets: list[Any], known: Collection[str]) -> Any:
     visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-    merits = [merit(find_header(_rows(sheet), known)) for sheet in visible]
-    best = [sheet for sheet, one in zip(visible, merits, strict=True) if one == max(merits)]
-    if not best or not any(max(merits)):
+    scores = [header_score(find_header(_rows(sheet), known)) for sheet in visible]
+    best = [sheet for sheet, one in zip(visible, scores, strict=True) if one == max(scores)]
+    if not best or not any(max(scores)):
         raise FileError(_("The file is empty."))
     if len(best) > 1:
         raise FileError(_("Several sheets could be meant: %s.") % _titles(best), "sheet")

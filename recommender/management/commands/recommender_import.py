@@ -12,7 +12,7 @@ from django.db import DatabaseError
 
 from recommender.core.locks import BusyError
 from recommender.core.spreadsheets import write_csv
-from recommender.importing import FileError, Options, Report, import_file, tidy, undo
+from recommender.importing import FileError, Options, Report, clean_up, import_file, undo
 from recommender.importing.lines import Skip
 from recommender.importing.mending import skipped_table
 from recommender.importing.options import PRICES, TOTALS
@@ -80,7 +80,7 @@ class Command(BaseCommand):
     def handle(self, *, file: Path | None, verbosity: int, **given: Any) -> None:
         if [bool(file), given["list"], given["undo"] is not None].count(True) != 1:
             raise CommandError("Give one of a file, --list and --undo.")
-        tidy()
+        clean_up()
         try:
             if file:
                 lines = self._import(Path(file), verbosity, given)
@@ -104,7 +104,7 @@ class Command(BaseCommand):
         skipped = given["skipped"] and Path(given["skipped"])
         if skipped and skipped.exists() and skipped.samefile(file):
             raise CommandError("--skipped would overwrite the file itself.")
-        with _ending_gently(), progress_bar(self, verbosity) as progress:
+        with _sigterm_as_interrupt(), progress_bar(self, verbosity) as progress:
             keep = partial(_save_skips, skipped)
             report = import_file(
                 file, _options(given), dry_run=given["dry_run"], progress=progress, keep_skips=keep
@@ -122,7 +122,7 @@ class Command(BaseCommand):
 
 
 @contextmanager
-def _ending_gently() -> Iterator[None]:
+def _sigterm_as_interrupt() -> Iterator[None]:
     """SIGTERM acts like Ctrl-C, which takes back at once what has been stored."""
     with ExitStack() as stack:
         if current_thread() is main_thread():

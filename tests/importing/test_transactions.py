@@ -8,8 +8,8 @@ from threading import Thread
 import pytest
 from django.db import connection
 
-from recommender.importing import import_file, storing, tidy
-from recommender.importing.storing import turns
+from recommender.importing import clean_up, import_file, storing
+from recommender.importing.storing import transactions
 from recommender.models import Import
 from tests.importing.stored import HEADER, lines, ratings
 
@@ -19,10 +19,10 @@ VIEWS = HEADER + "".join(f"a,tea-{n},view,2024-01-01\n" for n in range(6))
 
 
 @pytest.fixture(autouse=True)
-def _short_turns(monkeypatch):
+def _short_chunks(monkeypatch):
     monkeypatch.setattr(storing, "_STEP", 2)
-    monkeypatch.setattr(turns, "FIRST_TURN_SECONDS", 0)
-    monkeypatch.setattr(turns, "TURN_SECONDS", 0)
+    monkeypatch.setattr(transactions, "FIRST_CHUNK_SECONDS", 0)
+    monkeypatch.setattr(transactions, "CHUNK_SECONDS", 0)
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="Needs fork.")
@@ -38,7 +38,7 @@ def test_a_killed_import_is_taken_back(load, save):
             os._exit(1)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL
     assert len(lines()) == (6 if connection.vendor == "sqlite" else 0)
-    tidy()
+    clean_up()
     assert (lines(), ratings()) == ([], ["b tea-1 2"])
     assert Import.objects.first().status == Import.Status.FAILED
     assert import_file(path).added == {"view": 6, "rating": 1}
@@ -55,7 +55,7 @@ def test_the_shop_can_write_between_turns(products, save, monkeypatch):
         seen.extend(shop.execute("SELECT count(*) FROM recommender_event").fetchone())
         shop.close()
 
-    monkeypatch.setattr(turns, "sleep", check_out)
+    monkeypatch.setattr(transactions, "sleep", check_out)
     import_file(save(VIEWS))
     assert seen == [2, 4, 6]
 

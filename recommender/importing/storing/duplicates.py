@@ -10,8 +10,8 @@ from django.db.models import Max, QuerySet
 
 from recommender.core.db import plain_rows
 from recommender.engine.terms import Kind
-from recommender.importing.lines import CANCELLED, Line, moment
-from recommender.importing.lookups import among, with_products
+from recommender.importing.lines import CANCELLED, Line, parse_time
+from recommender.importing.lookups import id_list, with_products
 from recommender.importing.originals import Original
 from recommender.models import Event
 from recommender.tracking.order_lines import SAME_ORDER_WITHIN, agree, may_be_line
@@ -19,7 +19,7 @@ from recommender.tracking.order_lines import SAME_ORDER_WITHIN, agree, may_be_li
 _MOST_REPEATS = 2**20
 
 
-class Twin(NamedTuple):
+class Duplicate(NamedTuple):
     """A stored event that a line of the file stands for."""
 
     pk: int
@@ -28,11 +28,11 @@ class Twin(NamedTuple):
     event: Event | None = None  # fetched only where the line may tell of a refund
 
     @classmethod
-    def of(cls, event: Event) -> "Twin":
+    def of(cls, event: Event) -> "Duplicate":
         return cls(event.pk, event.batch, event.person, event)
 
 
-class Twins:
+class DuplicateFinder:
     """Takes lines in order of time. Each stored event stands for one line at most."""
 
     def __init__(self, span: tuple[str, str], original: Original, *, orders_may_change: bool) -> None:
@@ -40,40 +40,43 @@ class Twins:
         self._stored = Event.objects.filter(pk__lte=Event.objects.aggregate(last=Max("pk"))["last"] or 0)
         if original.batches:
             self._stored = self._stored.exclude(original.rows(Event))
-        self._times = list(_outermost_times(*span))
+        self._times = list(_time_bounds(*span))
         self._taken: set[int] = set()  # from the lines before, in case an order goes on
 
-    def find(self, lines: list[Line]) -> dict[int, Twin]:
+    def find(self, lines: list[Line]) -> dict[int, Duplicate]:
         """Returns the stored events by the fingerprints of their lines."""
-        first, last = moment(lines[0].time) - SAME_ORDER_WITHIN, moment(lines[-1].time) + SAME_ORDER_WITHIN
+        first, last = (
+            parse_time(lines[0].time) - SAME_ORDER_WITHIN,
+            parse_time(lines[-1].time) + SAME_ORDER_WITHIN,
+        )
         if not self._times or last < min(self._times) or first > max(self._times):
             return {}
-        rows = plain_rows(_marked(lines).values_list("fingerprint", "pk", "batch", "person"))
-        twins = {fingerprint: Twin(pk, batch, person) for fingerprint, pk, batch, person in rows}
+        rows = plain_rows(_by_fingerprint(lines).values_list("fingerprint", "pk", "batch", "person"))
+        duplicates = {fingerprint: Duplicate(pk, batch, person) for fingerprint, pk, batch, person in rows}
         refunding = [line for line in lines if line.kind == CANCELLED or line.refunded != "0"]
-        twins |= {event.fingerprint: Twin.of(event) for event in _marked(refunding)}
-        taken = self._taken | {twin.pk for twin in twins.values()}
-        others = [line for line in lines if line.order and line.fingerprint not in twins]
+        duplicates |= {event.fingerprint: Duplicate.of(event) for event in _by_fingerprint(refunding)}
+        taken = self._taken | {duplicate.pk for duplicate in duplicates.values()}
+        others = [line for line in lines if line.order and line.fingerprint not in duplicates]
         for fingerprint, event in self._in_same_order(others, taken).items():
-            twins[fingerprint] = Twin.of(event)
+            duplicates[fingerprint] = Duplicate.of(event)
         self._taken = taken - self._taken
-        return twins
+        return duplicates
 
     def _in_same_order(self, lines: list[Line], taken: set[int]) -> dict[int, Event]:
         """What the shop has recorded itself, or another export has spelled in another way."""
-        stored, twins = defaultdict(list), {}
+        stored, duplicates = defaultdict(list), {}
         for event in with_products(self._stored, "order", {(line.order, line.product) for line in lines}):
             stored[event.order, event.product].append(event)
         for line in lines if stored else ():
             events = stored.get((line.order, line.product), ())
             if fitting := [event for event in events if event.pk not in taken and self._fits(event, line)]:
-                twin = max(fitting, key=lambda event: _likeness(event, line))
-                twins[line.fingerprint] = twin
-                taken.add(twin.pk)
-        return twins
+                duplicate = max(fitting, key=lambda event: _match_rank(event, line))
+                duplicates[line.fingerprint] = duplicate
+                taken.add(duplicate.pk)
+        return duplicates
 
     def _fits(self, event: Event, line: Line) -> bool:
-        time = moment(line.time)
+        time = parse_time(line.time)
         if not may_be_line(event, line.variant, time):
             return False
         if event.batch is None:
@@ -84,17 +87,17 @@ class Twins:
         return same_buyer and (self._orders_may_change or event.quantity == Decimal(line.quantity))
 
 
-def _marked(lines: Iterable[Line]) -> QuerySet:
-    return Event.objects.filter(fingerprint__in=among(line.fingerprint for line in lines))
+def _by_fingerprint(lines: Iterable[Line]) -> QuerySet:
+    return Event.objects.filter(fingerprint__in=id_list(line.fingerprint for line in lines))
 
 
-def _likeness(event: Event, line: Line) -> tuple[bool, bool, int]:
+def _match_rank(event: Event, line: Line) -> tuple[bool, bool, int]:
     return event.variant == line.variant, event.quantity == Decimal(line.quantity), -event.pk
 
 
-def _outermost_times(first: str, last: str) -> Iterator[datetime]:
+def _time_bounds(first: str, last: str) -> Iterator[datetime]:
     """Of the stored events around the file's. Most of a first import lies outside, and needs no look-up."""
-    around = moment(first) - SAME_ORDER_WITHIN, moment(last) + SAME_ORDER_WITHIN
+    around = parse_time(first) - SAME_ORDER_WITHIN, parse_time(last) + SAME_ORDER_WITHIN
     for kind in Kind:
         times = Event.objects.filter(kind=kind, time__range=around).values_list("time", flat=True)
         yield from times.order_by("time")[:1]
