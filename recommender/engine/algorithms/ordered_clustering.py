@@ -53,7 +53,7 @@ class OrderedClusteringScorer(Rater):
         def in_highest_cluster(raters: Ints) -> Mask:
             membership = clusters[:, raters]
             with_raters = membership[membership.any(1)]
-            return with_raters[:1].any(0)
+            return np.asarray(with_raters[:1].any(0))
 
         return predict_ratings(self.pearson.users, products, similarity, in_highest_cluster)
 
