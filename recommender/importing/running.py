@@ -11,6 +11,7 @@ from django.db import DatabaseError
 from django.db.models import Max
 from django.utils.translation import gettext as _
 
+from recommender.core.db import atomic
 from recommender.engine.terms import Kind
 from recommender.importing.errors import Cause, FileError, printable
 from recommender.importing.lines import CANCELLED, Skip, parse_time
@@ -53,8 +54,9 @@ def import_file(
             return report
         progress(_READING, _("Storing"))
         with import_lock():
-            name = printable(path.name)
-            batch = Import.objects.create(name=name, status=Import.Status.RUNNING, options=asdict(options))
+            batch = Import(name=printable(path.name), status=Import.Status.RUNNING, options=asdict(options))
+            with atomic():  # on SQLite, a transaction waits for the shop's where a lone insert would not
+                batch.save()
             write(batch, stage, report, progress, keep_skips)
     return report
 
@@ -95,7 +97,7 @@ def write(batch: Import, stage: Stage, report: Report, progress: Progress, keep_
     last = Event.objects.aggregate(last=Max("pk"))["last"] or 0
     batch.note(after_event=last, since=parse_time(span[0]) if span else None)
     try:
-        chunked_transaction(batch, steps())
+        chunked_transaction(steps())
     except BaseException as error:
         with suppress(DatabaseError):  # then `clean_up` does it
             batch.refresh_from_db()

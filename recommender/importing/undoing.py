@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from recommender.core.db.sqlite_writes import writing_when_idle
 from recommender.core.locks import BusyError, locked
 from recommender.identity.file_customers import unlink_import
 from recommender.importing.lookups import id_list
@@ -42,8 +43,8 @@ Status = Import.Status
 
 @contextmanager
 def import_lock(wait: timedelta = WAIT) -> Iterator[None]:
-    """One import or undoing at a time. Whatever seems to be going on beside it has been killed."""
-    with locked(LOCK, wait.total_seconds()):
+    """Allows one import or undoing at a time. Any other that seems to run was killed, and is removed."""
+    with writing_when_idle(), locked(LOCK, wait.total_seconds()):
         for batch in Import.objects.filter(status__in=[Status.RUNNING, Status.UNDOING]):
             if batch.status == Status.UNDOING:
                 remove(batch, Status.UNDONE)
@@ -55,7 +56,8 @@ def import_lock(wait: timedelta = WAIT) -> Iterator[None]:
 def undo(batch: Import) -> None:
     """Takes back all that an import did, except for the rows that another import holds too."""
     if batch.status == Status.DONE:
-        batch.move(Status.UNDOING)
+        with writing_when_idle():
+            batch.move(Status.UNDOING)
     with import_lock():  # which finishes all that is being undone
         batch.refresh_from_db()
 
@@ -80,7 +82,7 @@ def clean_up() -> None:
 
 def remove(batch: Import, status: Import.Status, error: str = "") -> None:
     """If this is killed too, the next call goes on where it stopped."""
-    chunked_transaction(batch, _steps(batch))
+    chunked_transaction(_steps(batch))
     send_history_rewritten(batch)
     batch.move(status, error=error)
 

@@ -3,7 +3,7 @@
 import os
 import signal
 import sqlite3
-from threading import Thread
+from threading import Thread, Timer
 
 import pytest
 from django.db import connection
@@ -44,9 +44,9 @@ def test_a_killed_import_is_taken_back(load, save):
     assert import_file(path).added == {"view": 6, "rating": 1}
 
 
-def test_the_shop_can_write_between_turns(products, save, monkeypatch):
+def test_the_shop_can_write_between_chunks(products, save, monkeypatch):
     if connection.vendor != "sqlite":
-        pytest.skip("Only SQLite takes turns.")
+        pytest.skip("Only SQLite has one lock for all writers.")
     seen = []
 
     def check_out(seconds):
@@ -58,6 +58,33 @@ def test_the_shop_can_write_between_turns(products, save, monkeypatch):
     monkeypatch.setattr(transactions, "sleep", check_out)
     import_file(save(VIEWS))
     assert seen == [2, 4, 6]
+
+
+def test_a_shop_transaction_that_reads_and_then_writes_does_not_fail(products, save):
+    if connection.vendor != "sqlite":
+        pytest.skip("Only SQLite has one lock for all writers.")
+    shop = sqlite3.connect(connection.settings_dict["NAME"], isolation_level=None, check_same_thread=False)
+    errors = []
+
+    def finish_checkout():
+        try:
+            shop.execute("UPDATE auth_user SET is_active = 1")
+            shop.execute("COMMIT")
+        except sqlite3.OperationalError as error:
+            errors.append(error)
+        shop.close()
+
+    checkout = Timer(0.305, finish_checkout)
+
+    def begin_checkout(share, step):
+        if step == "Storing" and checkout.ident is None:
+            shop.execute("BEGIN")
+            shop.execute("SELECT * FROM auth_user").fetchall()
+            checkout.start()
+
+    import_file(save(VIEWS), progress=begin_checkout)
+    checkout.join()
+    assert (errors, len(lines())) == ([], 6)
 
 
 def test_two_imports_at_once_add_each_row_once(products, save):

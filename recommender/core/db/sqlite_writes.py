@@ -1,0 +1,55 @@
+"""Lets background work write to SQLite without failing the shop's transactions.
+
+With Django's default options, a transaction that has read and then wants to write does not wait for another
+writer: it fails at once. So background work begins to write only while nobody is reading, and locks readers
+out as well. The shop then waits at its first read, where waiting is allowed.
+
+In WAL mode readers cannot be locked out, and only the option `"transaction_mode": "IMMEDIATE"` helps.
+"""
+
+import sqlite3
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from time import monotonic, sleep
+from typing import Any
+
+from recommender.core.db.connection import our_connection
+
+_POLL_SECONDS = 0.01
+
+
+def writing_when_idle() -> AbstractContextManager:
+    """Within it, this thread's transactions, updates and deletes on SQLite wait for the shop's to end."""
+    connection = our_connection()
+    if connection.vendor != "sqlite":
+        return nullcontext()
+    return connection.execute_wrapper(_execute)
+
+
+def _execute(execute: Callable, sql: str, params: Any, many: bool, context: dict[str, Any]) -> Any:
+    connection = context["connection"]
+    database = connection.connection
+    if database.in_transaction or not sql.startswith(("BEGIN", "UPDATE", "DELETE")):
+        return execute(sql, params, many, context)
+    with connection.wrap_database_errors:
+        _begin_exclusive(database)
+        if sql.startswith("BEGIN"):
+            return None
+        with database:  # commits, or rolls back
+            return execute(sql, params, many, context)
+
+
+def _begin_exclusive(database: sqlite3.Connection) -> None:
+    """Polls for the lock, since SQLite's own waiting holds the very lock that makes a reader's write fail."""
+    (timeout_ms,) = database.execute("PRAGMA busy_timeout").fetchone()
+    deadline = monotonic() + timeout_ms / 1000
+    database.execute("PRAGMA busy_timeout = 0")
+    try:
+        while monotonic() < deadline:
+            with suppress(sqlite3.OperationalError):
+                database.execute("BEGIN EXCLUSIVE")
+                return
+            sleep(_POLL_SECONDS)
+    finally:
+        database.execute(f"PRAGMA busy_timeout = {timeout_ms}")
+    database.execute("BEGIN EXCLUSIVE")  # a shop that is never idle must not hold us up for ever
