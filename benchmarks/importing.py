@@ -1,6 +1,7 @@
 """Times `recommender_import` against `bulk_create` of the same rows into the same table.
 
     uv run python -m benchmarks.importing [--rows N]                  # synthetic files
+    uv run python -m benchmarks.importing --stored N                  # into a shop with N order lines
     uv run python -m benchmarks.importing --products FILE --events FILE
 
 It runs in an empty demo shop: on SQLite, or in the database that DATABASE_URL names.
@@ -76,9 +77,9 @@ def compare(path: Path) -> Comparison:
     return Comparison(sum(map(len, stored.values())), ours, peer)
 
 
-def write_events(path: Path, kind: str, count: int, products: Sequence[str]) -> Path:
+def write_events(path: Path, kind: str, count: int, products: Sequence[str], seed: int = 0) -> Path:
     """A year of synthetic orders of three lines, views or ratings, each at a time of its own."""
-    chance, start = random.Random(0), datetime.now(UTC) - timedelta(days=366)
+    chance, start = random.Random(seed), datetime.now(UTC) - timedelta(days=366)
     with path.open("w", newline="") as file:
         writer = csv.writer(file)
         extras = {"purchase": ["order_id", "quantity", "price"], "rating": ["rating"], "view": []}[kind]
@@ -87,7 +88,11 @@ def write_events(path: Path, kind: str, count: int, products: Sequence[str]) -> 
             if kind != "purchase" or row % 3 == 0:
                 customer, when = chance.randrange(count // 10), start + timedelta(days=365 * row / count)
             product = int(len(products) * chance.random() ** 2)
-            sale = [f"benchmark:{row // 3}", chance.choice([1, 1, 1, 2, 3]), f"{product % 200}.95"]
+            sale = [
+                f"benchmark:{seed * count + row // 3}",
+                chance.choice([1, 1, 1, 2, 3]),
+                f"{product % 200}.95",
+            ]
             cells = {"purchase": sale, "rating": [chance.randint(1, 5)], "view": []}[kind]
             writer.writerow(
                 [f"benchmark:{customer}", products[product], kind, f"{when:%Y-%m-%dT%H:%M:%SZ}", *cells]
@@ -104,6 +109,8 @@ def _time(work: Callable[[], object]) -> Timing:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--rows", type=int, default=200_000)
+    parser.add_argument("--kind", choices=KINDS, action="append")
+    parser.add_argument("--stored", type=int, default=0)
     parser.add_argument("--products", type=Path)
     parser.add_argument("--events", type=Path)
     options = parser.parse_args()
@@ -114,9 +121,12 @@ def main() -> None:
         synthetic = Path(name, "products.csv")
         synthetic.write_text("product_id,title\n" + "".join(f"{sku},Product {sku}\n" for sku in PRODUCTS))
         call_command("demo_load_products", options.products or synthetic, verbosity=0)
+        if options.stored:
+            past = write_events(Path(name, "past.csv"), "purchase", options.stored, PRODUCTS, seed=1000)
+            call_command("recommender_import", past, verbosity=0)
         if options.events:
             print(compare(options.events))
-        for kind in () if options.events else KINDS:
+        for kind in () if options.events else options.kind or KINDS:
             file = write_events(Path(name, "events.csv"), kind, options.rows, PRODUCTS)
             print(f"synthetic {kind}s,", compare(file))
 

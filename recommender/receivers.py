@@ -80,10 +80,11 @@ def forget_deleted_user(instance: Any, using: str, **signal: Any) -> None:
 
 
 def recount_totals(since: datetime, **signal: Any) -> None:
-    from recommender.reports.totals import recount
+    """Marks the days since then to be counted again. The next tick or report does the counting."""
+    from recommender.reports.totals import rewind
 
-    with log_errors("count the daily totals again"):
-        recount(day_of(since))
+    with log_errors("mark the daily totals to be counted again"):
+        rewind(day_of(since))
 
 
 def flush_backlog(using: str, **signal: Any) -> None:

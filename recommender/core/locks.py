@@ -13,6 +13,7 @@ from time import monotonic, sleep
 from django.db import DatabaseError, connections
 from django.utils import timezone
 
+from recommender.core.db.sqlite_writes import writing_when_idle
 from recommender.core.runtime import worker
 from recommender.models import Lock
 
@@ -92,6 +93,6 @@ def _is_dead_local_process(holder: str) -> bool:
 
 def _renew_lease(name: str, holder: str, released: Event) -> None:
     while not released.wait(_RENEW_SECONDS):
-        with suppress(DatabaseError):
+        with suppress(DatabaseError), writing_when_idle():
             Lock.objects.filter(name=name, holder=holder).update(expires=timezone.now() + _LEASE)
         connections.close_all()

@@ -145,6 +145,11 @@ def test_a_workbook_may_hold_the_currency_in_a_cells_format(load, number_format,
     assert lines("price", "currency") == [f"2.55 {currency}"]
 
 
+def test_a_no_break_space_makes_no_other_customer(load):
+    load(HEADER + "Ann\N{NO-BREAK SPACE}Lee,tea-1,view,2024-01-01\n")
+    assert lines("person") == ["Ann Lee"]
+
+
 def test_the_encoding_can_be_given(load):
     content = text().replace("Zoë", "Ζωή").encode("cp1253")
     with pytest.raises(CommandError, match="--encoding"):

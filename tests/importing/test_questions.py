@@ -83,6 +83,11 @@ def test_revenue_is_after_discounts(load, content):
     assert sales() == ["tea-1 2 16.00", "tea-2 1 4.00"]
 
 
+def test_a_row_of_sums_is_no_status_and_no_line_of_the_last_order(load):
+    load(order_of("Order discount,Status", "5,paid", "5,paid") + ",,,3,15,10,Total\n")
+    assert sales() == ["tea-1 2 16.00", "tea-2 1 4.00"]
+
+
 def test_a_skipped_line_bears_its_share_of_the_discount(load):
     load(order_of("Order discount", "5", "5").replace("tea-2", "gone"))
     assert sales() == ["tea-1 2 16.00"]

@@ -149,15 +149,8 @@ class OptionsForm(forms.Form):
             self.fields[_STATUS + key] = _choice(count.word, ("", default), *Meaning.choices)
             self.initial[_STATUS + key] = self._answers.get(key, "")
 
-    def statuses(self) -> list[tuple[StatusCount, forms.BoundField | None]]:
-        """Returns each status with its field. A word that stands in two columns has it only once."""
-        rows: list[tuple[StatusCount, forms.BoundField | None]] = []
-        seen = set()
-        for count in self._status_counts:
-            name = _STATUS + status_key(count.word)
-            rows.append((count, None if name in seen else self[name]))
-            seen.add(name)
-        return rows
+    def statuses(self) -> list[tuple[StatusCount, forms.BoundField]]:
+        return [(count, self[_STATUS + status_key(count.word)]) for count in self._status_counts]
 
     def options(self) -> dict[str, Any]:
         values = {name: self.cleaned_data[name] for name in self.base_fields}

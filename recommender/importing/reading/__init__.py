@@ -68,7 +68,10 @@ class Reader:
         options, report = self.options, self._report
         names = [self._columns.name(role) for role in STATUS_ROLES if role in self._columns]
         statuses = Statuses(self._format, options.statuses, names)
-        report.statuses = statuses.count(self.table, self._columns.at(*STATUS_ROLES))
+        places, product = self._columns.at(*STATUS_ROLES), self._columns.places["product_id"]
+        report.statuses = statuses.count(
+            whole_rows(self.table, self._columns), self.table.header, places, product
+        )
         ask_about_unknown(report.statuses)
 
         amounts = Amounts(self._numbers, self._columns, options.totals)

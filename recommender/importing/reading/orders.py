@@ -44,7 +44,7 @@ def whole_rows(table: Table, columns: Columns) -> Iterator[Row]:
 
 def _with_order_cells(rows: Iterable[Row], columns: Columns, width: int) -> Iterator[Row]:
     """Shopify, for one, says what holds for the whole order only on its first row."""
-    order = columns.places["order_id"]
+    order, product = columns.places["order_id"], columns.places["product_id"]
     always_given = columns.at(*_ORDER_WIDE)
     shared = always_given + columns.at(*_OFTEN_EMPTY)
     naming = columns.at("customer_id", "email", "timestamp")
@@ -59,6 +59,9 @@ def _with_order_cells(rows: Iterable[Row], columns: Columns, width: int) -> Iter
     above = [""] * width
     for row in rows:
         cells = row[1]
+        if not (cells[order] or cells[product]):  # such as a row of sums, which is part of no order
+            yield row
+            continue
         if above[order] and "" in cells and continues(cells, above):
             for place in shared:
                 cells[place] = cells[place] or above[place]

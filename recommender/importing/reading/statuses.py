@@ -10,7 +10,7 @@ from recommender.importing.options import Meaning
 from recommender.importing.reading.formats import Format
 from recommender.importing.reading.words import is_blank
 from recommender.importing.report import StatusCount
-from recommender.importing.tables import Table, plain
+from recommender.importing.tables import Row, plain
 from recommender.models import Import
 
 STATUS_ROLES = "status", "payment_status", "line_status"
@@ -80,21 +80,25 @@ class Statuses:
             return Meaning.CANCELLED
         return Meaning.PAID if meanings <= {Meaning.PAID} else Meaning.UNPAID
 
-    def count(self, table: Table, places: list[int]) -> list[StatusCount]:
-        """Counts the words in a file's status columns. The unknown come first, and then the commonest."""
+    def count(
+        self, rows: Iterable[Row], header: list[str], places: list[int], product: int
+    ) -> list[StatusCount]:
+        """Counts the statuses of the rows that name a product. The unknown come first."""
         if not places:
             return []
         cells: Counter[tuple[int, str]] = Counter()
-        for _line, row in table:
-            if len(row) == len(table.header):
+        for _line, row in rows:
+            if len(row) == len(header) and not is_blank(row[product]):
                 cells.update((place, row[place]) for place in places)
-        counts = []
-        for (place, word), rows in cells.most_common():
-            if not is_blank(word):
-                meaning = self._meanings.get(status_key(word), "")
-                counts.append(StatusCount(printable(table.header[place]), word.strip()[:200], rows, meaning))
-        counts.sort(key=lambda count: bool(count.meaning))
-        return counts[:_MOST_LISTED]
+        counts: dict[str, StatusCount] = {}
+        for (place, word), number in cells.most_common():
+            if is_blank(word):
+                continue
+            key = status_key(word)
+            first = StatusCount(printable(header[place]), word.strip()[:200], 0, self._meanings.get(key, ""))
+            count = counts.get(key, first)
+            counts[key] = count._replace(rows=count.rows + number)
+        return sorted(counts.values(), key=lambda count: bool(count.meaning))[:_MOST_LISTED]
 
 
 def ask_about_unknown(counts: list[StatusCount]) -> None:

@@ -75,7 +75,7 @@ def bare(text: str) -> str:
 
 def id_of(text: str) -> str:
     """A customer's or an order's id, or "" for none."""
-    key = text if text.isalnum() and text.isascii() else bare(text)
+    key = text if text.isalnum() and text.isascii() else bare(text).replace("\N{NO-BREAK SPACE}", " ")
     if len(key) > KEY_LENGTH or ("+" in key and _ROUNDED.fullmatch(key)):
         raise RowError(Cause.BAD_ID, text)
     return "" if key.lower() in _NOBODY else key
