@@ -8,7 +8,7 @@ import pytest
 from recommender.engine.algorithms.auto import Auto
 from recommender.engine.algorithms.auto.features.matrix import feature_matrix
 from recommender.engine.algorithms.auto.training.feature_builder import FeatureBuilder
-from recommender.engine.algorithms.auto.training.pipeline import time_cuts
+from recommender.engine.algorithms.auto.training.folds import customer_folds, time_folds
 from recommender.engine.algorithms.auto.training.queries import HeldOutEvents
 from recommender.engine.algorithms.base import MissingDataError
 from recommender.engine.data import Dataset, Events, History, Product
@@ -129,16 +129,51 @@ def test_any_odd_little_shop_trains_and_answers(seed):
         assert len(set(scores.product)) == len(scores)
 
 
-def test_a_simpler_ranking_serves_where_it_validates_better(shop, monkeypatch):
-    monkeypatch.setattr(
-        "recommender.engine.algorithms.auto.ranking.network.Network.predict", lambda _, x: -1e3 * x[0]
-    )
-    notes = Auto().fit(shop).notes()
-    assert notes["served"]["complements"] != LEARNT
+def kitchen_shop(orders, buys_the_range):
+    """Each order holds a mug, and either the bowl of its range or that of another, always the same."""
+    ranges = ["Amber", "Birch", "Coral", "Dune", "Ember", "Fern", "Grove", "Heath", "Ivy", "Juniper"]
+    products = [Product(f"{name} {kind}", f"{name} {kind}") for kind in ("mug", "bowl") for name in ranges]
+    step = 0 if buys_the_range else 3
+    # The last range has never sold.
+    return shop_of([[n % 9, 10 + (n + step) % 9] for n in range(orders)], products)
+
+
+def test_a_young_shop_offers_what_fits_although_it_has_not_sold_yet():
+    model = Model.fit(Auto(), kitchen_shop(12, buys_the_range=True))
+    assert ask(model, Purpose.COMPLEMENTS, context=[9]).product[0] == 19
+    assert ask(model, viewed=[9]).product[0] == 19
+
+
+def test_orders_that_contradict_the_words_outweigh_them_step_by_step():
+    def lead_of_the_ordered_bowl(orders):
+        model = Model.fit(Auto(), kitchen_shop(orders, buys_the_range=False))
+        scores = ask(model, Purpose.COMPLEMENTS, context=[0], count=20)
+        log_score = dict(zip(scores.product.tolist(), np.log(scores.score), strict=True))
+        return log_score[13] - log_score[10]
+
+    leads = [lead_of_the_ordered_bowl(orders) for orders in (9, 27, 81)]
+    assert leads == sorted(leads)
+    assert leads[-1] > 1
+
+
+def test_with_no_history_a_cart_gets_what_fits_its_model():
+    kinds = ["Silicone strap", "Charging dock", "Glass film", "Travel pouch"]
+    titles = [f"{kind} for Pacer {model}" for model in range(4, 10) for kind in kinds]
+    model = Model.fit(Auto(), Dataset([Product(title, title) for title in titles], Events.of(), NOW))
+    assert set(ask(model, Purpose.COMPLEMENTS, context=[0], count=3).product) == {1, 2, 3}
+
+
+def test_customer_folds_hold_out_everyone_once_and_hide_them_from_the_features(shop):
+    held_out_customers = []
+    for fold in customer_folds(shop.events):
+        known, held_out = fold.split(shop)
+        assert not np.isin(known.events.customer, held_out.customers).any()
+        held_out_customers += held_out.customers.tolist()
+    assert sorted(held_out_customers) == np.unique(shop.events.customer[shop.events.shows_interest]).tolist()
 
 
 def features_at(shop, cut, queries):
-    store = FeatureBuilder(shop, 7 * DAY).store_at(cut)
+    store = FeatureBuilder(shop, 7 * DAY).build(shop.until(cut))
     return [feature_matrix(store.candidates(query), store) for query in queries]
 
 
@@ -148,7 +183,7 @@ def training_queries_at(shop, cut, purpose):
 
 
 def test_changing_events_after_the_cut_changes_no_training_feature(shop):
-    cut = time_cuts(shop.events)[1]
+    cut = time_folds(shop.events)[0].cut
     later = shop.events.time > cut
     product = np.where(later, (shop.events.product * 7 + 1) % len(shop.products), shop.events.product)
     changed = replace(shop, events=replace(shop.events, product=product), reviews=())
@@ -171,7 +206,7 @@ def test_changing_events_after_the_cut_changes_no_training_feature(shop):
 
 @pytest.mark.parametrize("purpose", [Purpose.FOR_YOU, Purpose.DISCOVER, Purpose.COMPLEMENTS])
 def test_a_training_query_knows_nothing_of_what_came_after_its_moment(shop, purpose):
-    queries = training_queries_at(shop, time_cuts(shop.events)[1], purpose)
+    queries = training_queries_at(shop, time_folds(shop.events)[0].cut, purpose)
     assert len(queries) > 50
     for labelled in queries:
         assert (labelled.query.history.time <= labelled.query.now).all()

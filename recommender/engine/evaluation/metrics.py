@@ -26,11 +26,14 @@ def ndcg(is_hit: Mask, wanted_counts: Ints | int, count: int = 10) -> Floats:
     `is_hit` is (positions,) or (lists, positions), best first. `wanted_counts` is the number of relevant
     products for each list, whether listed or not, and is at least 1.
     """
-    is_hit = is_hit[..., :count]
-    discount = 1 / np.log2(np.arange(count) + 2)
-    gain = is_hit @ discount[: is_hit.shape[-1]]
-    ideal_gain = discount.cumsum()[np.minimum(wanted_counts, count) - 1]
-    return gain / ideal_gain
+    ideal = np.arange(count) < np.asarray(wanted_counts)[..., None]
+    return dcg(is_hit, count) / dcg(ideal, count)
+
+
+def dcg(gains: Floats | Mask, count: int = 10) -> Floats:
+    """Returns the discounted cumulative gain of the first `count` positions, which are the last axis."""
+    gains = gains[..., :count]
+    return gains @ (1 / np.log2(np.arange(gains.shape[-1]) + 2))
 
 
 def accuracy(

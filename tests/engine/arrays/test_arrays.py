@@ -36,7 +36,7 @@ def test_a_table_keeps_each_rows_largest_positive_entries_off_the_diagonal(seed)
 def test_the_graph_keeps_each_edge_types_weight_to_within_a_byte():
     random, size = np.random.default_rng(0), 12
     made = {edge_type: random_table(random, size, size) for edge_type in EdgeType}
-    graph = ItemGraph.of({edge_type: table for edge_type, (_, table) in made.items()}, size)
+    graph = ItemGraph.of({edge_type: table for edge_type, (_, table) in made.items()}, np.ones(size), size)
     weights = (
         graph.edge_weights(np.arange(size), graph.neighbour, size)[:, :, :size] * graph.scale.T[:, :, None]
     )

@@ -27,7 +27,7 @@ class Auto(Algorithm):
             raise MissingDataError(f"{self.title} needs products. The shop has none yet.")
 
     def fit(self, data: Dataset, progress: Progress = silent) -> AutoScorer:
-        # Imported here, as it loads scipy and XGBoost, which serving does without.
+        # Imported here, as it loads scipy and scikit-learn, which serving does without.
         from recommender.engine.algorithms.auto.training.pipeline import train
 
         with limit_threads():

@@ -24,6 +24,7 @@ class AutoScorer(Scorer):
     trends: Trends
     newest: Ints  # the products to show while the shop has no events
     has_orders: bool
+    descriptions: dict[str, str]  # of each purpose's ranker, for the shop's owner
     validation: dict[str, dict[str, float]]  # by purpose
     importance: dict[str, float]  # by the features' labels
 
@@ -52,8 +53,7 @@ class AutoScorer(Scorer):
         return replace(self, store=self.store.refreshed(increment), trends=self.trends.refreshed(increment))
 
     def notes(self) -> dict[str, Any]:
-        served = {purpose: ranker.description for purpose, ranker in self.rankers.items()}
-        return {"validation": self.validation, "served": served, "importance": self.importance}
+        return {"validation": self.validation, "served": self.descriptions, "importance": self.importance}
 
     def _unpersonalised(self, query: Query) -> Scores:
         """Returns the trending products, or the newest while nothing has happened."""

@@ -113,7 +113,9 @@ class ItemStats:
 
         overall = share[:, _BEST_SELLER_FEATURES].sum(1)
         popular = np.argsort(-overall, kind="stable")[: min(MAX_POPULAR, np.count_nonzero(overall))]
-        popularity_prior = (features[:, ItemFeature.POPULARITY] + 0.3 / len(features)) ** 0.3
+        # Adding at least one interaction keeps a first sale from burying what has not sold yet.
+        smoothing = max(1, 0.3 * totals[ItemFeature.POPULARITY] / len(features))
+        popularity_prior = (1 + counts[:, ItemFeature.POPULARITY] / smoothing).astype(np.float32) ** 0.3
         return cls(half_lives, features, totals, popular.astype(np.int32), popularity_prior)
 
 

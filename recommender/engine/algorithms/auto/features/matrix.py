@@ -61,12 +61,14 @@ _BLOCKS = {
     "edges": _for_each_weighting(list(_EDGE_LABELS.values())),
     "relative edges": list(_EDGE_LABELS.values()),
     "strength": ["All links between products"] * 4,
+    "text": [_TEXT] * 2,
     "embedding similarity": _for_each_weighting(_EMBEDDING_LABELS),
     "embedding norms": [_COLLABORATIVE] * len(Embedding),
     "same group": ["Brand and category"] * GROUPINGS * WEIGHTINGS,
     "price": ["Price"] * 2,
     "user item": ["The customer's own history with the product"] * len(UserItemFeature),
     "item": _item_labels(),
+    "log counts": ["Recent popularity"] * 2,
     "query": ["How the customer shops"] * (USER_FEATURES + 3),
 }
 
@@ -80,8 +82,9 @@ def _layout() -> tuple[dict[str, slice], list[str]]:
     return rows, labels
 
 
-ROWS, _LABELS = _layout()
+ROWS, LABELS = _layout()
 
+_COUNTED_POPULARITY = np.array([ItemFeature.SHORT_POPULARITY, ItemFeature.LONG_POPULARITY])
 _SEED_POPULARITY = np.array([ItemFeature.CUSTOMERS, ItemFeature.POPULARITY])
 _SEED_POPULARITY_FLOOR = np.array([1, 1e-6], np.float32)
 
@@ -90,25 +93,19 @@ def feature_matrix(candidates: Candidates, store: FeatureStore) -> Floats:
     """Returns an array of shape (features, candidates). `ROWS` says where each block of features is."""
     size = len(candidates.product)
     # The spare last column takes the person's products that are no candidates, and is then dropped.
-    features = np.zeros((len(_LABELS), size + 1), np.float32)
+    features = np.zeros((len(LABELS), size + 1), np.float32)
     features[ROWS["user item"], candidates.own_column] = candidates.profile.item_features
     features = features[:, :size]
 
     _add_graph_features(features, candidates, store)
     _add_embedding_features(features, candidates, store)
     _add_metadata_features(features, candidates, store)
-    features[ROWS["item"]] = store.stats.features.take(candidates.product, 0).T
+    item_features = store.stats.features.take(candidates.product, 0).T
+    features[ROWS["item"]] = item_features
+    counts = item_features[_COUNTED_POPULARITY] * store.stats.totals[_COUNTED_POPULARITY, None]
+    features[ROWS["log counts"]] = np.log1p(counts)
     features[ROWS["query"]].T[:] = _query_features(candidates, store)
     return features
-
-
-def importance_by_label(importance: Floats) -> dict[str, float]:
-    """Sums the features' importances by label, and returns the largest first."""
-    shares = dict.fromkeys(_LABELS, 0.0)
-    for label, share in zip(_LABELS, importance.tolist(), strict=True):
-        shares[label] += share
-    largest_first = sorted(shares, key=lambda label: -shares[label])
-    return {label: round(shares[label], 3) for label in largest_first}
 
 
 def _add_graph_features(features: Floats, candidates: Candidates, store: FeatureStore) -> None:
@@ -125,6 +122,9 @@ def _add_graph_features(features: Floats, candidates: Candidates, store: Feature
         candidates.relatedness.max(0),
         np.sign(candidates.relatedness).sum(0),  # how many seeds lead to it
     )
+    cosines = candidates.edge_weights[EdgeType.TEXT, :, :size] * scale[EdgeType.TEXT, :, None]
+    density = store.metadata.text_density.take(candidates.product, mode="clip")
+    features[ROWS["text"]] = cosines.max(0), density
 
 
 def _add_embedding_features(features: Floats, candidates: Candidates, store: FeatureStore) -> None:

@@ -1,15 +1,16 @@
-"""The brand, category and price of each product, as arrays."""
+"""What the catalogue says of each product, as arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from recommender.engine.data import Floats, Ints, Product
+from recommender.engine.text.terms import model_number
 
-GROUPINGS = 3
-BRAND, CATEGORY, PARENT_CATEGORY = range(GROUPINGS)
+GROUPINGS = 4
+BRAND, CATEGORY, PARENT_CATEGORY, MODEL = range(GROUPINGS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,14 +19,15 @@ class ItemMetadata:
 
     groups: Ints  # (groupings, products + 1); a product in no group gets a negative number of its own
     log_price: Floats  # (products + 1,); a product with no price gets the median
+    text_density: Floats  # (products + 1,) the mean cosine with its nearest products
 
     @classmethod
-    def of(cls, products: Sequence[Product]) -> Self:
+    def of(cls, products: Sequence[Product], stop_words: Collection[str], text_density: Floats) -> Self:
         products = [*products, Product("")]
-        return cls(_group_numbers(products), _log_prices(products))
+        return cls(_group_numbers(products, stop_words), _log_prices(products), np.pad(text_density, (0, 1)))
 
 
-def _group_numbers(products: Sequence[Product]) -> Ints:
+def _group_numbers(products: Sequence[Product], stop_words: Collection[str]) -> Ints:
     numbers: dict[tuple[str, ...], int] = {}
     groups = np.empty((GROUPINGS, len(products)), np.int32)
     for position, product in enumerate(products):
@@ -33,6 +35,7 @@ def _group_numbers(products: Sequence[Product]) -> Ints:
             BRAND: (product.brand,),
             CATEGORY: tuple(product.categories),
             PARENT_CATEGORY: tuple(product.categories[:-1]),
+            MODEL: (model_number(product.title, stop_words),),
         }
         for grouping, name in names.items():
             if any(name):

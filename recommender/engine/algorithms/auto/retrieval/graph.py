@@ -13,6 +13,7 @@ from recommender.engine.data import Floats, Ints
 
 _MAX_LEVEL = 255
 _BLOCK_ROWS = 2048
+_TEXT_STRENGTH = 2
 
 
 class EdgeType(IntEnum):
@@ -41,8 +42,12 @@ class ItemGraph:
     scale: Floats  # (products, edge types)
 
     @classmethod
-    def of(cls, tables: Mapping[EdgeType, TopKNeighbours], width: int) -> Self:
-        """Merges a table of neighbours for each edge type, and keeps `width` edges for each product."""
+    def of(cls, tables: Mapping[EdgeType, TopKNeighbours], confidence: Floats, width: int) -> Self:
+        """Merges a table of neighbours for each edge type, and keeps `width` edges for each product.
+
+        `confidence` (products,) is from 0 to 1. It weakens the edges that come from a product's events,
+        so that text leads until there are enough of those.
+        """
         size = len(tables[EdgeType.TEXT].weight)
         best_weights = np.column_stack([tables[edge_type].weight[:, 0] for edge_type in EdgeType])
         graph = cls(
@@ -52,11 +57,11 @@ class ItemGraph:
             scale=best_weights / _MAX_LEVEL**2,
         )
         for start in range(0, size, _BLOCK_ROWS):
-            graph._fill_rows(tables, slice(start, start + _BLOCK_ROWS))
+            graph._fill_rows(tables, confidence, slice(start, start + _BLOCK_ROWS))
         np.copyto(graph.neighbour, np.arange(size, dtype=np.int32)[:, None], where=graph.strength == 0)
         return graph
 
-    def _fill_rows(self, tables: Mapping[EdgeType, TopKNeighbours], rows: slice) -> None:
+    def _fill_rows(self, tables: Mapping[EdgeType, TopKNeighbours], confidence: Floats, rows: slice) -> None:
         neighbours, levels, strengths = [], [], []
         for edge_type in EdgeType:
             weight = tables[edge_type].weight[rows]
@@ -65,7 +70,11 @@ class ItemGraph:
             neighbours.append(tables[edge_type].neighbour[rows])
             levels.append(level << 8 * edge_type.value)
             # Weight that is spread evenly over many neighbours says little about each of them.
-            strengths.append(relative / np.sqrt(1 + relative.sum(1, keepdims=True)))
+            strength = relative / np.sqrt(1 + relative.sum(1, keepdims=True))
+            if edge_type is EdgeType.TEXT:
+                strengths.append(strength * _TEXT_STRENGTH)
+            else:
+                strengths.append(strength * confidence[rows, None])
         neighbour, level, strength = np.hstack(neighbours), np.hstack(levels), np.hstack(strengths)
 
         # Sorting each row brings the edges to one neighbour together. The first of them takes their sum.

@@ -1,1 +1,1 @@
-"""Fits `auto`. It needs scipy, scikit-learn and XGBoost, so serving never imports it."""
+"""Fits `auto`. It needs scipy and scikit-learn, so serving never imports it."""

@@ -1,4 +1,4 @@
-"""Builds the feature store as it would have been at any moment of a shop's history."""
+"""Builds the feature store from any part of a shop's history."""
 
 import numpy as np
 
@@ -18,12 +18,13 @@ from recommender.engine.text.languages import language_of
 from recommender.engine.text.terms import product_terms
 from recommender.engine.text.tf_idf import TfIdf, text_neighbours
 
+_DENSITY_NEIGHBOURS = 60
+
 
 class FeatureBuilder:
     """Reads the catalogue once, for all the stores that it builds."""
 
     def __init__(self, data: Dataset, horizon: float) -> None:
-        self.data = data
         self.horizon = horizon
         language = language_of(data.language)
         documents = (product_terms(one, language.stop_words, language.stem) for one in data.products)
@@ -35,10 +36,11 @@ class FeatureBuilder:
             np.linalg.norm(embeddings, axis=1, keepdims=True), 1e-9
         )
         self.text_neighbours = text_neighbours(tf_idf, graph_width(len(data.products)))
-        self.metadata = ItemMetadata.of(data.products)
+        text_density = self.text_neighbours.weight[:, :_DENSITY_NEIGHBOURS].sum(1) / _DENSITY_NEIGHBOURS
+        self.metadata = ItemMetadata.of(data.products, language.stop_words, text_density)
 
-    def store_at(self, moment: float) -> FeatureStore:
-        past = self.data.until(moment)
+    def build(self, past: Dataset) -> FeatureStore:
+        """Returns the store of a shop that has had only these events."""
         liked = past.events[past.events.shows_interest]
         clock = event_clock(liked)
         age = events_since(liked.time, clock) / max(len(clock), 1)
@@ -50,5 +52,5 @@ class FeatureBuilder:
             metadata=self.metadata,
             has_repeats=has_repeats(past),
             horizon=self.horizon,
-            last_event_time=moment,
+            last_event_time=float(past.events.time.max(initial=0)),
         )

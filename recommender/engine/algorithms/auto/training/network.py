@@ -1,7 +1,10 @@
 """Fits the neural network to the softmax loss."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from recommender.engine.algorithms.auto.ranking.linear import signals
 from recommender.engine.algorithms.auto.ranking.network import FeatureScaler, Network
 from recommender.engine.algorithms.auto.training.examples import Examples
 from recommender.engine.data import Floats
@@ -9,32 +12,40 @@ from recommender.engine.data import Floats
 _ENSEMBLE_SIZE = 2
 _HIDDEN_UNITS = 48
 _EPOCHS = 8
-_MIN_STEPS = 300
+_MIN_STEPS = 100
 _BATCH_QUERIES = 64
 _LEARNING_RATE = 0.004
 _WEIGHT_DECAY = 0.5
 _INPUT_NOISE = 0.2  # standard deviations
 _SCALER_SAMPLE = 20_000  # rows
 
-_Batch = tuple[Floats, Examples]  # the scaled inputs of some examples, and those examples
+
+class _Batch(NamedTuple):
+    examples: Examples
+    inputs: Floats  # (features, rows) scaled
+    linear_scores: Floats  # (rows,)
 
 
-def fit_network(examples: Examples) -> Network:
-    """Returns the mean of a few networks with different initial weights, as one wider network."""
+def fit_network(examples: Examples, linear_weights: Floats, shrinkage: float) -> Network:
+    """Returns a network that corrects the linear model, with its output multiplied by `shrinkage`.
+
+    It is the mean of a few networks with different initial weights, stored as one wider network.
+    """
     random = np.random.default_rng(0)
     scaler = _fit_scaler(examples.features)
     members = [_initial_network(scaler, random) for _ in range(_ENSEMBLE_SIZE)]
     batches = []
     for batch in examples.batches(_BATCH_QUERIES, random):
-        batches.append((scaler.transform(batch.features.T), batch))
+        features = batch.features.T
+        batches.append(_Batch(batch, scaler.transform(features), linear_weights @ signals(features)))
     for member in members:
         _train(member, batches, random)
     return Network(
         scaler,
         hidden=np.vstack([member.hidden for member in members]),
         bias=np.vstack([member.bias for member in members]),
-        output=np.hstack([member.output for member in members]) / _ENSEMBLE_SIZE,
-        skip=np.mean([member.skip for member in members], 0),
+        output=np.hstack([member.output for member in members]) * (shrinkage / _ENSEMBLE_SIZE),
+        skip=np.mean([member.skip for member in members], 0) * shrinkage,
     )
 
 
@@ -65,7 +76,7 @@ def _initial_network(scaler: FeatureScaler, random: np.random.Generator) -> Netw
 def _train(network: Network, batches: list[_Batch], random: np.random.Generator) -> None:
     """Updates the weights in place by AdamW, on noisy inputs. The rate falls to zero in the second half."""
     # Drawing noise costs more than a step does, so each step takes a random slice of one draw.
-    largest_batch = max(inputs.size for inputs, _ in batches)
+    largest_batch = max(batch.inputs.size for batch in batches)
     noise = _INPUT_NOISE * random.standard_normal(2 * largest_batch, np.float32)
     weights = network.hidden, network.bias, network.output, network.skip
     moments = [(np.zeros_like(weight), np.zeros_like(weight)) for weight in weights]
@@ -73,7 +84,8 @@ def _train(network: Network, batches: list[_Batch], random: np.random.Generator)
     schedule = np.concatenate([random.permutation(len(batches)) for _ in range(epochs)]).tolist()
 
     for step, batch_number in enumerate(schedule, 1):
-        inputs, batch = batches[batch_number]
+        batch = batches[batch_number]
+        inputs = batch.inputs
         offset = random.integers(largest_batch)
         noisy_inputs = inputs + noise[offset : offset + inputs.size].reshape(inputs.shape)
         gradients = _gradients(network, noisy_inputs, batch)
@@ -85,10 +97,10 @@ def _train(network: Network, batches: list[_Batch], random: np.random.Generator)
             weight -= rate * (direction + _WEIGHT_DECAY * weight)
 
 
-def _gradients(network: Network, inputs: Floats, batch: Examples) -> tuple[Floats, ...]:
+def _gradients(network: Network, inputs: Floats, batch: _Batch) -> tuple[Floats, ...]:
     """Returns the loss's gradients for `hidden`, `bias`, `output` and `skip`, by backpropagation."""
     scores, activations = network.forward(inputs)
-    error = batch.expected_gain(scores) - batch.gain  # (rows,)
+    error = batch.examples.gradient(batch.linear_scores + scores)  # (rows,)
     unit_error = (activations > 0) * error  # (units, rows), before the output weights
     output = network.output[:, None]
     return (

@@ -1,30 +1,37 @@
-"""The steps of a training: replay the history in folds, fit a ranker for each purpose, then refit on all."""
+"""The steps of a training: collect examples fold by fold, fit the rankers, then build the final features."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
-from recommender.engine.algorithms.auto.event_clock import event_clock
-from recommender.engine.algorithms.auto.features.matrix import importance_by_label
-from recommender.engine.algorithms.auto.ranking.baselines import Baseline
+from recommender.engine.algorithms.auto.ranking.linear import PRIOR_WEIGHTS
 from recommender.engine.algorithms.auto.ranking.ranker import Ranker
 from recommender.engine.algorithms.auto.scorer import AutoScorer
 from recommender.engine.algorithms.auto.training.feature_builder import FeatureBuilder
-from recommender.engine.algorithms.auto.training.queries import HeldOutEvents
-from recommender.engine.algorithms.auto.training.trainer import RankerTrainer
-from recommender.engine.algorithms.base import Progress
+from recommender.engine.algorithms.auto.training.folds import (
+    CustomerFold,
+    TimeFold,
+    customer_folds,
+    time_folds,
+)
+from recommender.engine.algorithms.auto.training.trainer import (
+    RankerTrainer,
+    TrainedRanker,
+    validation_customers,
+)
+from recommender.engine.algorithms.base import Progress, part
 from recommender.engine.algorithms.trending import Trending
-from recommender.engine.data import Dataset, Events, Ints
+from recommender.engine.data import Dataset, Ints
 from recommender.engine.terms import DAY, Purpose
 
 _LEARNT_PURPOSES = (Purpose.FOR_YOU, Purpose.DISCOVER, Purpose.COMPLEMENTS)
-_FOLD_SHARE = 0.1  # of the events
-_MAX_FOLD_EVENTS = 200_000
-_MAX_FOLDS = 5
-_MAX_REPLAYED_EVENTS = 1_500_000  # that all folds after the first may read together
-_MIN_EVENTS = 400
+# No event says that two products are substitutes, so this ranker keeps its prior.
+_SUBSTITUTES = TrainedRanker(
+    Ranker(PRIOR_WEIGHTS[Purpose.SIMILAR]),
+    "Products alike in words, category and price that interest the same people",
+)
 _OUTSIZED_ORDER = 20  # times the median order's lines
 _OUTSIZED_SHARE = 0.01  # of all events
 _DEFAULT_HORIZON = 30 * DAY
@@ -34,56 +41,66 @@ _NEWEST = 500
 def train(data: Dataset, progress: Progress) -> AutoScorer:
     progress(0.0, "Reading the catalogue")
     data = _without_outsized_orders(data)
-    cuts = time_cuts(data.events)
-    fold_count = len(cuts) - 1
-    builder = FeatureBuilder(data, cuts[0] - cuts[1] if fold_count else _DEFAULT_HORIZON)
-    trainers = [RankerTrainer(purpose, len(data.products), fold_count) for purpose in _LEARNT_PURPOSES]
-    for number, (end, cut) in enumerate(pairwise(cuts)):
-        progress(0.05 + 0.5 * number / fold_count, "Replaying recent history")
-        _add_fold(trainers, builder, HeldOutEvents(data.events, cut, end), number)
+    by_time = time_folds(data.events)
+    horizon = by_time[0].end - by_time[0].cut if by_time else _DEFAULT_HORIZON
+    builder = FeatureBuilder(data, horizon)
 
-    # XGBoost and the matrix products release the GIL, so the rankers are fitted side by side.
-    with ThreadPoolExecutor(len(trainers)) as pool:
-        pending = pool.map(RankerTrainer.fit, trainers)
-        progress(0.55, "Learning from all history")
-        store = builder.store_at(cuts[0])
-        progress(0.7, "Learning to rank")
-        results = list(pending)
+    trainers = [RankerTrainer(purpose, len(data.products)) for purpose in _LEARNT_PURPOSES]
+    folds: list[TimeFold | CustomerFold] = [*by_time, *customer_folds(data.events)]
+    _collect_examples(trainers, data, folds, builder, part(progress, 0.05, 0.7))
 
-    rankers, validation, importances = {}, {}, []
-    for purpose, result in zip(_LEARNT_PURPOSES, results, strict=True):
-        rankers[purpose.value] = result.ranker
-        if result.validation:
-            validation[purpose.value] = result.validation
-        if result.importance is not None:
-            importances.append(result.importance)
-    rankers[Purpose.SIMILAR.value] = Ranker(Baseline.SUBSTITUTES)
+    progress(0.7, "Learning to rank")
+    trained = {trainer.purpose.value: trainer.fit() for trainer in trainers}
+    trained[Purpose.SIMILAR.value] = _SUBSTITUTES
+
+    progress(0.85, "Learning from all history")
     return AutoScorer(
-        store=store,
-        rankers=rankers,
+        store=builder.build(data),
+        rankers={purpose: one.ranker for purpose, one in trained.items()},
         trends=Trending().fit(data),
         newest=_newest(data),
         has_orders=bool((data.events.order >= 0).any()),
-        validation=validation,
-        importance=importance_by_label(np.mean(importances, 0)) if importances else {},
+        descriptions={purpose: one.description for purpose, one in trained.items()},
+        validation={purpose: one.validation for purpose, one in trained.items() if one.validation},
+        importance=_importance_shares(trained.values()),
     )
 
 
-def time_cuts(events: Events) -> list[float]:
-    """Returns the time of the last event, then the start of each time fold, latest first."""
-    cuts = [float(events.time.max(initial=0))]
-    clock = event_clock(events)
-    if len(clock) < _MIN_EVENTS:
-        return cuts
-    fold_size = min(int(len(clock) * _FOLD_SHARE), _MAX_FOLD_EVENTS)
-    known = len(clock)
-    for _ in range(min(1 + _MAX_REPLAYED_EVENTS // len(events), _MAX_FOLDS)):
-        # Searching for the time keeps simultaneous events, such as an order's lines, on one side.
-        known = int(np.searchsorted(clock, clock[known - fold_size]))
-        if known < len(clock) / 4:
-            break
-        cuts.append(float(clock[known - 1]))
-    return cuts
+def _collect_examples(
+    trainers: Sequence[RankerTrainer],
+    data: Dataset,
+    folds: Sequence[TimeFold | CustomerFold],
+    builder: FeatureBuilder,
+    progress: Progress,
+) -> None:
+    """Gives the trainers each fold's queries. Some customers of the latest time fold validate instead."""
+    validating: Ints = np.empty(0, np.int32)
+    for number, fold in enumerate(folds):
+        progress(number / len(folds), "Replaying recent history")
+        known, held_out = fold.split(data)
+        store = builder.build(known)
+        customers = held_out.customers
+        if number == 0 and isinstance(fold, TimeFold):
+            validating = validation_customers(held_out)
+            for trainer in trainers:
+                trainer.add_validation_set(store, held_out, validating)
+        if number == 0 or isinstance(fold, CustomerFold):
+            # These folds hold the validation set's answers. The earlier time folds do not.
+            customers = customers[~np.isin(customers, validating)]
+        for trainer in trainers:
+            trainer.add_fold(fold, store, held_out, customers)
+        del store  # or two would be in memory while the next is built
+
+
+def _importance_shares(trained: Iterable[TrainedRanker]) -> dict[str, float]:
+    """Returns each label's share of the importance in all rankers, the largest first."""
+    totals: Counter[str] = Counter()
+    for one in trained:
+        totals.update(one.importance)
+    total = totals.total()
+    if not total:
+        return {}
+    return {label: round(importance / total, 3) for label, importance in totals.most_common()}
 
 
 def _without_outsized_orders(data: Dataset) -> Dataset:
@@ -96,14 +113,6 @@ def _without_outsized_orders(data: Dataset) -> Dataset:
     if not len(outsized):
         return data
     return replace(data, events=data.events[~np.isin(order, outsized)])
-
-
-def _add_fold(
-    trainers: list[RankerTrainer], builder: FeatureBuilder, held_out: HeldOutEvents, number: int
-) -> None:
-    store = builder.store_at(held_out.cut)
-    for trainer in trainers:
-        trainer.add_fold(store, held_out, number)
 
 
 def _newest(data: Dataset) -> Ints:

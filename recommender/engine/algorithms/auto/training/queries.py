@@ -11,7 +11,10 @@ from recommender.engine.data import Events, Floats, History, Ints
 from recommender.engine.query import NO_HISTORY, Query
 from recommender.engine.terms import LONGEST_HISTORY, Kind, Purpose
 
-_QUERIES_PER_CUSTOMER = 4
+# Where few customers are held out, each gives more queries.
+_MIN_QUERIES_PER_CUSTOMER = 4
+_MAX_QUERIES_PER_CUSTOMER = 16
+_WANTED_QUERIES = 400
 _KIND_GAINS = np.array(
     [{Kind.VIEW: 0.15, Kind.WISHLIST: 0.3, Kind.CART: 0.4}.get(kind, 1.0) for kind in Kind]
 )
@@ -28,6 +31,7 @@ class TrainingQuery:
     query: Query
     relevant: Ints  # sorted
     gain: Floats  # of each relevant product
+    customer: int
     weight: float = 1.0
 
 
@@ -44,6 +48,10 @@ class HeldOutEvents:
 
         self.events = events  # sorted by customer, then by time
         self.customers = self.random.permutation(active)
+        wanted_each = _WANTED_QUERIES // max(len(active), 1)
+        self.queries_per_customer = min(
+            max(wanted_each, _MIN_QUERIES_PER_CUSTOMER), _MAX_QUERIES_PER_CUSTOMER
+        )
         self.histories = History(*(getattr(events, name) for name in History.__dataclass_fields__))
         self.gain = _KIND_GAINS[events.kind] * events.shows_interest
         self.basket = np.where(events.shows_interest, basket_ids(events), -1)
@@ -53,7 +61,7 @@ class HeldOutEvents:
         queries_of = self._basket_queries if purpose is Purpose.COMPLEMENTS else self._history_queries
         starts, ends = np.searchsorted(self.events.customer, [customers, customers + 1]).tolist()
         by_customer = [queries_of(purpose, start, end) for start, end in zip(starts, ends, strict=True)]
-        for _ in range(_QUERIES_PER_CUSTOMER):
+        for _ in range(self.queries_per_customer):
             for queries in by_customer:
                 query = next(queries, None)
                 if query:
@@ -65,7 +73,7 @@ class HeldOutEvents:
         first_held_out = start + int(time[start:end].searchsorted(self.cut, side="right"))
         is_later = time[first_held_out + 1 : end] > time[first_held_out : end - 1]
         later_rows = first_held_out + 1 + is_later.nonzero()[0]
-        split_rows = self.random.permutation(later_rows)[:_QUERIES_PER_CUSTOMER].tolist()
+        split_rows = self.random.permutation(later_rows)[: self.queries_per_customer].tolist()
         if first_held_out > start:
             split_rows.insert(0, first_held_out)
 
@@ -81,7 +89,9 @@ class HeldOutEvents:
             else:
                 now, weight = self.random.uniform(time[row - 1], time[row]), _LATER_QUERY_WEIGHT
             relevant, gain = self._relevance(future)
-            yield TrainingQuery(Query(purpose, now, history), relevant, gain, weight)
+            yield TrainingQuery(
+                Query(purpose, now, history), relevant, gain, self.events.customer[start], weight
+            )
 
     def _relevance(self, rows: Ints) -> tuple[Ints, Floats]:
         """Returns the products of these events, each with the gain of its best. Sooner ones gain more."""
@@ -95,8 +105,8 @@ class HeldOutEvents:
         """Yields queries for the rest of one customer's baskets, given one or a few of their products."""
         basket, time = self.basket[start:end], self.events.time[start:end]
         baskets, sizes = np.unique(basket[(time > self.cut) & (basket >= 0)], return_counts=True)
-        chosen = self.random.permutation(baskets[sizes > 1])[:_QUERIES_PER_CUSTOMER]
-        for basket_id in np.tile(chosen, _QUERIES_PER_CUSTOMER):
+        chosen = self.random.permutation(baskets[sizes > 1])[: self.queries_per_customer]
+        for basket_id in np.tile(chosen, self.queries_per_customer):
             rows = start + (basket == basket_id).nonzero()[0]
             products = self.random.permutation(np.unique(self.events.product[rows]))
             if len(products) < 2:
@@ -110,7 +120,7 @@ class HeldOutEvents:
                 history = self._history(start, start + int(time.searchsorted(now - SESSION_GAP)))
             relevant = np.sort(products[given:])
             query = Query(purpose, now, history, products[:given])
-            yield TrainingQuery(query, relevant, np.ones(len(relevant)))
+            yield TrainingQuery(query, relevant, np.ones(len(relevant)), self.events.customer[start])
 
     def _history(self, start: int, end: int) -> History:
         return self.histories[max(start, end - LONGEST_HISTORY) : end]

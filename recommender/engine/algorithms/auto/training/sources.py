@@ -17,6 +17,8 @@ _FACTORS = 48
 _MAX_GROUP_SIZE = 300  # products that count for one customer or order, the newest first
 _MAX_EDGES = 8_000_000
 _MAX_TRANSITIONS = 40_000_000
+_HALF_CONFIDENCE = 8  # the customers at which the edges from a product's events have half their strength
+_SHRINKAGE = 4  # groups without the neighbour that are added to each product's own
 # Half-lives, as shares of all events.
 _SLOW = 0.5
 _FAST = 0.05
@@ -50,7 +52,8 @@ def build_graph(events: Events, age: Floats, text: TopKNeighbours) -> ItemGraph:
         EdgeType.TWO_HOPS: TopKNeighbours.of_product(one_hop + 0.1 * _as_matrix(text, 10), one_hop, width),
         EdgeType.TEXT: text,
     }
-    return ItemGraph.of(tables, width)
+    customer_count = np.bincount(customers.product, minlength=size).astype(np.float32)
+    return ItemGraph.of(tables, customer_count / (customer_count + _HALF_CONFIDENCE), width)
 
 
 def build_embeddings(events: Events, age: Floats, text_embeddings: Floats) -> Floats:
@@ -141,7 +144,9 @@ def _co_occurrence(matrix: Sparse, alpha: float, width: int) -> TopKNeighbours:
     An `alpha` of ½ gives the cosine, and 0 the probability of the neighbour given the product.
     """
     norm = matrix.power(2).sum(0)
-    norm = norm + 0.1 * norm.sum() / max(np.count_nonzero(norm), 1) + 1e-9
+    mean_norm = norm.sum() / max(np.count_nonzero(norm), 1)
+    mean_entry = norm.sum() / max(matrix.nnz, 1)
+    norm = norm + max(0.1 * mean_norm, _SHRINKAGE * mean_entry) + 1e-9
     left = _scale_columns(matrix, norm ** (alpha - 1)).T
     return TopKNeighbours.of_product(left, _scale_columns(matrix, norm**-alpha), width)
 

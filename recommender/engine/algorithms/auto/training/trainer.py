@@ -1,4 +1,4 @@
-"""Collects the examples of one purpose, fits its ranker, and validates that beside the baselines."""
+"""Collects the examples of one purpose, and fits and validates its ranker."""
 
 from dataclasses import dataclass, field
 from itertools import islice
@@ -8,25 +8,30 @@ import numpy as np
 
 from recommender.engine.algorithms.auto.features.matrix import feature_matrix
 from recommender.engine.algorithms.auto.features.store import FeatureStore
-from recommender.engine.algorithms.auto.ranking.baselines import Baseline
+from recommender.engine.algorithms.auto.ranking.linear import PRIOR_WEIGHTS
 from recommender.engine.algorithms.auto.ranking.ranker import Ranker
-from recommender.engine.algorithms.auto.training.boosting import fit_trees
 from recommender.engine.algorithms.auto.training.examples import Examples
+from recommender.engine.algorithms.auto.training.folds import CustomerFold, TimeFold
+from recommender.engine.algorithms.auto.training.importance import permutation_importance
+from recommender.engine.algorithms.auto.training.linear import fit_linear
 from recommender.engine.algorithms.auto.training.network import fit_network
 from recommender.engine.algorithms.auto.training.queries import HeldOutEvents, TrainingQuery
 from recommender.engine.data import Floats, Ints
-from recommender.engine.evaluation.metrics import standard_error, summary
+from recommender.engine.evaluation.metrics import dcg, summary
 from recommender.engine.terms import Purpose
 
 _MAX_QUERIES_TRIED = 30_000
-_MAX_QUERIES = 10_000  # that are kept: those with a relevant product among their candidates
+# Queries that are kept: those with a relevant product among their candidates.
+_MAX_QUERIES = 10_000
 _QUERIES_PER_PRODUCT = 5  # a small catalogue needs fewer
-_MIN_QUERIES = 200
-_FOLD_DECAY = 0.7  # a time fold's weight, against the next later one's
+_SMALL_CATALOGUE_QUERIES = 600
+# The network's say grows from nothing at the first number of customers to about half at the second.
+_NETWORK_MIN_CUSTOMERS = 20
+_NETWORK_HALF_CUSTOMERS = 200
 _MAX_VALIDATION_QUERIES = 600
 _MIN_VALIDATION_QUERIES = 20
 _VALIDATION_STEP = 5  # one in so many of the latest fold's customers is kept for validation
-_DISCOUNT = 1 / np.log2(np.arange(10) + 2)
+_LIST_LENGTH = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,81 +49,83 @@ class LabelledCandidates:
         gain = (labelled.relevant[place] == candidates.product) * labelled.gain[place]
         if not gain.any():
             return None
-        ideal_dcg = _dcg(np.sort(labelled.gain)[::-1])
+        ideal_dcg = dcg(np.sort(labelled.gain)[::-1], _LIST_LENGTH)
         return cls(feature_matrix(candidates, store), gain / ideal_dcg)
 
     def ndcg(self, ranker: Ranker) -> float:
-        columns, _ = ranker.top(self.features, len(_DISCOUNT))
-        return _dcg(self.gain[columns])
+        columns, _ = ranker.top(self.features, _LIST_LENGTH)
+        return float(dcg(self.gain[columns], _LIST_LENGTH))
 
 
 @dataclass(frozen=True, eq=False)
 class TrainedRanker:
     ranker: Ranker
+    description: str  # for the shop's owner
     validation: dict[str, float] = field(default_factory=dict)
-    importance: Floats | None = None  # (features,) if the ranker was learnt
+    importance: dict[str, float] = field(default_factory=dict)  # by the features' labels
 
 
 class RankerTrainer:
-    def __init__(self, purpose: Purpose, product_count: int, fold_count: int) -> None:
+    def __init__(self, purpose: Purpose, product_count: int) -> None:
         self.purpose = purpose
-        self.fold_count = fold_count
-        self.max_queries = int(np.clip(product_count * _QUERIES_PER_PRODUCT, 3 * _MIN_QUERIES, _MAX_QUERIES))
+        self.prior = Ranker(PRIOR_WEIGHTS[purpose])
+        self.max_queries = min(
+            max(product_count * _QUERIES_PER_PRODUCT, _SMALL_CATALOGUE_QUERIES), _MAX_QUERIES
+        )
         self.examples: list[Examples] = []  # one for each query
+        self.customers: set[int] = set()  # who gave the examples
         self.validation_set: list[LabelledCandidates | None] = []
         self.random = np.random.default_rng(0)
 
-    def add_fold(self, store: FeatureStore, held_out: HeldOutEvents, number: int) -> None:
-        """Adds the training and validation queries of one time fold. The latest is number 0."""
-        customers = held_out.customers
-        if number == 0:
-            validated = customers[::_VALIDATION_STEP][:_MAX_VALIDATION_QUERIES]
-            for labelled in islice(held_out.queries(self.purpose, validated), _MAX_VALIDATION_QUERIES):
-                self.validation_set.append(LabelledCandidates.of(labelled, store))
-            customers = customers[~np.isin(customers, validated)]
-        self._add_examples(store, held_out, customers, _FOLD_DECAY**number)
+    def add_validation_set(self, store: FeatureStore, held_out: HeldOutEvents, customers: Ints) -> None:
+        for labelled in islice(held_out.queries(self.purpose, customers), _MAX_VALIDATION_QUERIES):
+            self.validation_set.append(LabelledCandidates.of(labelled, store))
 
-    def fit(self) -> TrainedRanker:
-        """Returns the learnt ranker, or a baseline that validates clearly better."""
-        best, importance = Ranker(Baseline.MIX), None
-        if len(self.validation_set) < _MIN_VALIDATION_QUERIES:
-            return TrainedRanker(best)
-        if len(self.examples) >= _MIN_QUERIES:
-            best, importance = self._fit_ranker()
-        ndcg = self._validate(best)
-        for baseline in (Baseline.MIX, Baseline.OWN, Baseline.POPULAR):
-            lead = self._validate(Ranker(baseline)) - ndcg
-            # A lead within its own standard error may well be luck.
-            if lead.mean() > standard_error(lead):
-                best, ndcg, importance = Ranker(baseline), ndcg + lead, None
-        return TrainedRanker(best, summary(ndcg), importance)
-
-    def _add_examples(
-        self, store: FeatureStore, held_out: HeldOutEvents, customers: Ints, weight: float
+    def add_fold(
+        self, fold: TimeFold | CustomerFold, store: FeatureStore, held_out: HeldOutEvents, customers: Ints
     ) -> None:
-        limit = len(self.examples) + self.max_queries // self.fold_count
-        for labelled in islice(
-            held_out.queries(self.purpose, customers), _MAX_QUERIES_TRIED // self.fold_count
-        ):
+        """Adds examples from what these customers did in the held-out events."""
+        limit = len(self.examples) + int(self.max_queries * fold.query_share)
+        queries = held_out.queries(self.purpose, customers)
+        for labelled in islice(queries, int(_MAX_QUERIES_TRIED * fold.query_share)):
             candidates = LabelledCandidates.of(labelled, store)
             if candidates is None:
                 continue
-            gain = candidates.gain * weight * labelled.weight * labelled.gain.max()
-            baseline = Baseline.MIX.scores(candidates.features)
-            self.examples.append(Examples.sampled(candidates.features, gain, baseline, self.random))
+            gain = candidates.gain * fold.weight * labelled.weight * labelled.gain.max()
+            prior_scores = self.prior.scores(candidates.features)
+            self.examples.append(Examples.sampled(candidates.features, gain, prior_scores, self.random))
+            self.customers.add(labelled.customer)
             if len(self.examples) == limit:
                 break
 
-    def _fit_ranker(self) -> tuple[Ranker, Floats]:
+    def fit(self) -> TrainedRanker:
+        """Returns the prior ranker, moved as far as the examples warrant."""
+        if not self.examples:
+            description = "Default weights for words, related products, own history and popularity"
+            return TrainedRanker(self.prior, description, self._validate(self.prior))
         examples = Examples.joined(self.examples)
         self.examples.clear()
-        forest, importance = fit_trees(examples, Baseline.MIX.scores(examples.features.T))
-        return Ranker(Baseline.MIX, forest, fit_network(examples)), importance
 
-    def _validate(self, ranker: Ranker) -> Floats:
-        """Returns the NDCG of each validation query."""
-        return np.array([query.ndcg(ranker) if query else 0.0 for query in self.validation_set])
+        customer_count = len(self.customers)
+        weights = fit_linear(examples, self.prior.weights, customer_count)
+        shrinkage = (customer_count - _NETWORK_MIN_CUSTOMERS) / (customer_count + _NETWORK_HALF_CUSTOMERS)
+        if shrinkage > 0:
+            ranker = Ranker(weights, fit_network(examples, weights, shrinkage))
+            description = "A ranker learnt from this shop's history"
+        else:
+            ranker = Ranker(weights)
+            description = "Default weights, adjusted to this shop's first customers"
+        return TrainedRanker(
+            ranker, description, self._validate(ranker), permutation_importance(ranker, examples)
+        )
+
+    def _validate(self, ranker: Ranker) -> dict[str, float]:
+        """Returns the NDCG on the validation set, or nothing if that is too small to tell."""
+        if len(self.validation_set) < _MIN_VALIDATION_QUERIES:
+            return {}
+        return summary(np.array([query.ndcg(ranker) if query else 0.0 for query in self.validation_set]))
 
 
-def _dcg(gains: Floats) -> float:
-    return float(gains[: len(_DISCOUNT)] @ _DISCOUNT[: len(gains)])
+def validation_customers(held_out: HeldOutEvents) -> Ints:
+    """Returns the customers of a fold who are kept out of training, to validate on."""
+    return held_out.customers[::_VALIDATION_STEP][:_MAX_VALIDATION_QUERIES]
