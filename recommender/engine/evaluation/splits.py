@@ -67,8 +67,13 @@ class Split:
         return histories(self.data.events, np.random.default_rng(0).permutation(customers))
 
     def _is_wanted(self, events: Events) -> Mask:
-        """Marks purchases and good ratings, or any interest if none of those follow the cut."""
-        return events.is_outcome if self._has_outcomes else events.shows_interest
+        """Marks purchases and good ratings, or any interest if none of those follow the cut.
+
+        A purchase that the customer rated low was not wanted.
+        """
+        if self._has_outcomes:
+            return events.is_outcome & events.shows_interest
+        return events.shows_interest
 
     @cached_property
     def _has_outcomes(self) -> bool:
@@ -112,5 +117,7 @@ def _split_first_order(events: Events) -> tuple[Ints, Ints]:
 
 def _first_and_next_product(events: Events) -> tuple[Ints, Ints]:
     """Returns the customer's first product, and the first other one that they turned to later."""
+    if not len(events):
+        return events.product, events.product
     is_next = (events.product != events.product[0]) & (events.time > events.time[0])
     return events.product[:1], events.product[is_next][:1]

@@ -37,5 +37,7 @@ def name_vectors(data: Dataset) -> Sparse:
 
 def _svd_embedding(rows: Sparse) -> Floats:
     """Returns the rows reduced by a truncated SVD, each scaled to length one."""
+    if not rows.nnz:  # no product has a keyword, for example
+        return np.zeros((rows.shape[0], 0), np.float32)
     left, singular_values, _ = randomized_svd(rows, min(_DIMENSIONS, *rows.shape), n_iter=3, random_state=0)
     return normalize(left * singular_values)

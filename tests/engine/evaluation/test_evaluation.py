@@ -85,6 +85,16 @@ def test_nothing_after_the_cut_is_learnt_or_told_of_a_returning_customer(purpose
         assert not np.isin(case.query.context, case.wanted).any()
 
 
+@pytest.mark.parametrize("purpose", [Purpose.FOR_YOU, Purpose.SIMILAR, Purpose.COMPLEMENTS])
+@pytest.mark.parametrize("rated_at", [1, 4])
+def test_a_purchase_that_was_rated_low_is_not_wanted(purpose, rated_at):
+    events = Events.of(
+        product=[0, 0], kind=[Kind.PURCHASE, Kind.RATING], rating=[np.nan, 1], time=[3, rated_at]
+    )
+    events = events[np.argsort(events.time)]
+    assert Split(Dataset([Product("a")], events, 5), 2).queries(purpose, 10) == []
+
+
 @dataclass(frozen=True, kw_only=True)
 class Broken(Trending):
     def fit(self, data, progress=None):
