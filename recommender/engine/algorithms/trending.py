@@ -19,7 +19,7 @@ _MAX_HALF_LIVES = 100  # keeps the oldest weights above zero
 
 
 @dataclass(frozen=True, eq=False)
-class Trends(Scorer):
+class TrendingScorer(Scorer):
     """Scores products by time-decayed popularity, the same for every visitor."""
 
     popularity: Floats  # (products,), as of `time`
@@ -56,7 +56,7 @@ class Trends(Scorer):
 class Trending(Algorithm):
     title = "Trending"
     good_for = "What sells now, the same for everyone. It works from the first order or view."
-    scorer = Trends
+    scorer = TrendingScorer
     purposes = (*Algorithm.purposes, Purpose.TRENDING)
 
     half_life_days: float = setting(
@@ -67,12 +67,12 @@ class Trending(Algorithm):
         high=36_500,
     )
 
-    def fit(self, data: Dataset, progress: Progress = silent) -> Trends:
+    def fit(self, data: Dataset, progress: Progress = silent) -> TrendingScorer:
         # Ages run from the last event, so that a history which ended long ago still ranks.
         time = float(data.events.time.max(initial=0))
         half_life = self.half_life_days * DAY or _default_half_life(data)
         popularity = _decayed_popularity(data, time, half_life)
-        return Trends.of(popularity, time, half_life, Categories.of(data.products))
+        return TrendingScorer.of(popularity, time, half_life, Categories.of(data.products))
 
 
 def _default_half_life(data: Dataset) -> float:

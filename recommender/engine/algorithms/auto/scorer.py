@@ -11,7 +11,7 @@ from recommender.engine.algorithms.auto.ranking.ranker import Ranker
 from recommender.engine.algorithms.auto.ranking.reasons import explain
 from recommender.engine.algorithms.auto.retrieval.profile import UserItemFeature
 from recommender.engine.algorithms.base import Scorer
-from recommender.engine.algorithms.trending import Trends
+from recommender.engine.algorithms.trending import TrendingScorer
 from recommender.engine.data import Dataset, Ints
 from recommender.engine.query import NO_SCORES, Query, Scores
 from recommender.engine.terms import Purpose, Reason
@@ -21,7 +21,7 @@ from recommender.engine.terms import Purpose, Reason
 class AutoScorer(Scorer):
     store: FeatureStore
     rankers: dict[str, Ranker]  # by purpose
-    trends: Trends
+    trends: TrendingScorer
     newest: Ints  # the products to show while the shop has no events
     has_orders: bool
     descriptions: dict[str, str]  # of each purpose's ranker, for the shop's owner
