@@ -20,7 +20,7 @@ from recommender.core.products import parent_key
 from recommender.engine.terms import Kind, Purpose, Reason, Suggestion
 from recommender.identity.counting import counted
 from recommender.models import Event, Listing
-from recommender.serving.rank import Ranker
+from recommender.serving.ranking import Ranker
 from recommender.serving.request import ListRequest
 from recommender.serving.stock import Stock, spares_for
 
