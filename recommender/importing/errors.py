@@ -23,6 +23,7 @@ class Cause(TextChoices):
     BAD_EVENT = "bad-event", _("unknown kind of event")
     BAD_DATE = "bad-date", _("bad date")
     FUTURE = "future", _("date in the future")
+    TOO_OLD = "too-old", _("older than purchases and ratings are kept")
     BAD_QUANTITY = "bad-quantity", _("bad quantity")
     BAD_PRICE = "bad-price", _("bad price")
     BAD_CURRENCY = "bad-currency", _("bad currency")

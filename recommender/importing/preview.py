@@ -18,7 +18,7 @@ from recommender.importing.report import Report
 from recommender.importing.running import staged, storing
 from recommender.importing.stage import Stage
 
-MAX_ROWS = 50_000  # about as many as can be checked while a page loads
+MAX_ROWS = 20_000  # about as many as can be checked while a page loads
 
 _SHOWN = 8
 

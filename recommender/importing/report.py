@@ -13,7 +13,7 @@ from recommender.importing.errors import Cause
 from recommender.importing.lines import Skip
 
 _EXAMPLES = 10
-_BY_DESIGN = {Cause.FREE, Cause.PENDING, Cause.CANCELLED, Cause.STRAY_RETURN, Cause.OPTED_OUT}
+_BY_DESIGN = {Cause.FREE, Cause.PENDING, Cause.CANCELLED, Cause.STRAY_RETURN, Cause.OPTED_OUT, Cause.TOO_OLD}
 
 
 class Skipped(NamedTuple):

@@ -4,7 +4,6 @@ import gc
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
-from math import inf
 from pathlib import Path
 
 from django.db import DatabaseError
@@ -63,7 +62,7 @@ def import_file(
 
 @contextmanager
 def staged(
-    path: Path, options: Options, report: Report, progress: Progress = _ignore, max_rows: float = inf
+    path: Path, options: Options, report: Report, progress: Progress = _ignore, max_rows: int | None = None
 ) -> Iterator[Stage]:
     """Reads a file into a scratch database, and says in the report how it was read."""
     with _rare_garbage_collection(), closing(Stage()) as stage:
@@ -71,13 +70,11 @@ def staged(
         with open_reader(path, options, report) as reader:
             original = Original(reader.origin.batches() if reader.origin else [])
             stage.original, stage.matches_accounts = original, bool(reader.options.users)
-            for page in reader.pages():
+            for page in reader.pages(max_rows):
                 original.renumber(page)
                 stage.take(page)
                 report.rows += page.rows
                 progress(_READING * page.last_line / max(reader.table.lines, page.last_line), _("Reading"))
-                if report.rows >= max_rows:
-                    break
             report.origin = reader.as_origin().as_cell()
         if not (options.big_customer or reader.origin):
             _check_busiest_buyer(stage)

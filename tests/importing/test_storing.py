@@ -249,3 +249,10 @@ def test_an_error_while_storing_leaves_nothing(products, save):
         import_file(save(SALES), keep_skips=fail)
     assert not lines()
     assert Import.objects.get().status == Import.Status.FAILED
+
+
+def test_purchases_and_ratings_that_would_be_pruned_are_skipped(load, settings):
+    settings.RECOMMENDER_PURCHASE_RETENTION_DAYS = 30
+    rows = "a,tea-1,purchase,2024-01-01,\na,tea-1,rating,2024-01-01,4\na,tea-1,view,2024-01-01,\n"
+    assert "2 older than purchases" in load("customer,sku,event,date,rating\n" + rows)
+    assert (lines("kind"), ratings()) == (["0"], [])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
+from itertools import islice
 from pathlib import Path
 
 from django.utils.translation import gettext as _
@@ -30,6 +31,8 @@ from recommender.importing.reading.totals import Totals
 from recommender.importing.reading.words import bare, event_of, is_blank
 from recommender.importing.report import Report
 from recommender.importing.tables import Row, Table, open_table
+
+_PAGE_ROWS = 5000
 
 
 @contextmanager
@@ -62,7 +65,7 @@ class Reader:
         self._dates = Dates(self.table, columns.places.get("timestamp", 0), options.dates, self._format.dates)
         self._who, self._product = columns.getter("customer_id", "email"), columns.getter("product_id")
 
-    def pages(self, size: int = 5000) -> Iterator[Page]:
+    def pages(self, max_rows: int | None = None) -> Iterator[Page]:
         """Raises `FileError`, at any point, if the file cannot be understood."""
         self._check_columns()
         options, report = self.options, self._report
@@ -76,14 +79,14 @@ class Reader:
 
         amounts = Amounts(self._numbers, self._columns, options.totals)
         totals = Totals(self._columns, self._format, amounts, statuses, options.totals)
-        report.remarks = totals.survey(whole_rows(self.table, self._columns))
-        rows = whole_rows(self.table, self._columns)
+        report.remarks = totals.survey(islice(whole_rows(self.table, self._columns), max_rows))
+        rows: Iterator[Row] = islice(whole_rows(self.table, self._columns), max_rows)
         if totals.has_order_amounts:
             rows = self._with_paid_shares(rows, totals)
 
         scale = RatingScale(self._numbers, options.scale)
         row_reader = RowReader(self._columns, options, amounts, statuses, scale, self._dates)
-        return (self._page(some, row_reader) for some in batched(rows, size))
+        return (self._page(some, row_reader) for some in batched(rows, _PAGE_ROWS))
 
     def as_origin(self) -> Origin:
         """Returns how the file has been read so far, for its skipped rows to be read in the same way."""

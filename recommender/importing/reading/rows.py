@@ -1,10 +1,11 @@
 """Understands one row, whose customer and product are known."""
 
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
 
+from recommender.conf import conf
 from recommender.engine.terms import Kind
 from recommender.identity.file_customers import CustomerFilter, FileCustomer
 from recommender.importing.errors import Cause, RowError
@@ -35,6 +36,7 @@ _MEMORY = 10_000
 _EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)  # before it lie only placeholders for "no date"
 _CLOCK_SKEW = timedelta(minutes=10)
 _PURCHASE, _RATING = Kind.PURCHASE.value, Kind.RATING.value
+_BROWSING = Kind.VIEW, Kind.WISHLIST, Kind.CART
 _NO_SALE = Sale("1", "0", None, "")
 
 # A fingerprint starts with its day, so that a day's events lie side by side in the unique index.
@@ -56,6 +58,12 @@ def implied_kind(columns: Columns) -> int | None:
             else None
         )
     return _PURCHASE if date in headers.ORDER_DATES or columns.has_any("order_id", *SALE_ROLES) else None
+
+
+def _oldest_kept(zone: tzinfo) -> str:
+    """Returns the time before which purchases and ratings are pruned, or "" if they are kept for good."""
+    days = conf.purchase_retention_days
+    return "" if days is None else format_time(datetime.now(UTC) - timedelta(days=days), zone)
 
 
 class _Meaning(NamedTuple):
@@ -84,6 +92,7 @@ class RowReader:
         self._has_order_zero = columns.has_order_zero
         self._without_kind = Cause.BAD_EVENT if "event" in columns else Cause.BAD_RATING
         self._zone, self._latest = storage_zone(), datetime.now(UTC) + _CLOCK_SKEW
+        self._oldest_kept = _oldest_kept(self._zone)
         self._own_cells = columns.getter("timestamp", "time_of_day", "order_id", "review")
         self._picker = CellPicker(columns)
         self._meaning_cells = self._picker.pick
@@ -119,6 +128,8 @@ class RowReader:
             raise RowError(Cause.NO_CUSTOMER)
         if opted_out and not opted_out.admits(customer, parse_time(time), order):
             raise RowError(Cause.OPTED_OUT)
+        if time < self._oldest_kept and kind not in _BROWSING:
+            raise RowError(Cause.TOO_OLD, date)
         if rating is not None and person:
             page.ratings.append(
                 (person, product, rating, review and clean(review)[: Rating.MAX_REVIEW], time)

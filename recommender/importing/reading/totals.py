@@ -111,13 +111,14 @@ class Totals:
         """Checks each line against its own total, and yields it as an order of one line."""
         picker, width = CellPicker(self._columns), len(self._columns.header)
         order_id, order_cells = self._columns.getter("order_id"), self._columns.getter(*_ORDER_ROLES)
+        meaning = lru_cache(1000)(self._statuses.meaning)
         for number, row in rows:
             is_malformed = len(row) > width
             row.append("")  # for `Columns.getter`
             cells, key = picker.named(picker.pick(row)), order_id(row).strip()
             if cells.paid_share or not is_no(cells.parent_line):
                 continue
-            is_paid = self._statuses.meaning(cells.statuses) == Meaning.PAID and is_no(cells.cancelled)
+            is_paid = meaning(cells.statuses) == Meaning.PAID and is_no(cells.cancelled)
             try:
                 line = self._line_amounts(cells.of_line())
                 of_order = [self._amounts.money(cell) for cell in order_cells(row)]

@@ -18,6 +18,7 @@ from recommender.importing.tables.base import Row, Table, find_header, header_sc
 
 _MAX_ROWS = 2**20  # Excel's own limit
 _ZEROS = re.compile("00+")
+_NUMERIC = re.compile(r"-?\d[\d.,]*")
 _LOCALE_TAG = re.compile(r"\[\$([^\]-]*)[^\]]*\]")  # [$€-407] is a euro sign, and [$-407] only a locale
 _CURRENCY = re.compile(r"[A-Z]{0,2}[$£¥₠-₿]|\b[A-Z]{3}\b|zł|Kč")
 
@@ -80,6 +81,8 @@ def _text(cell: Any) -> str:
         return ""
     if isinstance(value, datetime):
         return str((value + timedelta(seconds=0.5)).replace(microsecond=0))
+    if isinstance(value, str) and _NUMERIC.fullmatch(value):
+        return f"{value} {_currency_in(cell.number_format)}".rstrip()
     if type(value) not in (int, float):
         return str(value)
     if cell.number_format.endswith("%"):
