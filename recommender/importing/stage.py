@@ -136,7 +136,7 @@ class Stage:
         """Returns the file's ids and addresses for those of these people who are accounts."""
         if not self.matches_accounts:
             return {}
-        names = defaultdict(set)
+        names: dict[str, set[str]] = defaultdict(set)
         query = """
             SELECT person, name, address FROM customers
             WHERE name != person AND person IN (SELECT value FROM json_each(?))

@@ -141,7 +141,7 @@ class OptionsForm(forms.Form):
         self._status_counts = counts
         for count in counts:
             key = status_key(count.word)
-            default = _("Choose…")
+            default: Any = _("Choose…")
             if key in self._answers:
                 default = _("Automatic")
             elif count.meaning:

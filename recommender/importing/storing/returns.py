@@ -11,7 +11,7 @@ from recommender.models import Event, Refund
 from recommender.tracking.order_lines import SAME_ORDER_WITHIN, agree
 
 
-def stored_returns(lines: list[Line]) -> dict[int, int]:
+def stored_returns(lines: list[Line]) -> dict[int, int | None]:
     """Returns the fingerprints of the lines that are stored already, by the ids of their `Refund` rows."""
     entries = Refund.objects.filter(fingerprint__in=id_list(line.fingerprint for line in lines))
     return dict(entries.values_list("pk", "fingerprint"))
