@@ -145,6 +145,10 @@ def test_a_workbook_may_hold_the_currency_in_a_cells_format(load, number_format,
     assert lines("price", "currency") == [f"2.55 {currency}"]
 
 
+def test_plain_text_is_read_as_utf_8(load):
+    assert "(CSV, utf-8)" in load(HEADER + "a,tea-1,view,2024-01-01\n")
+
+
 def test_a_no_break_space_makes_no_other_customer(load):
     load(HEADER + "Ann\N{NO-BREAK SPACE}Lee,tea-1,view,2024-01-01\n")
     assert lines("person") == ["Ann Lee"]

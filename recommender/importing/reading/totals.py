@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from recommender.importing.errors import FileError, RowError, printable
 from recommender.importing.options import TOTALS, Meaning
@@ -182,10 +183,11 @@ class Totals:
                 outcome = _("The totals count.") if self._believed == TOTALS else _("The prices count.")
                 remarks.append(f"{check} {outcome}")
         if self._lower_totals:
-            message = _(
-                "“%(column)s” is below price times quantity in %(count)d rows, and counts as what was paid."
+            message = ngettext(
+                "“%(column)s” is below price times quantity in %(count)d row, and counts as paid.",
+                "“%(column)s” is below price times quantity in %(count)d rows, and counts as paid.",
+                self._lower_totals,
             )
-            remarks.append(
-                message % {"column": printable(self._columns.name("line_total")), "count": self._lower_totals}
-            )
+            column = printable(self._columns.name("line_total"))
+            remarks.append(message % {"column": column, "count": self._lower_totals})
         return remarks

@@ -63,4 +63,5 @@ def _detect_encoding(path: Path) -> str:
 
     with path.open("rb") as file:
         content = file.read(_DETECTED_BYTES)
-    return chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=_DETECTED_BYTES)["encoding"] or ""
+    found = chardet.detect(content, include_encodings=["ascii", *_ENCODINGS], max_bytes=_DETECTED_BYTES)
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"] or ""  # ASCII is part of UTF-8
