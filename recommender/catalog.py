@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
 from decimal import Decimal, InvalidOperation
+from enum import Enum
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.db.models import Manager, QuerySet
+from django.db.models import Manager, Model, QuerySet
 from django.http import HttpRequest
+from django.utils import timezone
 from django.utils.functional import Promise
 from django.utils.module_loading import import_string
 from django.utils.translation import get_language
@@ -18,6 +20,7 @@ from django.utils.translation import get_language
 from recommender.conf import conf
 from recommender.core import currencies
 from recommender.core.runtime import worker
+from recommender.engine.filters import SEPARATOR, Value, as_number
 
 
 @dataclass(kw_only=True, slots=True)
@@ -27,7 +30,10 @@ class Item:
     title: str
     text: str = ""
     brand: str = ""
-    categories: Sequence[str] = ()  # from the widest to the narrowest
+    categories: Sequence[str] = ()  # the main path, from the widest to the narrowest
+    also_in: Sequence[Any] = ()  # further paths, each of which becomes a list of names
+    attributes: Mapping[str, Any] = field(default_factory=dict)  # each becomes a value or a list of values
+    added: datetime | None = None  # when the shop began to sell it
     price: Decimal | None = None
     url: str = ""
     image: str = ""
@@ -36,16 +42,64 @@ class Item:
         # Shops hand over what their models hold: None, related objects, files, lazy translations.
         self.title, self.text, self.brand = str(self.title), str(self.text or ""), str(self.brand or "")
         self.url, self.image = str(self.url or ""), str(getattr(self.image or "", "url", self.image or ""))
-        self.categories = [str(name) for name in _category_path(self.categories) if name]
+        self.categories = _category_path(self.categories)
+        self.also_in = [path for path in map(_category_path, as_list(self.also_in)) if path]
+        self.attributes = _attributes(self.attributes or {})
+        self.added = _moment(self.added)
         self.price = _price(self.price)
 
 
-def _category_path(categories: Any) -> Iterable[Any]:
+def as_list(value: Any) -> list[Any]:
+    """Returns the members of a collection or a relation, one thing as a list of it, and None as []."""
+    if value is None:
+        return []
+    if isinstance(value, Manager):
+        return list(value.all())
+    if isinstance(value, str | Promise | Model) or not isinstance(value, Iterable):
+        return [value]
+    return list(value)
+
+
+def attribute_value(value: Any) -> Value | None:
+    """Returns a value as text, a number or a boolean, or None if it says nothing."""
+    value = getattr(value, "amount", value)  # a money object
+    if isinstance(value, Enum):
+        value = value.value
+    if value is None or isinstance(value, int):
+        return value
+    if isinstance(value, float | Decimal):
+        return as_number(value)
+    return str(value).replace("\0", "").strip() or None
+
+
+def _attributes(attributes: Mapping[str, Any]) -> dict[str, Value | list[Value]]:
+    cleaned: dict[str, Value | list[Value]] = {}
+    for name, given in attributes.items():
+        members = as_list(given)
+        values = [value for value in map(attribute_value, members) if value is not None]
+        if values:
+            is_single = members == [given]
+            cleaned[str(name)] = values[0] if is_single else values
+    return cleaned
+
+
+def _category_path(categories: Any) -> list[str]:
     if isinstance(categories, str | Promise):
-        return str(categories).split(" > ")
-    if isinstance(categories, Manager):
-        return categories.all()
-    return categories if isinstance(categories, Iterable) else [categories]
+        categories = str(categories).split(SEPARATOR)
+    return [str(name) for name in as_list(categories) if name]
+
+
+def _moment(value: date | None) -> datetime | None:
+    """Returns a time as the database stores it. A date, or a time without a zone, is in `TIME_ZONE`."""
+    if value is None:
+        return None
+    if not isinstance(value, date):
+        raise ValueError(f"`added` is {value!r}, which is not a date or a time.")
+    moment = value if isinstance(value, datetime) else datetime.combine(value, time())
+    zone = timezone.get_default_timezone()
+    if timezone.is_naive(moment):
+        moment = timezone.make_aware(moment, zone)
+    return moment if settings.USE_TZ else timezone.make_naive(moment, zone)
 
 
 def _price(price: Any) -> Decimal | None:
@@ -100,6 +154,7 @@ class Catalog:
     reference_field: str = "pk"
     rating_scale: tuple[float, float] = (1, 5)
     currency: str = ""
+    public_attributes: Sequence[str] = ()  # the only ones that a browser may see or filter by
     widget_template: str = "recommender/widget.html"
 
     def describe(self, product: Any) -> Item:
@@ -113,6 +168,10 @@ class Catalog:
     def parent(self, product: Any) -> Any:
         """A variant's parent, which must be in `queryset` too. None for any other product."""
         return None
+
+    def category_path(self, category: Any) -> str:
+        """The name or path of one of the shop's own objects that is passed as `category`."""
+        return str(category)
 
     def purchases(self, since: datetime) -> Iterable[Purchase]:
         """The lines of paid orders that were placed or changed since then."""
@@ -145,12 +204,12 @@ class Catalog:
     def view_lookup(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The filter that finds a product from the named arguments of `product_view`'s URL."""
         meta = self.queryset.model._meta
-        unique = [field.name for field in meta.concrete_fields if field.unique]
-        has_slug = any(field.name == "slug" for field in meta.concrete_fields)
-        for field in ["pk", *unique, *["slug"] * has_slug]:
-            for name in (f"product_{field}", f"{meta.model_name}_{field}", field):
+        unique = [column.name for column in meta.concrete_fields if column.unique]
+        has_slug = any(column.name == "slug" for column in meta.concrete_fields)
+        for lookup in ["pk", *unique, *["slug"] * has_slug]:
+            for name in (f"product_{lookup}", f"{meta.model_name}_{lookup}", lookup):
                 if name in arguments:
-                    return {field: arguments[name]}
+                    return {lookup: arguments[name]}
         return {}
 
 

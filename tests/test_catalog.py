@@ -1,6 +1,7 @@
 """What shops hand over."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from types import SimpleNamespace
 
@@ -8,10 +9,11 @@ import pytest
 from django.db.models import Count, Manager
 from django.utils.translation import gettext_lazy
 
-from recommender.catalog import Item
+from recommender.catalog import Item, get_catalog
 from recommender.models import Listing
 from recommender.serving import recommend
 from recommender.tracking import track
+from recommender.training.dataset import take_snapshot
 from recommender.training.listings import copy_catalog
 from tests.helpers import load_widgets, range_of, shown, skus
 from tests.shop.catalog import ShopCatalog
@@ -133,3 +135,27 @@ def test_a_catalogue_that_can_describe_nothing_stops_it(products, monkeypatch, f
 
     with pytest.raises(ZeroDivisionError):
         copy_catalog()
+
+
+def test_further_paths_attributes_and_a_date_in_any_form():
+    item = Item(
+        title="Boot",
+        also_in=["Sale", "Gifts > For him", ("New", "Boots"), None],
+        attributes={"size": ("9", 10), "margin": Decimal("0.4"), "vegan": False, "fit": None, "care": " "},
+        added=date(2026, 3, 1),
+    )
+    assert item.also_in == [["Sale"], ["Gifts", "For him"], ["New", "Boots"]]
+    assert item.attributes == {"size": ["9", 10], "margin": 0.4, "vegan": False}
+    assert item.added.date() == date(2026, 3, 1)
+    assert Item(title="Boot", also_in="Gifts > For him").also_in == [["Gifts", "For him"]]
+
+
+def test_training_reads_further_paths_attributes_and_the_shops_date(products, monkeypatch):
+    added = datetime(2026, 3, 1, tzinfo=UTC)
+    item = Item(title="Boot", also_in=["Été"], attributes={"size": ["9"], "margin": 0.4}, added=added)
+    monkeypatch.setattr(get_catalog(), "describe", lambda product: item)
+    copy_catalog()
+    product = take_snapshot().data.products[0]
+    assert (product.also_in, product.attributes) == ([["Été"]], {"size": ["9"], "margin": 0.4})
+    assert product.added == pytest.approx(added.timestamp(), abs=1)
+    assert len(Listing.keys_in("", "ÉTÉ", 3)) == 3

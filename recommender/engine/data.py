@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from recommender.engine.filters import Attributes
 from recommender.engine.terms import NEUTRAL_RATING, Kind, Need
 
 T = TypeVar("T")
@@ -110,6 +111,8 @@ class Product:
     categories: Sequence[str] = ()  # from the widest to the narrowest
     price: float | None = None
     added: float | None = None  # Unix seconds; None if it was there before the app
+    also_in: Sequence[Sequence[str]] = ()  # further paths of categories
+    attributes: Attributes = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

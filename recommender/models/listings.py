@@ -1,8 +1,22 @@
+import sys
 from collections.abc import Sequence
 
 from django.db import models
+from django.db.models import Q
 
+from recommender.engine.filters import (
+    Between,
+    Condition,
+    InCategory,
+    OneOf,
+    ProductFilter,
+    all_values,
+    category_keys,
+    value_key,
+)
 from recommender.models.base import KeyField
+
+_SEARCHED_ROWS = 2000  # of those that SQL could not rule out
 
 
 class Listing(models.Model):
@@ -16,9 +30,13 @@ class Listing(models.Model):
     title = models.TextField()
     text = models.TextField(blank=True)
     brand = models.TextField(blank=True)
-    category_lines = models.TextField(blank=True)  # each name between line breaks, so that SQL can find it
+    category_lines = models.TextField(blank=True)  # the main path, with each name between line breaks
+    also_in = models.JSONField(default=list)
+    attributes = models.JSONField(default=dict)
+    filter_lines = models.TextField(blank=True)  # see `index_for_filters`
     price = models.FloatField(null=True)
-    added = models.DateTimeField(null=True)  # None if it was there before the app
+    added = models.DateTimeField(null=True)  # when we first saw it; None if it was there before the app
+    added_by_shop = models.DateTimeField(null=True)  # `Item.added`
     listed = models.BooleanField(default=True)  # still in the catalogue
 
     def __str__(self) -> str:
@@ -28,15 +46,36 @@ class Listing(models.Model):
     def categories(self) -> list[str]:
         return self.split(self.category_lines)
 
+    def index_for_filters(self) -> None:
+        """Writes a line for each category and value, which every database can search in the same way."""
+        values = {f"{name}={value_key(value)}" for name, value in all_values(self)}
+        self.filter_lines = self.lines(sorted(category_keys(self) | values))
+
+    @classmethod
+    def keys_matching(cls, product_filter: ProductFilter, count: int) -> list[str]:
+        """Returns the keys of up to `count` products that pass a filter."""
+        likely = cls.objects.filter(*map(_may_meet, product_filter.conditions), listed=True, parent="")
+        likely = likely.defer("title", "text", "filter_lines")
+        for limit in (count, max(count, _SEARCHED_ROWS)):
+            listings = list(likely[:limit])
+            keys = [listing.key for listing in listings if product_filter.accepts(listing)]
+            if len(keys) >= count or len(listings) < limit:
+                break
+        return keys[:count]
+
     @classmethod
     def keys_in(cls, brand: str, category: str, count: int) -> list[str]:
         """Some products of a brand, a category or both."""
-        found = cls.objects.filter(listed=True, parent="")
+        conditions: list[Condition] = []
         if brand:
-            found = found.filter(brand__iexact=brand)
+            conditions.append(OneOf("brand", frozenset([value_key(brand)])))
         if category:
-            found = found.filter(category_lines__icontains=cls.lines([category]))
-        return list(found.values_list("key", flat=True)[:count])
+            conditions.append(InCategory.of(category))
+        return cls.keys_matching(ProductFilter(tuple(conditions)), count)
+
+    @classmethod
+    def has_attribute(cls, name: str) -> bool:
+        return cls.objects.filter(attributes__has_key=name).exists()
 
     @staticmethod
     def lines(categories: Sequence[str]) -> str:
@@ -45,3 +84,18 @@ class Listing(models.Model):
     @staticmethod
     def split(lines: str) -> list[str]:
         return lines.split("\n")[1:-1]
+
+
+def _may_meet(condition: Condition) -> Q:
+    """Returns SQL that is true of every listing that meets a condition, and of few others."""
+    if isinstance(condition, Between):
+        if condition.name != "price":
+            return Q(filter_lines__contains=f"\n{condition.name}=")
+        largest = sys.float_info.max  # MySQL has no infinity
+        return Q(price__range=(max(condition.low, -largest), min(condition.high, largest)))
+
+    prefix = "" if isinstance(condition, InCategory) else f"{condition.name}="
+    found = Q(filter_lines="")  # an upgrade leaves it empty until the next training
+    for key in condition.keys:
+        found |= Q(filter_lines__contains=Listing.lines([prefix + key]))
+    return found

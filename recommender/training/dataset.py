@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from django.conf import settings
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from recommender.catalog import get_catalog
@@ -153,12 +154,12 @@ def _products(first: Sequence[str]) -> tuple[list[Product], dict[str, int]]:
 
     After `first`, they are in the order of their keys' hashes, so that ids break no ties.
     """
-    columns = "key", "title", "text", "brand", "category_lines", "price", Epoch("added")
-    parents = Listing.objects.filter(listed=True, parent="").values_list(*columns)
-    listed = {
-        key: Product(key, title, text, brand, Listing.split(lines), price, added)
-        for key, title, text, brand, lines, price, added in plain_rows(parents)
-    }
+    columns = "key", "title", "text", "brand", "category_lines", "price", "also_in", "attributes"
+    added = Epoch(Coalesce("added_by_shop", "added"))
+    parents = Listing.objects.filter(listed=True, parent="").values_list(*columns, added)
+    listed = {}
+    for key, title, text, brand, lines, price, also_in, attributes, time in parents:
+        listed[key] = Product(key, title, text, brand, Listing.split(lines), price, time, also_in, attributes)
     keys = [*first, *sorted(listed.keys() - set(first), key=fingerprint)]
     positions = {key: position for position, key in enumerate(keys)}
     for variant, parent in Listing.objects.exclude(parent="").values_list("key", "parent"):

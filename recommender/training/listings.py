@@ -13,7 +13,20 @@ from recommender.core.products import by_key, key_of, parent_key, reference_of
 from recommender.engine.text.markup import plain_text
 from recommender.models import Listing
 
-_DESCRIBED = ("parent", "reference", "title", "text", "brand", "category_lines", "price", "listed")
+_DESCRIBED = (
+    "parent",
+    "reference",
+    "title",
+    "text",
+    "brand",
+    "category_lines",
+    "also_in",
+    "attributes",
+    "filter_lines",
+    "price",
+    "added_by_shop",
+    "listed",
+)
 
 
 def copy_catalog() -> None:
@@ -69,7 +82,7 @@ def _listings(products: dict[str, Any], added: datetime | None) -> Iterator[List
 
 def _listing(product: Any, added: datetime | None) -> Listing:
     item, key, parent = get_catalog().describe(product), key_of(product), parent_key(product)
-    return Listing(
+    listing = Listing(
         key=key,
         parent="" if parent == key else parent,
         reference=reference_of(product),
@@ -77,6 +90,11 @@ def _listing(product: Any, added: datetime | None) -> Listing:
         text=plain_text(item.text)[: Listing.MAX_TEXT],
         brand=item.brand,
         category_lines=Listing.lines(item.categories),
+        also_in=item.also_in,
+        attributes=item.attributes,
         price=None if item.price is None else float(item.price),
         added=added,
+        added_by_shop=item.added,
     )
+    listing.index_for_filters()
+    return listing
