@@ -2,9 +2,8 @@
 
 from django.contrib import admin
 
-from recommender.admin import sections  # noqa: F401
-from recommender.admin.base import register
+from recommender.admin.sections import ExperimentAdmin, PlacementAdmin, PreferencesAdmin, RuleAdmin, register
 
-__all__ = ["register"]
+__all__ = ["ExperimentAdmin", "PlacementAdmin", "PreferencesAdmin", "RuleAdmin", "register"]
 
 register(admin.site)

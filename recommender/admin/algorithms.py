@@ -5,11 +5,17 @@ from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from django.template.defaultfilters import yesno
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from recommender.catalog import get_catalog
-from recommender.core.algorithm_config import UnknownAlgorithmError, algorithm_class, algorithm_paths
+from recommender.core.algorithm_config import (
+    AlgorithmConfig,
+    UnknownAlgorithmError,
+    algorithm_class,
+    algorithm_paths,
+)
 from recommender.core.errors import log_errors
 from recommender.engine.terms import Kind, Need, Purpose
 from recommender.models import Comparison, Event, Listing, ModelVersion, Placement, Rating
@@ -45,6 +51,19 @@ def title_of(name: str) -> str:
     with log_errors(f"import the algorithm {name}"), suppress(UnknownAlgorithmError):
         return _(algorithm_class(name).title)
     return name or _("No algorithm")
+
+
+def describe_settings(config: AlgorithmConfig) -> str:
+    """Returns the settings that differ from the defaults, under the labels that the form gives them."""
+    labels = {}
+    with log_errors(f"import the algorithm {config.algorithm}"), suppress(UnknownAlgorithmError):
+        for key, setting in algorithm_class(config.algorithm).settings().items():
+            labels[key] = _(setting.label)
+    parts = []
+    for key, value in config.settings.items():
+        shown = yesno(value) if isinstance(value, bool) else value
+        parts.append(f"{labels.get(key, key)}: {shown}")
+    return ", ".join(parts)
 
 
 def serving_version(placement: Placement, live: dict[str, ModelVersion]) -> ModelVersion | None:

@@ -1,23 +1,19 @@
 """What the sections of our admin are made of."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from importlib import import_module
 from types import ModuleType
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple
 
+from django.apps import apps
 from django.contrib import admin, messages
 from django.db.models import Model
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
-from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from recommender.admin.permissions import may, require
-
-S = TypeVar("S", bound=type["Section"])
-
-SECTIONS: dict[type[Model], type["Section"]] = {}
+from recommender.admin.permissions import admin_for, require
 
 
 class Tab(NamedTuple):
@@ -31,15 +27,17 @@ class Tab(NamedTuple):
 
 
 class Page(NamedTuple):
+    """An address of a section, besides those of Django's own views."""
+
     route: str
-    view: str  # a function in the section's `views`
+    view: str  # a function in the section's `views`, which takes the section and the request
     name: str  # of the URL, without "admin:recommender_"
-    permission: str = ""  # by default, that to view the section's model
+    permission: str | None = ""  # by default, that to view the section's model; None if the view checks
     post: bool = False  # if so, it takes no other method
 
 
 class Section(admin.ModelAdmin):
-    """A model's admin, with pages of its own in place of the stock ones."""
+    """A model's admin, with an entry in our menu and pages of its own."""
 
     views: ClassVar[str]  # a module in `recommender.admin`, loaded on first use
     tabs: ClassVar[tuple[Tab, ...]] = ()
@@ -50,29 +48,21 @@ class Section(admin.ModelAdmin):
     def module(self) -> ModuleType:
         return import_module(f"recommender.admin.{self.views}")
 
-    def permission(self, verb: str) -> str:
-        return f"{verb}_{self.opts.model_name}"
-
-    def view(self, name: str, permission: str = "") -> Callable[..., HttpResponse]:
-        """A function of `views`, with this section as its first argument."""
-
-        def checked(request: HttpRequest, *arguments: Any, **named: Any) -> HttpResponse:
-            if permission:
-                require(request, permission)
-            return getattr(self.module, name)(self, request, *arguments, **named)
-
-        return checked
-
     def get_urls(self) -> list[URLPattern]:
         return [self._url_pattern(page) for page in self.pages]
 
     def _url_pattern(self, page: Page) -> URLPattern:
-        view = self.view(page.view, page.permission or self.permission("view"))
-        guarded = self.admin_site.admin_view(require_POST(view) if page.post else view)
+        def view(request: HttpRequest, **arguments: Any) -> HttpResponse:
+            if page.permission is not None:
+                require(request, page.permission or f"view_{self.opts.model_name}")
+            return getattr(self.module, page.view)(self, request, **arguments)
+
+        guarded: Any = self.admin_site.admin_view(require_POST(view) if page.post else view)
+        guarded.model_admin = self  # as on Django's own views
         return path(page.route, guarded, name=f"recommender_{page.name}")
 
     def render(self, request: HttpRequest, template: str, title: Any, **context: Any) -> TemplateResponse:
-        """`template` is a name in `admin/recommender/`."""
+        """Renders a template from `admin/recommender/` in the site's frame."""
         request.current_app = self.admin_site.name
         shared = {**self.admin_site.each_context(request), "opts": self.opts, "title": title}
         return TemplateResponse(request, f"admin/recommender/{template}", shared | context)
@@ -83,22 +73,10 @@ class Section(admin.ModelAdmin):
     def redirect(self, name: str, *arguments: Any) -> HttpResponseRedirect:
         return HttpResponseRedirect(self.url(name, *arguments))
 
-    def posted(self, request: HttpRequest, permission: str) -> QueryDict | None:
-        """The data for the form of a page that more people may see than submit."""
-        if request.method != "POST":
-            return None
-        require(request, permission)
-        return request.POST
-
     def log_done(self, request: HttpRequest, changed: Model, message: Any) -> None:
         """Tells the user, and the admin's log, what has been done."""
         self.log_change(request, changed, str(message))
         self.message_user(request, message, messages.SUCCESS)
-
-    def log_saved(self, request: HttpRequest, saved: Model, form: Any, *, is_new: bool = False) -> None:
-        log = self.log_addition if is_new else self.log_change
-        log(request, saved, self.construct_change_message(request, form, [], is_new))
-        self.message_user(request, _("Saved: %s.") % saved, messages.SUCCESS)
 
     def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:
         if self.in_index or not any(other.in_index for other in sections_for(request)):
@@ -106,59 +84,20 @@ class Section(admin.ModelAdmin):
         return {}
 
 
-class Editor(Section):
-    """A section whose objects are added and changed by its view `edit(section, request, instance, data)`.
+class Dashboard(Section):
+    """A section with no form for its objects. One of its pages is named "<model>_changelist"."""
 
-    `instance` is None for a new one, and `data` unless the form is submitted.
-    """
-
-    def get_urls(self) -> list[URLPattern]:
-        return [*super().get_urls(), *admin.ModelAdmin.get_urls(self)]
-
-    def leave(self, request: HttpRequest, url: str) -> HttpResponseRedirect:
-        """Someone who may only add goes to the front page instead."""
-        front = reverse("admin:index", current_app=self.admin_site.name)
-        return HttpResponseRedirect(url if may(request, self.permission("view")) else front)
-
-    def add_view(self, request: HttpRequest, *stock: Any, **more: Any) -> HttpResponse:
-        permission = self.permission("add")
-        return self.view("edit", permission)(request, None, self.posted(request, permission))
-
-    def change_view(self, request: HttpRequest, object_id: str, *stock: Any, **more: Any) -> HttpResponse:
-        require(request, self.permission("view"))
-        data = self.posted(request, self.permission("change"))
-        if (instance := self.get_object(request, object_id)) is None:
-            raise Http404
-        return self.view("edit")(request, instance, data)
+    def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:
+        """Keeps the links "Add" and "Change" off the admin's front page."""
+        permissions = super().get_model_perms(request)
+        if not permissions:
+            return {}
+        return permissions | {"add": False, "change": False}
 
 
-class Viewer(Section):
-    """A section whose objects nobody adds or changes. One of its pages is named "<model>_changelist"."""
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-
-def section(model: type[Model]) -> Callable[[S], S]:
-    """In place of `admin.register`, so that a shop's own site gets the section too."""
-
-    def add(admin_class: S) -> S:
-        SECTIONS[model] = admin_class
-        return admin_class
-
-    return add
-
-
-def register(site: admin.AdminSite) -> None:
-    """Adds all our pages to an admin site."""
-    for model, admin_class in SECTIONS.items():
-        if not site.is_registered(model):
-            site.register(model, admin_class)
-
-
-def sections_for(request: HttpRequest) -> Iterator[type[Section]]:
-    """Those that this user may view."""
-    return (one for model, one in SECTIONS.items() if may(request, f"view_{model._meta.model_name}"))
+def sections_for(request: HttpRequest) -> Iterator[Section]:
+    """Yields the site's sections that this user may view."""
+    for model in apps.get_app_config("recommender").get_models():
+        model_admin = admin_for(request, model)
+        if isinstance(model_admin, Section) and model_admin.has_view_or_change_permission(request):
+            yield model_admin

@@ -1,71 +1,115 @@
 """The choice of an algorithm, with a real field for each of its settings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from recommender.admin.algorithms import Algorithms
+from recommender.admin.forms import EditorForm
+
 if TYPE_CHECKING:
-    from recommender.engine.algorithms.base import Algorithm, Setting
+    from recommender.engine.algorithms.base import Setting
 
 
-class AlgorithmConfigForm(forms.ModelForm):
-    """For a model with `algorithm` and `settings`. `others` are choices that come before the algorithms."""
+class AlgorithmConfigForm(EditorForm):
+    """A form for a model with the fields `algorithm` and `settings`. Either may be read-only.
 
-    def __init__(
-        self,
-        data: Any,
-        instance: Any,
-        algorithms: Mapping[str, "type[Algorithm]"],
-        others: Sequence[tuple[str, Any]] = (),
-    ) -> None:
-        super().__init__(data, instance=instance)
-        self.algorithms = algorithms
-        if choices := [*others, *((name, algorithm.title) for name, algorithm in algorithms.items())]:
-            self.fields["algorithm"] = forms.ChoiceField(
-                label=_("Algorithm"), choices=choices, initial=instance.algorithm
-            )
-        for name, algorithm in algorithms.items():
-            own = instance.settings if name == instance.algorithm else {}
-            for key, setting in algorithm.settings().items():
-                default = getattr(algorithm, key)
-                field = self.fields[f"{name}.{key}"] = _field(setting, default, own.get(key, default))
-                # The settings of the algorithms that were passed over are neither checked nor kept.
-                field.disabled = self.is_bound and data.get("algorithm") != name
+    `settings` is filled in from a field named "<algorithm>.<setting>" for each setting of each algorithm.
+    """
+
+    other_choices: Sequence[tuple[str, Any]] = ()  # these come before the algorithms
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.algorithms = self.get_algorithms()
+        self._setting_names: dict[str, list[str]] = {}
+        if "algorithm" in self.fields:
+            titles = [(name, algorithm.title) for name, algorithm in self.algorithms.items()]
+            choices = [*self.other_choices, *titles]
+            self.fields["algorithm"] = forms.ChoiceField(label=_("Algorithm"), choices=choices)
+        if "settings" in self.fields:
+            # The field stays for its place in the fieldsets, and takes no input.
+            self.fields["settings"] = forms.Field(required=False, disabled=True)
+            for name in self.algorithms:
+                self._add_setting_fields(name)
+
+    def get_algorithms(self) -> Algorithms:
+        """Returns the algorithms to choose from, by name."""
+        raise NotImplementedError
+
+    @property
+    def chosen_algorithm(self) -> str:
+        if self.is_bound and "algorithm" in self.fields:
+            return self.data.get("algorithm", "")
+        return self.instance.algorithm
 
     def settings_of(self, name: str) -> list[forms.BoundField]:
-        return [self[f"{name}.{key}"] for key in self.algorithms[name].settings()]
+        return [self[f"{name}.{key}"] for key in self._setting_names.get(name, ())]
+
+    def is_untouched(self, name: str) -> bool:
+        if name == "algorithm":
+            for setting in self.settings_of(self.chosen_algorithm):
+                if setting.name in self.changed_data:
+                    return False
+        return super().is_untouched(name)
 
     def clean(self) -> None:
         super().clean()
-        name = self.cleaned_data.get("algorithm", "")
+        self.cleaned_data.pop("settings", None)
+        name = self.cleaned_data.get("algorithm", self.instance.algorithm)
         if self.errors or name not in self.algorithms:
             return
-        algorithm = self.algorithms[name]
-        values = {key: self.cleaned_data[f"{name}.{key}"] for key in algorithm.settings()}
-        changed = {
-            key: value for key, value in values.items() if value not in (None, getattr(algorithm, key))
-        }
-        try:
-            algorithm(**changed)
-        except ValueError as error:
-            raise forms.ValidationError(str(error)) from error
-        self.instance.algorithm, self.instance.settings = name, changed
+        if "settings" in self.fields:
+            self.instance.settings = self._clean_settings(name)
+        elif name != self.instance.algorithm:
+            self.instance.settings = {}
 
     def reopen(self) -> None:
         """Lets the user pick another algorithm, and fill in its settings, on a page that shows errors."""
         self.data = self.data.copy()  # type: ignore[attr-defined]
-        for name, field in self.fields.items():
-            if field.disabled:
-                field.disabled, self.data[name] = False, field.initial
+        for name in self._setting_names:
+            for setting in self.settings_of(name):
+                if setting.field.disabled:
+                    setting.field.disabled = False
+                    self.data[setting.name] = setting.initial
+
+    def _add_setting_fields(self, name: str) -> None:
+        algorithm = self.algorithms[name]
+        stored = self.instance.settings if name == self.instance.algorithm else {}
+        self._setting_names[name] = list(algorithm.settings())
+        for key, setting in algorithm.settings().items():
+            default = getattr(algorithm, key)
+            field = _setting_field(setting, default, stored.get(key, default))
+            # The settings of the algorithms that were not chosen are neither checked nor kept.
+            field.disabled = self.is_bound and name != self.chosen_algorithm
+            self.fields[f"{name}.{key}"] = field
+
+    def _clean_settings(self, name: str) -> dict[str, Any]:
+        """Returns the settings that differ from the algorithm's defaults."""
+        algorithm = self.algorithms[name]
+        settings = {}
+        for key in self._setting_names[name]:
+            value = self.cleaned_data[f"{name}.{key}"]
+            if value not in (None, getattr(algorithm, key)):
+                settings[key] = value
+        try:
+            algorithm(**settings)
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from error
+        return settings
 
 
-def _field(setting: "Setting", default: Any, value: Any) -> forms.Field:
-    """Left empty, a number or a choice keeps its default."""
-    shared = {"label": gettext(setting.label), "help_text": setting.help and gettext(setting.help)}
-    options: dict[str, Any] = shared | {"initial": value, "required": False}
+def _setting_field(setting: "Setting", default: Any, value: Any) -> forms.Field:
+    """Returns a field of the default's type. Left empty, a number or a choice keeps its default."""
+    options: dict[str, Any] = {
+        "label": gettext(setting.label),
+        "help_text": setting.help and gettext(setting.help),
+        "initial": value,
+        "required": False,
+    }
     kind: Any = type(default)
     if kind is bool:
         return forms.BooleanField(**options)

@@ -123,9 +123,5 @@ def date_input() -> forms.DateInput:
     return forms.DateInput({"type": "date"}, "%Y-%m-%d")
 
 
-def time_input() -> forms.DateTimeInput:
-    return forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
-
-
 def _as_list(value: Any) -> list:
     return value if isinstance(value, list) else [value] if value else []

@@ -1,11 +1,12 @@
 """The menu above our pages: the tabs that this user may open."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
-from recommender.admin.base import sections_for
+from recommender.admin.base import Tab, sections_for
 
 
 @dataclass
@@ -18,26 +19,28 @@ class Entry:
 
 
 def menu(request: Any) -> list[Entry]:
+    """Returns the entries in order. Tabs of one group are the children of one entry."""
+    tabs: list[Tab] = []
+    for section in sections_for(request):
+        tabs += section.tabs
     entries: dict[str, Entry] = {}
-    tabs = (tab for admin_class in sections_for(request) for tab in admin_class.tabs)
     for tab in sorted(tabs, key=lambda tab: tab.order):
-        if url := _url(request, tab.page):
-            label = str(tab.group or tab.label)
-            entries.setdefault(label, Entry(label, url, tab.about)).children.append(Entry(tab.label, url))
-    here = [
-        (entry, child)
-        for entry in entries.values()
-        for child in entry.children
-        if request.path.startswith(child.url)
-    ]
-    for entry in max(here, key=lambda pair: len(pair[1].url), default=()):
-        entry.is_current = True
+        url = reverse(f"admin:recommender_{tab.page}", current_app=request.resolver_match.namespace)
+        label = str(tab.group or tab.label)
+        entry = entries.setdefault(label, Entry(label, url, tab.about))
+        entry.children.append(Entry(tab.label, url))
+    _mark_current(entries.values(), request.path)
     return list(entries.values())
 
 
-def _url(request: Any, page: str) -> str:
-    """Empty where the shop has unregistered the section."""
-    try:
-        return reverse(f"admin:recommender_{page}", current_app=request.resolver_match.namespace)
-    except NoReverseMatch:
-        return ""
+def _mark_current(entries: Iterable[Entry], path: str) -> None:
+    """Marks the tab with the longest address that the path begins with, and its entry."""
+    matches = []
+    for entry in entries:
+        for child in entry.children:
+            if path.startswith(child.url):
+                matches.append((entry, child))
+    if matches:
+        entry, child = max(matches, key=lambda pair: len(pair[1].url))
+        entry.is_current = True
+        child.is_current = True

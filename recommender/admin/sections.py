@@ -3,15 +3,16 @@
 Every process reads this at start-up, so it names views and imports none.
 """
 
-from typing import Any
-
 from django.contrib import admin
-from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.urls import URLPattern, path
+from django.db.models import Model
+from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
-from recommender.admin.base import Editor, Page, Section, Tab, Viewer, section
+from recommender.admin.base import Dashboard, Page, Section, Tab
+from recommender.admin.experiments.admin import ExperimentAdmin
+from recommender.admin.placements.admin import PlacementAdmin
+from recommender.admin.preferences.admin import PreferencesAdmin
+from recommender.admin.rules.admin import RuleAdmin
 from recommender.core.db import non_atomic
 from recommender.models import (
     Comparison,
@@ -26,13 +27,11 @@ from recommender.models import (
     SalesTotal,
     Segment,
 )
-from recommender.models.placements import BUILT_IN_PLACEMENTS
 
 _DATA = _("Data")
 
 
-@section(SalesTotal)
-class OverviewAdmin(Viewer):
+class OverviewAdmin(Dashboard):
     views = "overview.views"
     tabs = (
         Tab(_("Overview"), "salestotal_changelist", 10, _("What recommendations earn.")),
@@ -45,62 +44,7 @@ class OverviewAdmin(Viewer):
     )
 
 
-@section(Placement)
-class PlacementAdmin(Editor):
-    views = "placements.views"
-    tabs = (
-        Tab(_("Placements"), "placement_changelist", 30, _("Where widgets go, and what fills them.")),
-        Tab(_("Preview"), "preview", 50, _("See what a customer would be shown, and why.")),
-    )
-    pages = (Page("preview/", "preview", "preview"),)
-
-    def get_urls(self) -> list[URLPattern]:
-        """The search serves the forms of several sections, and checks permissions itself."""
-        search = self.admin_site.admin_view(self.view("search"))
-        return [path("search/", search, name="recommender_search"), *super().get_urls()]
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return self.view("changelist", self.permission("view"))(request)
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        """`migrate` would bring a built-in placement back."""
-        return super().has_delete_permission(request, obj) and not (obj and obj.slug in BUILT_IN_PLACEMENTS)
-
-
-@section(Rule)
-class RuleAdmin(Editor):
-    """Its list is the stock one, which does the searching, the paging and the actions."""
-
-    views = "rules.views"
-    tabs = (Tab(_("Rules"), "rule_changelist", 40, _("Pin, boost, bury or block products.")),)
-    change_list_template = "admin/recommender/rules.html"
-    ordering = ["-pk"]
-    list_filter = ["action"]
-    list_select_related = ["placement"]
-    list_per_page = 50
-    search_fields = ["brand", "category"]
-    actions = ["turn_on", "turn_off"]
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return self.view("changelist")(request, super().changelist_view(request, {"title": _("Rules")}))
-
-    def get_search_results(self, request: HttpRequest, queryset: QuerySet, search_term: str) -> Any:
-        if not search_term:
-            return queryset, False
-        named = super().get_search_results(request, queryset, search_term)[0]
-        return named | self.module.of_products(queryset, search_term), False
-
-    @admin.action(description=_("Turn on"), permissions=["change"])
-    def turn_on(self, request: HttpRequest, rules: QuerySet[Rule]) -> None:
-        self.module.turn(self, request, rules, enabled=True)
-
-    @admin.action(description=_("Turn off"), permissions=["change"])
-    def turn_off(self, request: HttpRequest, rules: QuerySet[Rule]) -> None:
-        self.module.turn(self, request, rules, enabled=False)
-
-
-@section(Comparison)
-class ComparisonAdmin(Viewer):
+class ComparisonAdmin(Dashboard):
     views = "comparison.views"
     in_index = False
     tabs = (Tab(_("Comparison"), "comparison_changelist", 60, _("Which algorithm suits your shop.")),)
@@ -111,38 +55,7 @@ class ComparisonAdmin(Viewer):
     )
 
 
-@section(Experiment)
-class ExperimentAdmin(Editor):
-    _CHANGE, _ARM = "change_experiment", "<int:pk>/arms/<int:arm>"
-
-    views = "experiments.views"
-    tabs = (Tab(_("A/B tests"), "experiment_changelist", 70, _("Find out what recommendations earn.")),)
-    pages = (
-        Page("<int:pk>/", "show", "experiment"),
-        Page("<int:pk>/results.csv", "download", "experiment_csv"),
-        Page("<int:pk>/refresh/", "recount", "experiment_refresh", post=True),
-        Page("<int:pk>/start/", "start", "experiment_start", _CHANGE, post=True),
-        Page("<int:pk>/stop/", "stop", "experiment_stop", _CHANGE),
-        Page("<int:pk>/arms/add/", "edit_arm", "experiment_arm", _CHANGE),
-        Page(f"{_ARM}/", "edit_arm", "experiment_arm", _CHANGE),
-        Page(f"{_ARM}/remove/", "remove_arm", "experiment_remove_arm", _CHANGE, post=True),
-        Page(f"{_ARM}/roll-out/", "roll_out", "experiment_roll_out", _CHANGE),
-    )
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return self.view("changelist", self.permission("view"))(request)
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        is_running = obj and obj.state == Experiment.State.RUNNING
-        return super().has_delete_permission(request, obj) and not is_running
-
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Django would list every enrolment."""
-        return [str(one) for one in objs], {self.opts.verbose_name_plural: len(objs)}, set(), []
-
-
-@section(Segment)
-class SegmentAdmin(Viewer):
+class SegmentAdmin(Dashboard):
     views = "segments"
     in_index = False
     tabs = (Tab(_("Segments"), "segment_changelist", 80, _("Kinds of customer, and groups of products.")),)
@@ -152,8 +65,7 @@ class SegmentAdmin(Viewer):
     )
 
 
-@section(Run)
-class RunAdmin(Viewer):
+class RunAdmin(Dashboard):
     views = "training"
     tabs = (Tab(_("Training"), "run_changelist", 90, _("Train now, follow a run, or roll back.")),)
     pages = (
@@ -164,8 +76,7 @@ class RunAdmin(Viewer):
     )
 
 
-@section(Event)
-class EventAdmin(Viewer):
+class EventAdmin(Dashboard):
     views = "data.views"
     tabs = (
         Tab(_("Events"), "event_changelist", 101, _("Events, ratings and customers."), group=_DATA),
@@ -180,15 +91,13 @@ class EventAdmin(Viewer):
     )
 
 
-@section(Rating)
-class RatingAdmin(Viewer):
+class RatingAdmin(Dashboard):
     views = "data.views"
     in_index = False
     tabs = (Tab(_("Ratings"), "rating_changelist", 102, group=_DATA),)
     pages = (Page("", "ratings", "rating_changelist"),)
 
 
-@section(Import)
 class ImportAdmin(Section):
     views = "imports.views"
     tabs = (Tab(_("Imports"), "import_changelist", 104, group=_DATA),)
@@ -210,19 +119,23 @@ class ImportAdmin(Section):
         return urls
 
 
-@section(Preferences)
-class PreferencesAdmin(Viewer):
-    views = "preferences"
-    in_index = False
-    tabs = (
-        Tab(
-            _("Settings"),
-            "preferences_changelist",
-            120,
-            _("The main switches, the attribution window and when to train."),
-        ),
-    )
-    pages = (
-        Page("", "edit", "preferences_changelist"),
-        Page("switch/", "switch", "switch", "change_preferences", post=True),
-    )
+SECTIONS: dict[type[Model], type[Section]] = {
+    SalesTotal: OverviewAdmin,
+    Placement: PlacementAdmin,
+    Rule: RuleAdmin,
+    Comparison: ComparisonAdmin,
+    Experiment: ExperimentAdmin,
+    Segment: SegmentAdmin,
+    Run: RunAdmin,
+    Event: EventAdmin,
+    Rating: RatingAdmin,
+    Import: ImportAdmin,
+    Preferences: PreferencesAdmin,
+}
+
+
+def register(site: admin.AdminSite) -> None:
+    """Adds our pages to an admin site, except for a model that the site has already."""
+    for model, admin_class in SECTIONS.items():
+        if not site.is_registered(model):
+            site.register(model, admin_class)

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils.translation import gettext, gettext_noop
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import gettext_noop
 
 from recommender.core.algorithm_config import AlgorithmConfig
 from recommender.engine.terms import DEFAULT_DIVERSITY, Purpose
@@ -70,7 +70,7 @@ class Placement(Steering):
         verbose_name_plural = _("placements")
 
     def __str__(self) -> str:
-        return self.slug
+        return gettext(self.title) if self.title else self.slug
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         before = Placement.objects.filter(pk=self.pk).first() if self.pk else None

@@ -1,4 +1,5 @@
 from datetime import datetime
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -7,6 +8,8 @@ from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from recommender.catalog import Item
+from recommender.engine.terms import category_key
 from recommender.models.base import KeyField, Steering
 from recommender.models.listings import Listing
 from recommender.models.placements import Placement
@@ -97,6 +100,19 @@ class Rule(Steering):
 
     def is_active(self, now: datetime) -> bool:
         return self.enabled and (self.starts or now) <= now and (self.ends is None or now < self.ends)
+
+    def matches_item(self, item: Item) -> bool:
+        """Whether a product is of the rule's brand and category, as far as it names them."""
+        if self.brand and self.brand.casefold() != item.brand.casefold():
+            return False
+        return not self.category or category_key(self.category) in map(category_key, item.categories)
+
+    def is_outside_price_range(self, price: Decimal | float | None) -> bool:
+        if price is None:
+            return False
+        if self.max_price is not None and price > self.max_price:
+            return True
+        return price < (self.min_price or 0)
 
     def clean(self) -> None:
         if self.starts and self.ends and self.ends <= self.starts:

@@ -13,7 +13,6 @@ from recommender.core.products import key_of
 from recommender.engine.terms import Reason
 from recommender.models import Listing, Rule
 from recommender.serving.cards import Card
-from recommender.serving.filter import is_in_category
 from recommender.serving.request import ListRequest
 
 Action = Rule.Action
@@ -102,9 +101,7 @@ def _matches(rule: Rule, card: Card) -> bool:
     """Whether the card's product is among those that the rule is about."""
     if rule.product and rule.product != card.key:
         return False
-    if rule.brand and rule.brand.casefold() != card.item.brand.casefold():
-        return False
-    return not rule.category or is_in_category(card, rule.category)
+    return rule.matches_item(card.item)
 
 
 def _always(rule: Rule, card: Card, chosen: list[Card]) -> bool:
@@ -112,12 +109,7 @@ def _always(rule: Rule, card: Card, chosen: list[Card]) -> bool:
 
 
 def _is_outside_price_range(rule: Rule, card: Card, chosen: list[Card]) -> bool:
-    price = card.item.price
-    if price is None:
-        return False
-    if rule.max_price is not None and price > rule.max_price:
-        return True
-    return price < (rule.min_price or 0)
+    return rule.is_outside_price_range(card.item.price)
 
 
 def _is_over_cap(rule: Rule, card: Card, chosen: list[Card]) -> bool:

@@ -11,7 +11,9 @@ register = template.Library()
 if apps.is_installed("django.contrib.admin"):
     from recommender.admin import numbers
     from recommender.admin.menu import menu
+    from recommender.admin.permissions import may
 
+    register.filter(may)
     register.filter(numbers.number)
     register.filter(numbers.percent)
     register.filter(numbers.money)

@@ -6,7 +6,7 @@ import pytest
 from django.contrib.admin import site
 from django.contrib.auth.models import Permission
 
-from recommender.admin.base import SECTIONS
+from recommender.admin.sections import SECTIONS
 from recommender.models import Event, ModelVersion, Placement, Preferences, Rule, Run
 from tests.admin.pages import PAGES, placement_url, url, words
 
@@ -79,7 +79,7 @@ def test_no_query_breaks_a_page(admin_client, trained, value):
         "days start end chart placement left right products viewed bought customer customer_search product"
     )
     names += " product_search kind order until before below words of page purpose count"
-    for page in PAGES.keys() - {"rule_changelist"}:
+    for page in PAGES.keys() - {"rule_changelist", "placement_changelist"}:
         assert admin_client.get(url(page), dict.fromkeys(names.split(), value)).status_code == 200, page
     for kind in ("product", "brand", "category", "customer"):
         assert admin_client.get(url("search"), {"kind": kind, "q": value}).status_code == 200

@@ -74,7 +74,7 @@ def test_a_rule_that_cannot_act_says_why(add):
     assert "until that product is available" in add(action="pin", product_search="tea-1")
     assert "tea-1" not in skus(recommend("for-you", count=40))
     assert "Check the spelling" in add(action="boost", brand="Tee & Co")
-    assert "Check the spelling" not in add(action="boost", brand="tea & co")
+    assert "Boost products by tea & co Everywhere Active" in add(action="boost", brand="tea & co")
 
 
 def test_the_list_searches_and_switches(admin_client, add):

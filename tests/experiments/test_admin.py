@@ -43,7 +43,7 @@ def test_an_owner_drafts_starts_and_stops_a_test_in_a_browser(live_server, new_p
     page.goto(live_server.url + TESTS)
     page.get_by_role("link", name="New test").click()
     page.get_by_label("Name").fill("Spring")
-    page.get_by_label("for-you").check()
+    page.get_by_label("Recommended for you").check()
     page.get_by_role("button", name="Save").click()
     page.get_by_role("link", name="Add an arm").click()
     page.locator("[value=trending]").check()
@@ -88,7 +88,7 @@ def test_rolling_out_asks_first_and_needs_the_right_to_change_placements(client,
     staff(client, "change_experiment")
     assert client.post(url).status_code == 403
     User.objects.get().user_permissions.add(Permission.objects.get(codename="change_placement"))
-    assert "for-you" in client.get(url).text
+    assert "Recommended for you" in client.get(url).text
     assert Placement.objects.get(slug="for-you").algorithm == "auto"
     client.post(url)
     assert Placement.objects.get(slug="for-you").algorithm == "trending"
@@ -148,4 +148,4 @@ def test_an_arm_with_a_bad_setting_is_not_saved(admin_client, db):
 
 def test_a_running_test_says_when_its_placement_is_off(admin_client, won):
     Placement.objects.update(enabled=False)
-    assert "“for-you” is switched off" in admin_client.get(f"{TESTS}{won.pk}/").text
+    assert "“Recommended for you” is switched off" in admin_client.get(f"{TESTS}{won.pk}/").text

@@ -8,6 +8,7 @@ from recommender import schedule
 from recommender.admin.algorithms import PURPOSE_NAMES, algorithms_for, title_of, usual_count
 from recommender.admin.base import Section
 from recommender.admin.comparison import findings
+from recommender.admin.permissions import may_edit
 from recommender.admin.placements.views import train_if_needed
 from recommender.models import Comparison, Placement, Run
 from recommender.training.run_queue import fail_dead_runs
@@ -39,6 +40,9 @@ def use(section: Section, request: HttpRequest) -> HttpResponse:
     if purpose not in PURPOSE_NAMES or name not in algorithms_for(purpose):
         return HttpResponseBadRequest()
     for placement in Placement.objects.filter(purpose=purpose).exclude(algorithm=name):
+        if not may_edit(request, placement, "algorithm", "settings"):
+            section.message_user(request, _("You may not change “%s”.") % placement, messages.ERROR)
+            continue
         placement.algorithm, placement.settings = name, {}
         placement.save()
         names = {"placement": placement, "algorithm": title_of(name)}

@@ -5,12 +5,12 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from recommender.admin.algorithms import algorithms_for
+from recommender.admin.algorithms import Algorithms, algorithms_for
 from recommender.admin.config_forms import AlgorithmConfigForm
-from recommender.admin.fields import time_input
+from recommender.admin.forms import EditorForm
 from recommender.engine.terms import Purpose
 from recommender.experiments import lifecycle
-from recommender.models import Arm, Experiment
+from recommender.models import Arm
 
 # An arm's one choice is among these and the algorithms. The colon keeps the two kinds apart.
 PLAIN_ARMS = {
@@ -23,28 +23,12 @@ PLAIN_ARMS = {
 }
 
 
-class ExperimentForm(forms.ModelForm):
+class ExperimentForm(EditorForm):
     class Meta:
-        model = Experiment
-        fields = ["name", "placements", "method", "metric", "target", "starts", "ends"]
-        widgets = {
-            "placements": forms.CheckboxSelectMultiple,
-            "method": forms.RadioSelect,
-            "starts": time_input(),
-            "ends": time_input(),
-        }
+        widgets = {"placements": forms.CheckboxSelectMultiple, "method": forms.RadioSelect}
         help_texts = {
             "placements": _("To learn what recommendations are worth in all, tick every one in use.")
         }
-
-    def __init__(self, data: Any, experiment: Experiment | None) -> None:
-        super().__init__(data, instance=experiment)
-        placements: Any = self.fields["placements"]
-        placements.label_from_instance = lambda one: f"{_(one.title)} ({one.slug})" if one.title else one.slug
-        if self.instance.launched:
-            is_over = self.instance.state == Experiment.State.FINISHED
-            open_fields = ["name"] if is_over else ["name", "target", "ends"]
-            self.fields = {name: self.fields[name] for name in open_fields}
 
     def clean(self) -> None:
         super().clean()
@@ -56,20 +40,29 @@ class ExperimentForm(forms.ModelForm):
 
 
 class ArmForm(AlgorithmConfigForm):
+    other_choices = [(key, label) for key, (label, _about) in PLAIN_ARMS.items()]
+
     class Meta:
         model = Arm
-        fields = ["name", "share"]
+        fields = ["name", "share", "algorithm", "settings"]
         help_texts = {
             "name": _("Leave it empty to name the arm after what it shows."),
             "share": _("Against the other arms’ shares, which need not add up to 100."),
         }
 
-    def __init__(self, data: Any, arm: Arm) -> None:
-        purposes = {Purpose(one.purpose) for one in arm.experiment.placements.all()} or {Purpose.FOR_YOU}
-        able = algorithms_for(next(iter(purposes)))
-        algorithms = {name: one for name, one in able.items() if purposes <= set(one.purposes)}
-        super().__init__(data, arm, algorithms, [(key, label) for key, (label, _about) in PLAIN_ARMS.items()])
-        self.fields["algorithm"].initial = arm.algorithm or f":{arm.shows}"
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["algorithm"] = self.instance.algorithm or f":{self.instance.shows}"
+
+    def get_algorithms(self) -> Algorithms:
+        """Returns those that can fill all of the test's placements."""
+        placements = self.instance.experiment.placements.all()
+        purposes = {Purpose(placement.purpose) for placement in placements} or {Purpose.FOR_YOU}
+        algorithms = {}
+        for name, algorithm in algorithms_for(next(iter(purposes))).items():
+            if purposes <= set(algorithm.purposes):
+                algorithms[name] = algorithm
+        return algorithms
 
     def choices(self) -> list[tuple[str, Any, Any]]:
         """The value, title and description of each."""
@@ -78,8 +71,11 @@ class ArmForm(AlgorithmConfigForm):
 
     def clean(self) -> None:
         super().clean()
-        choice, arm = self.cleaned_data.get("algorithm", ""), self.instance
+        choice = self.cleaned_data.get("algorithm", "")
         if choice in PLAIN_ARMS:
-            arm.shows, arm.algorithm, arm.settings = choice.removeprefix(":"), "", {}
+            del self.cleaned_data["algorithm"]
+            self.instance.algorithm = ""
+            self.instance.shows = choice.removeprefix(":")
+            self.instance.settings = {}
         else:
-            arm.shows = Arm.Shows.ALGORITHM
+            self.instance.shows = Arm.Shows.ALGORITHM

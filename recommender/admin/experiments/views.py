@@ -1,21 +1,21 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.core.paginator import Paginator
-from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.db.models import prefetch_related_objects
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext_lazy as _
 
 from recommender import schedule
 from recommender.admin.algorithms import title_of
-from recommender.admin.base import Editor, Section
+from recommender.admin.base import Section
 from recommender.admin.downloads import csv_response
 from recommender.admin.experiments import display
-from recommender.admin.experiments.forms import ArmForm, ExperimentForm
-from recommender.admin.permissions import may, require
-from recommender.core.db import atomic
+from recommender.admin.experiments.forms import ArmForm
+from recommender.admin.permissions import may, may_edit, require
 from recommender.experiments import lifecycle
 from recommender.experiments.figures import Report
 from recommender.experiments.reports import refresh, report_of
@@ -26,37 +26,18 @@ from recommender.models import Arm, Experiment
 State = Experiment.State
 
 _CHANGE = "change_experiment"
-_PER_PAGE = 20
 
 
-def changelist(section: Section, request: HttpRequest) -> HttpResponse:
-    experiments = Experiment.objects.prefetch_related("arms", "placements", "stored_report")
-    page = Paginator(experiments, _PER_PAGE).get_page(request.GET.get("page"))
-    rows = [(experiment, _last_verdict(experiment)) for experiment in page]
-    addable = section.has_add_permission(request)
-    return section.render(
-        request, "experiments/list.html", _("A/B tests"), rows=rows, page=page, addable=addable
-    )
-
-
-def edit(
-    section: Editor, request: HttpRequest, instance: Experiment | None, data: QueryDict | None
-) -> HttpResponse:
-    title, form = instance.name if instance else _("New A/B test"), ExperimentForm(data, instance)
-    if not form.is_valid():
-        editable = instance is None or may(request, _CHANGE)
-        return section.render(request, "experiments/form.html", title, form=form, editable=editable)
-    with atomic():
-        experiment = form.save()
-        if instance is None:
-            Arm.objects.bulk_create(lifecycle.default_arms(experiment))
-    section.log_saved(request, experiment, form, is_new=instance is None)
-    return section.leave(request, section.url("experiment", experiment.pk))
+def list_context(experiments: list[Experiment]) -> dict[str, Any]:
+    prefetch_related_objects(experiments, "arms", "placements", "stored_report")
+    rows = [(experiment, _last_verdict(experiment)) for experiment in experiments]
+    return {"title": _("A/B tests"), "rows": rows}
 
 
 def show(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
-    experiment = get_object_or_404(Experiment, pk=pk)
-    arms, state = list(experiment.arms.all()), experiment.state
+    experiment = _get(section, request, pk)
+    arms = list(experiment.arms.all())
+    state = experiment.state
     if state in (State.DRAFT, State.SCHEDULED):
         template, context = "draft", display.plan_context(experiment)
         context["rows"] = display.arm_rows(experiment, arms)
@@ -72,27 +53,27 @@ def show(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
         f"experiments/{template}.html",
         experiment.name,
         experiment=experiment,
-        editable=may(request, _CHANGE),
+        editable=may(request, _CHANGE, obj=experiment),
         deletable=section.has_delete_permission(request, experiment),
-        may_roll_out=may(request, _CHANGE) and may(request, "change_placement"),
+        may_roll_out=_may_roll_out(request, experiment),
         problems=lifecycle.problems(experiment),
         **context,
     )
 
 
 def download(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
-    experiment = _begun(pk)
+    experiment = _begun(section, request, pk)
     rows = display.csv_rows(list(experiment.arms.all()), Report.from_json(report_of(experiment).figures))
     return csv_response(f"ab-test-{pk}.csv", rows)
 
 
 def recount(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
-    refresh(_begun(pk))
+    refresh(_begun(section, request, pk))
     return section.redirect("experiment", pk)
 
 
 def start(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
-    experiment = get_object_or_404(Experiment, pk=pk)
+    experiment = _get(section, request, pk, _CHANGE)
     with _refusals(section, request):
         lifecycle.start(experiment)
         section.log_done(request, experiment, _("Started the test."))
@@ -102,7 +83,9 @@ def start(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def stop(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
-    experiment = get_object_or_404(Experiment.objects.unfinished(), pk=pk)
+    experiment = _get(section, request, pk, _CHANGE)
+    if experiment.state not in (State.SCHEDULED, State.RUNNING):
+        return section.redirect("experiment", pk)
     if request.method != "POST":
         return _ask(section, request, experiment, _("Stop “%s”?") % experiment)
     lifecycle.stop(experiment)
@@ -111,8 +94,9 @@ def stop(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def roll_out(section: Section, request: HttpRequest, pk: int, arm: int) -> HttpResponse:
-    require(request, "change_placement")
-    chosen = get_object_or_404(_begun(pk).arms, pk=arm)
+    chosen = get_object_or_404(_begun(section, request, pk).arms, pk=arm)
+    if not _may_roll_out(request, chosen.experiment):
+        raise PermissionDenied
     if request.method != "POST":
         return _ask(section, request, chosen.experiment, _("Roll out “%s”?") % chosen, chosen)
     with _refusals(section, request):
@@ -127,9 +111,9 @@ def roll_out(section: Section, request: HttpRequest, pk: int, arm: int) -> HttpR
 
 
 def edit_arm(section: Section, request: HttpRequest, pk: int, arm: int | None = None) -> HttpResponse:
-    experiment = _draft(pk)
+    experiment = _draft(section, request, pk)
     instance = Arm(experiment=experiment) if arm is None else get_object_or_404(experiment.arms, pk=arm)
-    form = ArmForm(section.posted(request, _CHANGE), instance)
+    form = ArmForm(request.POST if request.method == "POST" else None, instance=instance)
     if form.is_valid():
         with _refusals(section, request):
             section.log_done(request, experiment, _("Saved the arm “%s”.") % form.save())
@@ -142,7 +126,7 @@ def edit_arm(section: Section, request: HttpRequest, pk: int, arm: int | None = 
 
 
 def remove_arm(section: Section, request: HttpRequest, pk: int, arm: int) -> HttpResponse:
-    chosen = get_object_or_404(_draft(pk).arms, pk=arm)
+    chosen = get_object_or_404(_draft(section, request, pk).arms, pk=arm)
     with _refusals(section, request):
         chosen.delete()
         section.log_done(request, chosen.experiment, _("Removed the arm “%s”.") % chosen)
@@ -168,15 +152,33 @@ def _last_verdict(experiment: Experiment) -> Verdict | None:
     return stored and verdict(experiment, list(experiment.arms.all()), Report.from_json(stored.figures))
 
 
-def _draft(pk: int) -> Experiment:
-    experiment = get_object_or_404(Experiment, pk=pk)
+def _may_roll_out(request: HttpRequest, experiment: Experiment) -> bool:
+    if not may(request, _CHANGE, obj=experiment):
+        return False
+    for placement in experiment.placements.all():
+        fields = ["enabled", "algorithm", "settings"] if placement.is_learnt else ["enabled"]
+        if not may_edit(request, placement, *fields):
+            return False
+    return True
+
+
+def _get(section: Section, request: HttpRequest, pk: int, permission: str = "view_experiment") -> Experiment:
+    experiment = get_object_or_404(section.get_queryset(request), pk=pk)
+    require(request, permission, obj=experiment)
+    return experiment
+
+
+def _draft(section: Section, request: HttpRequest, pk: int) -> Experiment:
+    """Returns a test whose arms the user may change."""
+    experiment = _get(section, request, pk, _CHANGE)
     if experiment.launched:
         raise PermissionDenied
     return experiment
 
 
-def _begun(pk: int) -> Experiment:
-    experiment = get_object_or_404(Experiment, pk=pk)
+def _begun(section: Section, request: HttpRequest, pk: int) -> Experiment:
+    """Returns a test that has results."""
+    experiment = _get(section, request, pk)
     if experiment.state not in (State.RUNNING, State.FINISHED):
         raise Http404
     return experiment

@@ -3,26 +3,27 @@ from typing import Any
 
 from django.db.models import Count
 from django.forms import BoundField
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from recommender import schedule
 from recommender.admin.algorithms import (
     compared_scores,
+    describe_settings,
     serving_version,
     title_of,
     training_score,
     unmet_needs,
 )
-from recommender.admin.base import Editor, Section
-from recommender.admin.permissions import may
-from recommender.admin.placements.forms import NewPlacementForm, PlacementForm
+from recommender.admin.base import Section
+from recommender.admin.permissions import may_edit
+from recommender.admin.placements.forms import PlacementForm
 from recommender.admin.placements.preview import preview_context
 from recommender.admin.search import search_view
 from recommender.core.algorithm_config import TRENDING
 from recommender.core.config_cache import preferences
 from recommender.engine.terms import Purpose
-from recommender.models import ModelVersion, Placement, Preferences
+from recommender.models import ModelVersion, Placement, Preferences, Rule
 from recommender.training.run_queue import fail_dead_runs
 
 
@@ -30,7 +31,7 @@ from recommender.training.run_queue import fail_dead_runs
 class State:
     label: Any
     tone: str = "plain"
-    meanwhile: Any = ""
+    detail: Any = ""
 
     @property
     def is_changing(self) -> bool:
@@ -49,57 +50,53 @@ class AlgorithmCard:
     settings: list[BoundField]
 
 
-def changelist(section: Section, request: HttpRequest) -> HttpResponse:
+def list_context(request: HttpRequest, placements: list[Placement]) -> dict[str, Any]:
     fail_dead_runs()
     live = ModelVersion.objects.live()
-    placements = Placement.objects.annotate(rule_count=Count("rules")).order_by("pk")
-    rows = [(one, title_of(one.algorithm), _state(one, live), tag_for(one)) for one in placements]
-    return section.render(
-        request,
-        "placements.html",
-        _("Placements"),
-        rows=rows,
-        is_changing=any(state.is_changing for _one, _title, state, _tag in rows),
-        preferences=Preferences.load(),
-        is_untrained=not live,
-    )
+    rule_counts = dict(Rule.objects.order_by().values_list("placement").annotate(Count("pk")))
+    rows = []
+    for placement in placements:
+        rows.append(
+            {
+                "placement": placement,
+                "algorithm": title_of(placement.algorithm),
+                "state": _state(placement, live),
+                "tag": tag_for(placement),
+                "rule_count": rule_counts.get(placement.pk, 0),
+            }
+        )
+    preferences = Preferences.load()
+    return {
+        "title": _("Placements"),
+        "rows": rows,
+        "is_changing": any(row["state"].is_changing for row in rows),
+        "is_untrained": not live,
+        "preferences": preferences,
+        "may_switch_widgets": may_edit(request, preferences, "widgets_on"),
+        "may_switch_tracking": may_edit(request, preferences, "tracking_on"),
+    }
 
 
-def edit(
-    section: Editor, request: HttpRequest, instance: Placement | None, data: QueryDict | None
-) -> HttpResponse:
-    if instance is None:
-        return _add(section, request, NewPlacementForm(data))
-    live, title = ModelVersion.objects.live(), instance.title or instance.slug
-    state, form = _state(instance, live), PlacementForm(data, instance)
-    if form.is_valid():
-        section.log_saved(request, form.save(), form)
-        train_if_needed(section, request, instance)
-        return section.redirect("placement_changelist")
+def page_context(form: PlacementForm, placement: Placement) -> dict[str, Any]:
     if form.is_bound:
         form.reopen()
-    return section.render(
-        request,
-        "placement.html",
-        title,
-        form=form,
-        placement=instance,
-        state=state,
-        tag=tag_for(instance),
-        tests=instance.experiments.unfinished(),
-        cards=_cards(form, live),
-        editable=may(request, "change_placement"),
-        deletable=section.has_delete_permission(request, instance),
-    )
+    live = ModelVersion.objects.live()
+    return {
+        "title": str(placement),
+        "placement": placement,
+        "state": _state(placement, live),
+        "tag": tag_for(placement),
+        "tests": placement.experiments.unfinished(),
+        "algorithms": _cards(form, placement, live),
+    }
 
 
-def _add(section: Editor, request: HttpRequest, form: NewPlacementForm) -> HttpResponse:
-    if not form.is_valid():
-        return section.render(request, "new_placement.html", _("New placement"), form=form)
-    placement = form.save()
-    section.log_saved(request, placement, form, is_new=True)
-    train_if_needed(section, request, placement)
-    return section.leave(request, section.url("placement_change", placement.pk))
+def readonly_value(placement: Placement, name: str) -> str | None:
+    if name == "algorithm":
+        return title_of(placement.algorithm)
+    if name == "settings":
+        return describe_settings(placement.config) or str(_("The defaults"))
+    return None
 
 
 def preview(section: Section, request: HttpRequest) -> HttpResponse:
@@ -150,8 +147,8 @@ def _meanwhile(placement: Placement, live: dict[str, ModelVersion]) -> Any:
     return _("The fallback serves meanwhile.")
 
 
-def _cards(form: PlacementForm, live: dict[str, ModelVersion]) -> list[AlgorithmCard]:
-    placement, lacks = form.instance, unmet_needs(form.algorithms)
+def _cards(form: PlacementForm, placement: Placement, live: dict[str, ModelVersion]) -> list[AlgorithmCard]:
+    lacks = unmet_needs(form.algorithms)
     versions = live | {placement.algorithm: live.get(placement.config.key)}
     scores = compared_scores(placement.purpose)
     return [

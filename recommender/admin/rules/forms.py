@@ -4,85 +4,92 @@ from copy import copy
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from recommender.admin.fields import PickingForm, ProductField, suggesting, time_input
+from recommender.admin.fields import PickingForm, ProductField, suggesting
+from recommender.admin.forms import EditorForm
+from recommender.admin.permissions import may
 from recommender.core.products import by_key, parent_key
 from recommender.models import Rule
 
 Action = Rule.Action
 
-_TARGETS = ("product", "brand", "category")
-_FIELDS_OF: dict[str, tuple[str, ...]] = {
-    Action.PIN: _TARGETS,
-    Action.BOOST: _TARGETS,
-    Action.BURY: _TARGETS,
-    Action.BLOCK: _TARGETS,
-    Action.PRICE: ("brand", "category", "min_price", "max_price"),
-    Action.CAP: ("category", "limit"),
-    Action.COMPANION: ("beside", "product"),
+_TARGETS = (Action.PIN, Action.BOOST, Action.BURY, Action.BLOCK)
+
+# The fields that only some actions use, each with those actions. The page hides it for the others.
+_ACTIONS_OF_FIELD = {
+    "beside": (Action.COMPANION,),
+    "product": (*_TARGETS, Action.COMPANION),
+    "brand": (*_TARGETS, Action.PRICE),
+    "category": (*_TARGETS, Action.PRICE, Action.CAP),
+    "min_price": (Action.PRICE,),
+    "max_price": (Action.PRICE,),
+    "limit": (Action.CAP,),
 }
-_DETAILS = ("beside", *_TARGETS, "min_price", "max_price", "limit")
 
 
-class RuleForm(PickingForm, forms.ModelForm):
+class RuleForm(PickingForm, EditorForm):
     product = ProductField(label=_("Product"), many=True, help_text=_("Pick several to get a rule for each."))
     beside = ProductField(label=_("When a shopper looks at"))
 
     class Meta:
-        model = Rule
-        fields = ["action", *_DETAILS, "placement", "starts", "ends", "enabled"]
-        widgets = {
-            "brand": suggesting("brand"),
-            "category": suggesting("category"),
-            "starts": time_input(),
-            "ends": time_input(),
-        }
+        widgets = {"brand": suggesting("brand"), "category": suggesting("category")}
         labels = {"enabled": _("This rule is on")}
         help_texts = {"placement": ""}
 
-    def __init__(self, request: HttpRequest, data: Any, rule: Rule | None) -> None:
-        if data is not None:
-            # The page hides the fields that the action has no use for, and they must not narrow the rule.
-            data = data.copy()
-            for name in set(_DETAILS) - set(_FIELDS_OF.get(data.get("action"), _DETAILS)):
-                data[name] = data[f"{name}_search"] = ""
-        super().__init__(request, data, instance=rule or Rule(action=Action.PIN))
-        self.fields["placement"].empty_label = _("Everywhere")  # type: ignore[attr-defined]
+    def __init__(self, *args: Any, instance: Rule | None = None, **kwargs: Any) -> None:
+        super().__init__(self.request, *args, instance=instance or Rule(action=Action.PIN), **kwargs)
         self.products: list[str] = []
-
-    def details(self) -> list[tuple[forms.BoundField, str]]:
-        """Each with the actions that use it."""
-        return [
-            (self[name], " ".join(action for action, names in _FIELDS_OF.items() if name in names))
-            for name in _DETAILS
-        ]
+        if "placement" in self.fields:
+            self.fields["placement"].empty_label = _("Everywhere")  # type: ignore[attr-defined]
+        for name in _ACTIONS_OF_FIELD.keys() & self.fields.keys():
+            self[name].only_for = " ".join(_ACTIONS_OF_FIELD[name])  # type: ignore[attr-defined]
+        if self.is_bound:
+            self._blank_unused_fields()
 
     def clean_product(self) -> str:
-        self.products = list(dict.fromkeys(_parent(key) for key in self.cleaned_data["product"]))
+        parents = [self._parent_key(key, self.instance.product) for key in self.cleaned_data["product"]]
+        self.products = list(dict.fromkeys(parents))
+        if len(self.products) > 1 and not may(self.request, "add_rule"):
+            raise forms.ValidationError(_("Pick one product, since you may not add rules."))
         return next(iter(self.products), "")
 
     def clean_beside(self) -> str:
-        beside = self.cleaned_data["beside"]
-        return beside and _parent(beside)
+        key = self.cleaned_data["beside"]
+        return key and self._parent_key(key, self.instance.beside)
 
     def clean(self) -> None:
         super().clean()
-        if self.cleaned_data.get("beside") in self.products[1:]:
-            self.add_error("beside", _("A product cannot be its own companion."))
+        if self.cleaned_data.get("beside", self.instance.beside) in self.products[1:]:
+            self.add_error("product", _("A product cannot be its own companion."))
 
-    def save_all(self) -> list[Rule]:
-        rules = [self.save()]
-        for product in self.products[1:]:
-            twin = copy(self.instance)
-            twin.pk, twin.product = None, product
-            twin.save()
-            rules.append(twin)
+    def further_rules(self) -> list[Rule]:
+        """Returns an unsaved copy of the rule for each picked product after the first."""
+        rules = []
+        for key in self.products[1:]:
+            rule = copy(self.instance)
+            rule.pk = None
+            rule.product = key
+            rules.append(rule)
         return rules
 
+    def _blank_unused_fields(self) -> None:
+        """A field that the page hides for this action must not narrow the rule."""
+        action = self.data.get("action") if "action" in self.fields else self.instance.action
+        if action not in Action.values:
+            return
+        self.data = self.data.copy()  # type: ignore[attr-defined]
+        for name, actions in _ACTIONS_OF_FIELD.items():
+            if action not in actions:
+                self.data[name] = ""
+                self.data[f"{name}_search"] = ""
 
-def _parent(key: str) -> str:
-    if not (product := by_key([key]).get(key)):
+    def _parent_key(self, key: str, stored_key: str) -> str:
+        """Returns the key of a picked product, or of its parent if it is a variant."""
+        product = by_key([key]).get(key)
+        if product is not None:
+            return parent_key(product)
+        # A rule whose product has been deleted since can still be changed, such as to turn it off.
+        if key == stored_key:
+            return key
         raise forms.ValidationError(_("This product is no longer in the shop."))
-    return parent_key(product)

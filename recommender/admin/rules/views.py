@@ -1,18 +1,18 @@
+"""What `RuleAdmin` needs once a page is asked for."""
+
 from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import messages
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponse, QueryDict
-from django.utils import timezone
+from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from recommender.admin.base import Editor, Section
-from recommender.admin.permissions import may, require
-from recommender.admin.rules.forms import RuleForm
-from recommender.admin.search import catch_up_with_catalog, listings_like, product_titles
-from recommender.models import Listing, Rule
-from recommender.serving.stock import Stock
+from recommender.admin.base import Section
+from recommender.admin.permissions import may_edit
+from recommender.admin.rules.states import states_of
+from recommender.admin.search import listings_like, product_titles
+from recommender.models import Rule
 
 Action = Rule.Action
 
@@ -27,77 +27,70 @@ _EXPLANATIONS = {
 }
 
 
-def changelist(section: Section, request: HttpRequest, response: Any) -> HttpResponse:
-    """Adds to the response of Django's own view, unless that is a redirect."""
-    if found := getattr(response, "context_data", {}).get("cl"):
-        rows = [(rule, *_state(rule)) for rule in _named(found.result_list)]
-        response.context_data |= {"rows": rows, "kinds": _EXPLANATIONS}
-    return response
+def list_context(rules: list[Rule]) -> dict[str, Any]:
+    _load_titles(rules)
+    rows = list(zip(rules, states_of(rules), strict=True))
+    return {"title": _("Rules"), "rows": rows, "kinds": _EXPLANATIONS}
+
+
+def page_context(rule: Rule | None) -> dict[str, Any]:
+    context = {"title": _("New rule"), "kinds": _EXPLANATIONS}
+    if rule is not None:
+        _load_titles([rule])
+        context |= {"title": str(rule), "state": states_of([rule])[0]}
+    return context
+
+
+def readonly_value(rule: Rule, name: str) -> str | None:
+    if name == "placement":
+        return str(rule.placement or _("Everywhere"))
+    if name in ("product", "beside") and getattr(rule, name):
+        key = getattr(rule, name)
+        return product_titles([key])[key]
+    return None
 
 
 def of_products(rules: QuerySet[Rule], text: str) -> QuerySet[Rule]:
+    """Returns the rules that name a product which matches a search."""
     keys = listings_like(text).values("key")
     return rules.filter(Q(product__in=keys) | Q(beside__in=keys))
 
 
-def turn(section: Section, request: HttpRequest, rules: QuerySet[Rule], *, enabled: bool) -> None:
+def key_of_equal_rule(rule: Rule) -> int | None:
+    """Returns the primary key of a stored rule that has all the same values, if there is one."""
+    names = [field.attname for field in Rule._meta.fields if not field.primary_key]
+    for stored in Rule.objects.filter(action=rule.action, product=rule.product, beside=rule.beside):
+        if all(getattr(stored, name) == getattr(rule, name) for name in names):
+            return stored.pk
+    return None
+
+
+def warn_if_idle(section: Section, request: HttpRequest, rule: Rule) -> None:
+    """Tells the owner why a rule that they have just saved cannot act, if it cannot."""
+    _load_titles([rule])
+    (state,) = states_of([rule])
+    if state.detail:
+        section.message_user(request, f"{rule}: {state.detail}", messages.WARNING)
+
+
+def switch(section: Section, request: HttpRequest, rules: QuerySet[Rule], *, enabled: bool) -> None:
+    """Turns on or off those of the rules that the user may change."""
     message = _("Turned on.") if enabled else _("Turned off.")
+    has_switched = False
     for rule in rules:
+        if not may_edit(request, rule, "enabled"):
+            section.message_user(request, _("You may not change this rule: %s.") % rule, messages.ERROR)
+            continue
         rule.enabled = enabled
         rule.save(update_fields=["enabled"])
         section.log_change(request, rule, str(message))
-    section.message_user(request, message, messages.SUCCESS)
+        has_switched = True
+    if has_switched:
+        section.message_user(request, message, messages.SUCCESS)
 
 
-def edit(
-    section: Editor, request: HttpRequest, instance: Rule | None, data: QueryDict | None
-) -> HttpResponse:
-    title = str(instance or _("New rule"))
-    form = RuleForm(request, data, instance)
-    if form.is_valid():
-        if form.products[1:]:
-            require(request, "add_rule")
-        for number, rule in enumerate(_named(form.save_all())):
-            section.log_saved(request, rule, form, is_new=instance is None or number > 0)
-            if doubt := _doubt(rule):
-                section.message_user(request, doubt, messages.WARNING)
-        return section.leave(request, section.url("rule_changelist"))
-    return section.render(
-        request,
-        "rule.html",
-        title,
-        form=form,
-        rule=instance,
-        kinds=_EXPLANATIONS,
-        editable=instance is None or may(request, "change_rule"),
-    )
-
-
-def _named(rules: Sequence[Rule]) -> Sequence[Rule]:
-    titles = product_titles(key for rule in rules for key in (rule.product, rule.beside) if key)
+def _load_titles(rules: Sequence[Rule]) -> None:
+    keys = {rule.product for rule in rules} | {rule.beside for rule in rules}
+    titles = product_titles(keys - {""})
     for rule in rules:
         rule.titles = titles
-    return rules
-
-
-def _state(rule: Rule) -> tuple[Any, str]:
-    now = timezone.now()
-    if rule.is_active(now):
-        return _("Active"), "good"
-    if rule.enabled and rule.starts and now < rule.starts:
-        return _("Scheduled"), "info"
-    return _("Ended") if rule.enabled else _("Off"), "plain"
-
-
-def _doubt(rule: Rule) -> Any:
-    """Why the owner may look for this rule's effect in vain."""
-    if rule.brand or rule.category:
-        catch_up_with_catalog()
-        if not Listing.keys_in(rule.brand, rule.category, 1):
-            return _("We know of no product with that brand or category. Check the spelling.")
-    if rule.product and rule.action in (Action.PIN, Action.COMPANION):
-        stock = Stock(None)
-        stock.load([rule.product])
-        if stock.product(rule.product) is None:
-            return _("“%s” will have no effect until that product is available.") % rule
-    return None

@@ -34,6 +34,15 @@
     show();
   }
 
+  // The second click of a double click must not send a form again.
+  for (const form of document.querySelectorAll(".rec-page form[method=post], .rec-heading form[method=post]")) {
+    let sentAt = -Infinity;
+    form.addEventListener("submit", (event) => {
+      if (event.timeStamp - sentAt < 1000) event.preventDefault();
+      else sentAt = event.timeStamp;
+    });
+  }
+
   for (const select of document.querySelectorAll("[data-submit-on-change] select")) {
     select.addEventListener("change", () => select.form.requestSubmit());
   }

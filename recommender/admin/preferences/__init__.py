@@ -1,0 +1,1 @@
+"""The choices that hold for the whole shop."""

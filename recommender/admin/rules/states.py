@@ -1,0 +1,108 @@
+"""Whether a rule acts now, and if it cannot, why."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from recommender.admin.search import catch_up_with_catalog
+from recommender.catalog import get_catalog
+from recommender.core.config_cache import preferences
+from recommender.core.products import by_key
+from recommender.engine.terms import Purpose
+from recommender.models import Listing, Rule
+from recommender.serving.stock import Stock
+
+Action = Rule.Action
+
+_PUT_FIRST = (Action.PIN, Action.COMPANION)
+_PROMOTE = (*_PUT_FIRST, Action.BOOST)
+
+
+class RuleState(NamedTuple):
+    label: Any
+    tone: str = "plain"
+    detail: str = ""
+
+
+def states_of(rules: Sequence[Rule]) -> list[RuleState]:
+    inspector = _Inspector(rules)
+    return [inspector.state(rule) for rule in rules]
+
+
+class _Inspector:
+    """Loads the products of many rules at once, and judges each rule against them."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        keys = {rule.product for rule in rules} | {rule.beside for rule in rules}
+        keys.discard("")
+        self.products = by_key(keys)
+        self.stock = Stock(None)
+        self.stock.load(list(keys))
+        self.now = timezone.now()
+        limits = Rule.objects.filter(enabled=True, action__in=[Action.BLOCK, Action.PRICE])
+        self.limits = [rule for rule in limits if rule.is_active(self.now)]
+        if any(rule.brand or rule.category for rule in rules):
+            catch_up_with_catalog()
+
+    def state(self, rule: Rule) -> RuleState:
+        if not rule.enabled:
+            return RuleState(_("Off"))
+        if rule.ends and rule.ends <= self.now:
+            return RuleState(_("Ended"))
+        problem = self._placement_problem(rule) or self._product_problem(rule) or self._limit_problem(rule)
+        if problem:
+            return RuleState(_("No effect"), "warn", problem)
+        if not rule.is_active(self.now):
+            return RuleState(_("Scheduled"), "info")
+        return RuleState(_("Active"), "good")
+
+    def _placement_problem(self, rule: Rule) -> str:
+        if not preferences().widgets_on:
+            return _("All widgets are switched off.")
+        placement = rule.placement
+        if placement is None:
+            return ""
+        if not placement.enabled:
+            return _("“%s” is switched off.") % placement
+        purpose = Purpose(placement.purpose)
+        if rule.action in _PUT_FIRST and purpose.is_own_history:
+            return _("“%s” holds only the shopper’s own products, so nothing can be put in it.") % placement
+        if rule.action == Action.COMPANION and not purpose.needs_products:
+            return _("“%s” does not stand beside a product.") % placement
+        return ""
+
+    def _product_problem(self, rule: Rule) -> str:
+        for key in (rule.product, rule.beside):
+            if key and key not in self.products:
+                return _("Its product is no longer in the shop.")
+        if not rule.product:
+            if (rule.brand or rule.category) and not Listing.keys_in(rule.brand, rule.category, 1):
+                return _("We know of no product with that brand or category. Check the spelling.")
+            return ""
+        if not rule.matches_item(get_catalog().describe(self.products[rule.product])):
+            return _("The product is not of that brand or category.")
+        if rule.action in _PROMOTE and self.stock.product(rule.product) is None:
+            return _("It will have no effect until that product is available.")
+        return ""
+
+    def _limit_problem(self, rule: Rule) -> str:
+        """Names the block or the price limit that keeps out all that a rule would promote."""
+        if rule.action not in _PROMOTE:
+            return ""
+        for limit in self.limits:
+            if limit.placement_id in (None, rule.placement_id) and self._keeps_out(limit, rule):
+                return _("Another rule keeps it out: %s.") % limit
+        return ""
+
+    def _keeps_out(self, limit: Rule, rule: Rule) -> bool:
+        if rule.product:
+            item = get_catalog().describe(self.products[rule.product])
+            if limit.product not in ("", rule.product) or not limit.matches_item(item):
+                return False
+            return limit.action == Action.BLOCK or limit.is_outside_price_range(item.price)
+        if limit.action != Action.BLOCK or limit.product:
+            return False
+        covers_brand = limit.brand.casefold() in ("", rule.brand.casefold())
+        return covers_brand and limit.category.casefold() in ("", rule.category.casefold())
