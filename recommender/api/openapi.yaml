@@ -330,7 +330,7 @@ components:
         kind:
           description: A `click` or `seen` needs `token`, and the others `product`. Only a server posts a `purchase` or `refund`, with `order`.
           type: string
-          enum: [view, wishlist, cart, purchase, refund, click, seen]
+          enum: [view, wishlist, unwishlist, cart, purchase, refund, click, seen]
         idempotency_key: { $ref: "#/components/schemas/OptionalText" }
         time: { $ref: "#/components/schemas/Time" }
         customer: { $ref: "#/components/schemas/OptionalCustomer" }

@@ -18,7 +18,7 @@ from recommender.tracking.rows import MAX_PRICE
 MAX_BATCH = 100
 MAX_QUANTITY = 10_000
 
-PRODUCT_KINDS = ("view", "wishlist", "cart", "purchase", "refund")
+PRODUCT_KINDS = ("view", "wishlist", "unwishlist", "cart", "purchase", "refund")
 ORDER_KINDS = ("purchase", "refund")
 LIST_KINDS = ("click", "seen")
 

@@ -52,6 +52,7 @@ class ListFilter:
             return known_among(shopper.person, keys)  # the history holds only the newest events
 
         excluded = history.products_with(excluded_kinds(purpose, self.shop_has_repeats))
+        excluded |= history.withdrawn
         for key, rating in history.ratings().items():
             if is_dislike(on_engine_scale(rating)):
                 excluded.add(key)

@@ -1,14 +1,23 @@
-"""Stage 2, history: reads a person's newest events and ratings, in one query."""
+"""Stage 2, history: reads a person's newest events and ratings, and what they were shown, in one query."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from operator import itemgetter
 from typing import Self
 
-from recommender.core.db import db_timeout, epoch_sql, our_connection, read_with_timeout
+from django.utils import timezone
+
+from recommender.core.db import db_timeout, epoch, epoch_sql, our_connection, read_with_timeout
+from recommender.engine.exclusions import withdrawn_products
 from recommender.engine.terms import LONGEST_HISTORY, Kind
-from recommender.models import Event, Rating
+from recommender.models import Click, Event, Impression, Rating
+from recommender.serving.exposure import REMEMBERED_LISTS, REMEMBERED_SECONDS, fatigue_levels
+
+# The `kind` of those rows of the query that are no events.
+_IMPRESSION = -1
+_CLICK = -2
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,10 @@ class StoredHistory:
     seconds: Sequence[float] = ()
     route: Sequence[int] = ()
 
+    withdrawn: frozenset[str] = frozenset()  # returned, or taken off the wish list; models never see these
+    # As `fatigue_levels` returns it. No model's answer depends on it, so it stays out of the hash.
+    fatigue: Mapping[str, int] = field(default_factory=dict, compare=False)
+
     @classmethod
     def of(cls, rows: Iterable[tuple]) -> Self:
         """Builds a history from rows in any order, each of which has a value for each column."""
@@ -33,7 +46,8 @@ class StoredHistory:
         rows = zip(
             self.time, self.pk, self.product, self.kind, self.amount, self.seconds, self.route, strict=True
         )
-        return self.of([*rows, (time, 0, product, kind.value, 1.0, 0.0, 0)])
+        longer = self.of([*rows, (time, 0, product, kind.value, 1.0, 0.0, 0)])
+        return replace(longer, withdrawn=self.withdrawn - {product}, fatigue=self.fatigue)
 
     def latest(self, kind: Kind) -> dict[str, float]:
         """Returns when each product last had an event of this kind, the latest first."""
@@ -71,7 +85,27 @@ class StoredHistory:
 def read_history(person: str) -> StoredHistory:
     """Returns the newest events and ratings only, so that a long history costs little more."""
     sql = _history_sql(our_connection().vendor)
-    return StoredHistory.of(read_with_timeout(sql, [person, person]))
+    remembered_since = epoch(timezone.now()) - REMEMBERED_SECONDS
+    events, taken_back, shown_lists, clicked = [], [], [], []
+    for row in read_with_timeout(sql, [person] * 4):
+        time, _, product, kind, amount, _, _ = row
+        if kind == _IMPRESSION:
+            if time > remembered_since:
+                shown_lists.append(product)
+        elif kind == _CLICK:
+            clicked.append(product)
+        elif amount > 0 or kind == Kind.RATING:
+            events.append(row)
+        else:
+            taken_back.append(row)
+
+    history = StoredHistory.of(events)
+    withdrawn: set[str] = set()
+    if taken_back:
+        whole = StoredHistory.of(events + taken_back)
+        withdrawn = withdrawn_products(zip(whole.product, whole.kind, whole.amount, strict=True))
+    fatigue = fatigue_levels(shown_lists, opened=chain(history.product, clicked))
+    return replace(history, withdrawn=frozenset(withdrawn), fatigue=fatigue)
 
 
 def known_among(person: str, keys: list[str]) -> set[str]:
@@ -82,18 +116,23 @@ def known_among(person: str, keys: list[str]) -> set[str]:
 
 
 def _history_sql(vendor: str) -> str:
-    """Returns the query for `StoredHistory`'s columns. Through the ORM it would take a fifth of a request."""
+    """Returns the query for `StoredHistory`'s columns. Through the ORM it would take a fifth of a request.
+
+    An impression's row has its JSON array of keys in place of a product.
+    """
     time = epoch_sql(vendor, "time")
     net_quantity = "(quantity - refunded) * 1e0"  # which is a float, except on PostgreSQL
-    limit = str(LONGEST_HISTORY)
+    limit, list_limit = str(LONGEST_HISTORY), str(REMEMBERED_LISTS)
+    shown = "products"
     if vendor == "postgresql":
         net_quantity = "CAST(quantity - refunded AS double precision)"
         # PostgreSQL expects a short history, and would sort the whole of a long one. It walks the index only
         # if it cannot see the limit.
-        limit = f"(SELECT {LONGEST_HISTORY})"
+        limit, list_limit = f"(SELECT {limit})", f"(SELECT {list_limit})"
+        shown = "CAST(products AS text)"
     return f"""SELECT * FROM (
             SELECT {time} AS unix_time, id, product, kind, {net_quantity} AS amount, seconds, route
-            FROM {Event._meta.db_table} WHERE person = %s AND quantity > refunded
+            FROM {Event._meta.db_table} WHERE person = %s
             ORDER BY time DESC, id DESC LIMIT {limit}
         ) AS newest_events
         UNION ALL
@@ -102,4 +141,14 @@ def _history_sql(vendor: str) -> str:
                 0 AS seconds, 0 AS route
             FROM {Rating._meta.db_table} WHERE person = %s
             ORDER BY time DESC, id DESC LIMIT {LONGEST_HISTORY}
-        ) AS newest_ratings"""
+        ) AS newest_ratings
+        UNION ALL
+        SELECT unix_time, 0, shown, {_IMPRESSION}, 0, 0, 0 FROM (
+            SELECT {time} AS unix_time, {shown} AS shown FROM {Impression._meta.db_table} WHERE person = %s
+            ORDER BY time DESC LIMIT {list_limit}
+        ) AS newest_impressions
+        UNION ALL
+        SELECT 0, 0, product, {_CLICK}, 0, 0, 0 FROM (
+            SELECT product FROM {Click._meta.db_table} WHERE person = %s
+            ORDER BY impression DESC LIMIT {list_limit}
+        ) AS newest_clicks"""

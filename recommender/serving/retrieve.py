@@ -20,6 +20,7 @@ from recommender.core.products import parent_key
 from recommender.engine.terms import Kind, Purpose, Reason, Suggestion
 from recommender.identity.counting import counted
 from recommender.models import Event, Listing
+from recommender.serving.exposure import extra_candidates, freshest_first
 from recommender.serving.ranking import Ranker
 from recommender.serving.request import ListRequest
 from recommender.serving.stock import Stock, spares_for
@@ -42,7 +43,9 @@ class Retriever:
     def __init__(self, request: ListRequest, margin: int) -> None:
         """`margin` is how many candidates the list may lose to rules and to the page's other lists."""
         needed = request.count + margin
-        self.request = replace(request, depth=needed + request.count // 2 + _SPARE_DEPTH)
+        self.fatigue = request.shopper.history.fatigue
+        spare = request.count // 2 + _SPARE_DEPTH + extra_candidates(self.fatigue)
+        self.request = replace(request, depth=needed + spare)
         self.ranker = Ranker.of(request.config_keys, request.shopper)
         self.ranked: list[Suggestion] = []  # filled by `rank_together`
         self.first_batch_size = needed + spares_for(request.count)
@@ -58,7 +61,7 @@ class Retriever:
             yield batch, False
         if not self.request.purpose.is_own_history:
             for batch in self._fallback_batches(stock):
-                yield batch, True
+                yield freshest_first(batch, self.fatigue), True
 
     def _own_batches(self) -> Iterator[list[Suggestion]]:
         yield self.first_batch
@@ -95,7 +98,7 @@ def rank_together(retrievers: Iterable[Retriever]) -> None:
         ranker = group[0].ranker
         rankings = ranker.rank([retriever.request for retriever in group])
         for retriever, ranked in zip(group, rankings, strict=True):
-            retriever.ranked = ranked
+            retriever.ranked = freshest_first(ranked, retriever.fatigue)
             retriever.ranker = ranker  # which knows if scoring failed
 
 

@@ -110,7 +110,7 @@ def _as_arrays(stored: StoredHistory) -> History:
         is_rating = kind == Kind.RATING.value
         rating[is_rating] = on_engine_scale(np.array(stored.amount)[is_rating])
         quantity[is_rating] = 1
-    return History(
+    history = History(
         product=np.arange(len(kind)),
         kind=kind,
         time=np.array(stored.time, float),
@@ -119,6 +119,9 @@ def _as_arrays(stored: StoredHistory) -> History:
         seconds=np.array(stored.seconds, np.float32),
         route=np.array(stored.route, np.int8),
     )
+    if not stored.withdrawn:
+        return history
+    return history[np.array([key not in stored.withdrawn for key in stored.product], bool)]
 
 
 def _describe(keys: list[str]) -> dict[str, Product]:

@@ -30,7 +30,7 @@ def track(
     rating: float | None = None,
     review: str = "",
 ) -> None:
-    """Records a "view", "wishlist", "cart", "purchase", "refund" or "rating".
+    """Records a "view", "wishlist", "unwishlist", "cart", "purchase", "refund" or "rating".
 
     It is written after the view has returned, and only if the transaction around the call commits.
     Without a request, `customer` or `visitor` says whose it is. Errors are logged, never raised.

@@ -42,8 +42,11 @@ def make_row(
     """Returns the unsaved row for an event, or raises `InvalidEventError`."""
     if kind == "refund":
         return _make_refund(product, time, order, line, quantity)
+    if kind == "unwishlist":
+        return _make_removed_wish(product, person, time)
     if kind not in KINDS:
-        raise InvalidEventError(f"The kind of event is {kind!r}, not one of {', '.join(KINDS)} or refund.")
+        known = ", ".join(KINDS)
+        raise InvalidEventError(f"The kind of event is {kind!r}, not one of {known}, unwishlist or refund.")
     catalog = get_catalog()
     if not is_product(product, catalog) or product.pk is None:
         raise InvalidEventError(f"{product!r} is not a product of the catalogue. Pass the saved instance.")
@@ -76,6 +79,14 @@ def _make_refund(product: Model, time: datetime, order: object, line: object, qu
     report = make_row("purchase", product, "", time, order=order, line=line, quantity=total)
     assert isinstance(report, Event)
     report.quantity, report.refunded = Decimal(0), report.quantity
+    return report
+
+
+def _make_removed_wish(product: Model, person: str, time: datetime) -> Event:
+    """Returns a report for `tracking.wishes`."""
+    report = make_row("wishlist", product, person, time)
+    assert isinstance(report, Event)
+    report.refunded = report.quantity
     return report
 
 

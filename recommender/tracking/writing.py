@@ -13,6 +13,7 @@ from recommender.models import Event, Impression, Rating, VisitorLink
 from recommender.tracking.joining import follow_links, join
 from recommender.tracking.purchases import save_purchases
 from recommender.tracking.refunds import is_refund, save_refunds
+from recommender.tracking.wishes import is_removed_wish, save_removed_wishes
 
 
 def write(rows: Sequence[Model]) -> None:
@@ -46,7 +47,8 @@ def _insert(rows: list[Any]) -> None:
 
 
 def _save_events(events: list[Event]) -> None:
-    _insert([event for event in events if event.kind != Kind.PURCHASE])
+    _insert([event for event in events if event.kind != Kind.PURCHASE and not is_removed_wish(event)])
+    save_removed_wishes(filter(is_removed_wish, events))
     purchases = [event for event in events if event.kind == Kind.PURCHASE and not is_refund(event)]
     if purchases:
         save_purchases(purchases)

@@ -25,8 +25,7 @@ def wishes(request: HttpRequest) -> HttpResponse:
 def toggle_wish(request: HttpRequest, pk: int) -> HttpResponse:
     product = get_object_or_404(Product, pk=pk)
     request.session["wishes"] = wished = sorted(set(request.session.get("wishes", [])) ^ {pk})
-    if pk in wished:
-        track(request, "wishlist", product)
+    track(request, "wishlist" if pk in wished else "unwishlist", product)
     return redirect("wishes")
 
 

@@ -1,0 +1,42 @@
+"""Fatigue: a product that a person was shown many times, and never opened, gives way to others."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from recommender.engine.terms import DAY, Suggestion
+
+REMEMBERED_LISTS = 100  # a person's newest
+REMEMBERED_SECONDS = 30 * DAY
+
+_SHOWINGS = 10  # so many that a few reloads change nothing
+_MAX_EXTRA_CANDIDATES = 50
+
+
+def fatigue_levels(shown_lists: Iterable[str], opened: Iterable[str]) -> dict[str, int]:
+    """Returns how many rounds of showings each product has had in vain, leaving out those with none.
+
+    Each of `shown_lists` is a JSON array of product keys.
+    """
+    showings: Counter[str] = Counter()
+    # A reload repeats a list, so there are few distinct ones to parse.
+    for text, repeats in Counter(shown_lists).items():
+        for key in json.loads(text):
+            showings[key] += repeats
+    levels = {key: count // _SHOWINGS for key, count in showings.items() if count >= _SHOWINGS}
+    if levels:
+        for key in opened:
+            levels.pop(key, None)
+    return levels
+
+
+def extra_candidates(fatigue: Mapping[str, int]) -> int:
+    """Returns how many more candidates to rank, so that there are others to give way to."""
+    return min(len(fatigue), _MAX_EXTRA_CANDIDATES)
+
+
+def freshest_first(candidates: list[Suggestion], fatigue: Mapping[str, int]) -> list[Suggestion]:
+    """Moves ignored products behind the others. Once all have been ignored, the order starts again."""
+    if not fatigue:
+        return candidates
+    return sorted(candidates, key=lambda candidate: fatigue.get(candidate.key, 0))
