@@ -1,6 +1,6 @@
 """Learns the item graph and the item embeddings from events."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -36,6 +36,7 @@ def build_graph(events: Events, age: Floats, text: TopKNeighbours) -> ItemGraph:
     basket = basket_ids(events)
     in_basket = basket >= 0
     orders = _Groups.of(basket[in_basket], events.product[in_basket], age[in_basket], size)
+    orders = orders.with_one_vote_each(events.customer[in_basket])
 
     max_distance = int(np.clip(_MAX_TRANSITIONS // (len(events) + 1), 3, 10))
     transitions = customers.transitions(max_distance)
@@ -95,6 +96,8 @@ class _Groups:
     product: Ints
     age: Floats
     catalogue_size: int
+    event: Ints  # the row of each entry among the events that were given
+    weight: Floats | float = 1.0
 
     @classmethod
     def of(cls, group: Ints, product: Ints, age: Floats, catalogue_size: int) -> Self:
@@ -105,12 +108,19 @@ class _Groups:
         _, number, lengths = np.unique(group[rows], return_inverse=True, return_counts=True)
         place_from_end = lengths.cumsum()[number] - np.arange(len(rows))
         kept = place_from_end <= _MAX_GROUP_SIZE
-        return cls(number[kept].astype(np.int32), product[rows[kept]], age[rows[kept]], catalogue_size)
+        rows = rows[kept]
+        return cls(number[kept].astype(np.int32), product[rows], age[rows], catalogue_size, rows)
+
+    def with_one_vote_each(self, customer: Ints) -> Self:
+        """Weakens repeats, so that all of a customer's groups add at most one to any co-occurrence."""
+        pair = customer[self.event].astype(np.int64) * self.catalogue_size + self.product
+        _, slot, repeats = np.unique(pair, return_inverse=True, return_counts=True)
+        return replace(self, weight=repeats[slot] ** -0.5)
 
     def matrix(self, half_life: float, damping: float) -> Sparse:
         """Returns time-decayed weights of shape (groups, products), divided by group size ** damping."""
         lengths = np.bincount(self.group)
-        weight = 0.5 ** (self.age / half_life) * lengths[self.group] ** -damping
+        weight = self.weight * 0.5 ** (self.age / half_life) * lengths[self.group] ** -damping
         entries = (weight.astype(np.float32), (self.group, self.product))
         return sparse.csr_array(entries, shape=(len(lengths), self.catalogue_size))
 
