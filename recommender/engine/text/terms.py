@@ -11,6 +11,7 @@ Terms = dict[str, float]
 # A title tends to begin with its brand or range, and to end with what the product is.
 _POSITION_DECAY = 0.25
 _LAST_WORD_WEIGHT = 1.25
+_NUMBER_WEIGHT = 0.5  # most are sizes and counts; a model number gets a term of its own
 _PAIR_WEIGHT = 0.5
 _NGRAM_WEIGHT = 0.6  # of all a word's n-grams together
 _NGRAM_LENGTH = 4
@@ -64,7 +65,9 @@ def _title_terms(title: str, stop_words: Collection[str], stem: Callable[[str], 
     previous = ""
     for position, token in enumerate(content, 1):
         weight = position**-_POSITION_DECAY
-        if position == len(content) and not token.is_number:
+        if token.is_number:
+            weight *= _NUMBER_WEIGHT
+        elif position == len(content):
             weight *= _LAST_WORD_WEIGHT
         root = stem(token.text)
         _add_parts(terms, pieces(root), weight)

@@ -40,3 +40,17 @@ def test_shared_markup_makes_nothing_alike_and_hides_nothing():
     products = [Product(str(number), text=text) for number, text in enumerate(texts)]
     alike, _ = TextIndex.of(products).like(products[0], 4)
     assert alike.tolist() == [0, 2]
+
+
+def test_a_shared_name_does_not_make_another_kind_of_product_a_substitute():
+    listed = [
+        ("Nova", "Hats"),
+        ("Nova", "Goggles"),
+        ("Marlow", "Hats"),
+        ("Ridge", "Goggles"),
+        ("Pike", "Skis"),
+    ]
+    products = [Product(str(n), title, categories=[category]) for n, (title, category) in enumerate(listed)]
+    model = Model.fit(Auto(), Dataset(products, Events.of(), 0))
+    (similar,) = model.rank([Query(Purpose.SIMILAR, 0, context=np.array([0]))])
+    assert similar.product[0] == 2

@@ -9,8 +9,8 @@ import numpy as np
 from recommender.engine.data import Floats, Ints, Product
 from recommender.engine.text.terms import model_number
 
-GROUPINGS = 4
-BRAND, CATEGORY, PARENT_CATEGORY, MODEL = range(GROUPINGS)
+GROUPINGS = 5
+BRAND, CATEGORY, PARENT_CATEGORY, TOP_CATEGORY, MODEL = range(GROUPINGS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +35,7 @@ def _group_numbers(products: Sequence[Product], stop_words: Collection[str]) -> 
             BRAND: (product.brand,),
             CATEGORY: tuple(product.categories),
             PARENT_CATEGORY: tuple(product.categories[:-1]),
+            TOP_CATEGORY: tuple(product.categories[:1]),
             MODEL: (model_number(product.title, stop_words),),
         }
         for grouping, name in names.items():

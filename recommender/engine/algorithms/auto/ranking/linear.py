@@ -7,7 +7,7 @@ import numpy as np
 
 from recommender.engine.algorithms.auto.features.embeddings import COMPARISONS, Embedding
 from recommender.engine.algorithms.auto.features.matrix import ROWS
-from recommender.engine.algorithms.auto.features.metadata import CATEGORY, MODEL
+from recommender.engine.algorithms.auto.features.metadata import CATEGORY, MODEL, TOP_CATEGORY
 from recommender.engine.algorithms.auto.retrieval.graph import EdgeType
 from recommender.engine.algorithms.auto.retrieval.profile import (
     LONG_TERM,
@@ -37,7 +37,8 @@ class Signal(IntEnum):
     HABIT = 12  # how much the person has had to do with this very product
     PRICE_DISTANCE = 13
     SAME_CATEGORY = 14
-    SAME_MODEL = 15
+    SAME_TOP_CATEGORY = 15
+    SAME_MODEL = 16
 
 
 def _weights(weights: Mapping[Signal, float]) -> Floats:
@@ -45,7 +46,7 @@ def _weights(weights: Mapping[Signal, float]) -> Floats:
 
 
 # Rounded from softmax fits that were pooled over small samples of several public shops. The weights of
-# price and category for substitutes, and of the model number, are judgements: those shops cannot tell.
+# price and categories for substitutes, and of the model number, are judgements: those shops cannot tell.
 _HISTORY_PRIOR = _weights(
     {
         Signal.RELATIVE_TEXT: 1.2,
@@ -85,6 +86,7 @@ _SUBSTITUTES_PRIOR = _weights(
         Signal.POPULARITY: 0.1,
         Signal.PRICE_DISTANCE: -0.3,
         Signal.SAME_CATEGORY: 0.3,
+        Signal.SAME_TOP_CATEGORY: 3.0,
         Signal.SAME_MODEL: 0.3,
     }
 )
@@ -126,6 +128,7 @@ def signals(features: Floats) -> Floats:
     )
     rows[Signal.PRICE_DISTANCE] = np.abs(price_difference)
     rows[Signal.SAME_CATEGORY] = groups[CATEGORY]
+    rows[Signal.SAME_TOP_CATEGORY] = groups[TOP_CATEGORY]
     rows[Signal.SAME_MODEL] = groups[MODEL]
     return rows
 

@@ -16,7 +16,7 @@ _MIN_STEPS = 100
 _BATCH_QUERIES = 64
 _LEARNING_RATE = 0.004
 _WEIGHT_DECAY = 0.5
-_INPUT_NOISE = 0.2  # standard deviations
+_INPUT_NOISE = 0.1  # standard deviations
 _SCALER_SAMPLE = 20_000  # rows
 
 
