@@ -86,7 +86,7 @@ _SUBSTITUTES_PRIOR = _weights(
         Signal.POPULARITY: 0.1,
         Signal.PRICE_DISTANCE: -0.3,
         Signal.SAME_CATEGORY: 0.3,
-        Signal.SAME_TOP_CATEGORY: 3.0,
+        Signal.SAME_TOP_CATEGORY: 4.0,
         Signal.SAME_MODEL: 0.3,
     }
 )
