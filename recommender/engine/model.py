@@ -8,6 +8,7 @@ import numpy as np
 
 from recommender.engine.algorithms.base import Algorithm, Progress, Scorer, silent
 from recommender.engine.data import Dataset, History
+from recommender.engine.filters import NO_FILTER, ProductFilter
 from recommender.engine.items.cold_start import ColdStartQuery
 from recommender.engine.items.index import ItemIndex
 from recommender.engine.query import NO_HISTORY, Query, Scores
@@ -40,12 +41,20 @@ class Model:
         history: History = NO_HISTORY,
         history_keys: Sequence[str] = (),
         context: Sequence[str] = (),
+        *,
+        product_filter: ProductFilter = NO_FILTER,
+        among: Sequence[str] | None = None,
+        exclude: Sequence[str] = (),
         **options: Any,
     ) -> Query:
         """Translates product keys into a query for this model. `options` are further fields of `Query`.
 
-        `history.product` holds indexes into `history_keys`.
+        `history.product` holds indexes into `history_keys`. The answer keeps to the products that pass the
+        filter, are `among` the given ones, and are not in `exclude`.
         """
+        options["candidates"] = self.items.candidates(product_filter, among)
+        if exclude:
+            options["excluded"] = self.items.known_positions(exclude)
         keys = [*history_keys, *context]
         positions = self.items.vocabulary.positions(keys)
         history_positions = positions[: len(history_keys)][history.product]

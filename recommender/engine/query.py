@@ -24,7 +24,10 @@ class Query:
     history: History = NO_HISTORY
     context: Ints = field(default_factory=NO_PRODUCTS.copy)  # the page's product, or the cart
     count: int = 10  # how many products the caller wants
-    category: str = ""  # keeps to products that have this among their categories
+    # (products,): if given, only these may be returned. `auto` and trending score up to `count` of them,
+    # whether or not anything links them to the person.
+    candidates: Mask | None = None
+    excluded: Ints = field(default_factory=NO_PRODUCTS.copy)  # the caller does not want these
     traits: Traits = field(default_factory=dict)
 
     # Scorers ignore the rest, which `Model.suggest` applies to their answer.

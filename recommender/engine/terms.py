@@ -89,8 +89,3 @@ class Need(StrEnum):
     CO_OCCURRENCE = "customers with an interest in two or more products"
     TEXT = "product names or descriptions"
     GROUPS = "product brands or categories"
-
-
-def category_key(name: str) -> str:
-    """Returns the form in which category names are compared, which ignores their letter case."""
-    return name.casefold()

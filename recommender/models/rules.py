@@ -9,7 +9,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from recommender.catalog import Item
-from recommender.engine.terms import category_key
+from recommender.engine.filters import InCategory
 from recommender.models.base import KeyField, Steering
 from recommender.models.listings import Listing
 from recommender.models.placements import Placement
@@ -105,7 +105,7 @@ class Rule(Steering):
         """Whether a product is of the rule's brand and category, as far as it names them."""
         if self.brand and self.brand.casefold() != item.brand.casefold():
             return False
-        return not self.category or category_key(self.category) in map(category_key, item.categories)
+        return not self.category or InCategory.of(self.category).accepts(item)
 
     def is_outside_price_range(self, price: Decimal | float | None) -> bool:
         if price is None:

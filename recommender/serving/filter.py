@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 from recommender.core.ratings import on_engine_scale
 from recommender.engine.exclusions import excluded_kinds, is_dislike
-from recommender.engine.terms import LONGEST_HISTORY, Purpose, Suggestion, category_key
+from recommender.engine.filters import InCategory
+from recommender.engine.terms import LONGEST_HISTORY, Purpose, Suggestion
 from recommender.serving.cards import Card
 from recommender.serving.history import known_among
 from recommender.serving.request import ListRequest
@@ -60,7 +61,7 @@ class ListFilter:
 
 
 def is_in_category(card: Card, category: str) -> bool:
-    return category_key(category) in map(category_key, card.item.categories)
+    return InCategory.of(category).accepts(card.item)
 
 
 def keys_to_load(candidates: Iterable[Suggestion]) -> set[str]:

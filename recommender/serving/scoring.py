@@ -15,6 +15,7 @@ from recommender.core.products import by_key
 from recommender.core.ratings import on_engine_scale
 from recommender.core.runtime import State, worker
 from recommender.engine.data import History, Product, Traits
+from recommender.engine.filters import InCategory, ProductFilter
 from recommender.engine.query import Query
 from recommender.engine.terms import DAY, Kind, Suggestion
 from recommender.serving import blas
@@ -80,7 +81,7 @@ def _query(loaded: LoadedModel, request: ListRequest) -> Query:
         describe=_describe,
         count=request.depth,
         shown=request.count,
-        category=request.category,
+        product_filter=ProductFilter((InCategory.of(request.category),) if request.category else ()),
         traits=_traits(loaded, request.shopper.person),
         diversity=request.placement.diversity,
         newcomer=_has_newcomer(request),

@@ -54,7 +54,8 @@ def test_a_history_that_ended_years_ago_ranks_as_it_did_months_ago(model):
 
 
 def test_a_category_gets_a_full_list_whatever_the_history(model):
-    assert taste_of(ask(model, viewed=[0], category="Garden").product).tolist() == [1] * 10
+    garden = taste_of(np.arange(120)) == 1
+    assert taste_of(ask(model, viewed=[0], candidates=garden).product).tolist() == [1] * 10
 
 
 def test_it_gives_as_many_as_are_asked_for_and_exist(model):

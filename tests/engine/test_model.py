@@ -5,6 +5,7 @@ import pytest
 
 from recommender.engine.algorithms import built_in
 from recommender.engine.data import Dataset, Events, History, Product
+from recommender.engine.filters import InCategory, ProductFilter
 from recommender.engine.model import Model
 from recommender.engine.terms import DAY, DEFAULT_DIVERSITY, Kind, Purpose, Reason
 from recommender.engine.testing import NOW, reloaded, sample_shop, shop_of, taste_of
@@ -86,7 +87,7 @@ def test_a_newcomer_takes_the_last_shown_slot_of_a_list_that_it_suits(refreshed)
         {"purpose": Purpose.SIMILAR, "context": ["p1"]},
         {"purpose": Purpose.SIMILAR, "context": ["new"]},
         {"purpose": Purpose.DISCOVER, "viewed": ["p0", "new"]},
-        {"viewed": ["p0"], "category": "Garden"},
+        {"viewed": ["p0"], "product_filter": ProductFilter((InCategory.of("Garden"),))},
         {"viewed": ["p0"], "now": NOW + 60 * DAY},
         {"viewed": ["p0"], "shown": 1},
     ],

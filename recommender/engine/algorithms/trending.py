@@ -7,7 +7,6 @@ import numpy as np
 
 from recommender.engine.algorithms.base import Algorithm, Progress, Scorer, setting, silent
 from recommender.engine.data import Dataset, Floats, Ints
-from recommender.engine.items.categories import Categories
 from recommender.engine.query import Query, Scores
 from recommender.engine.terms import DAY, Kind, Purpose, Reason
 
@@ -16,6 +15,7 @@ _WEIGHT_BY_KIND = np.array([_KIND_WEIGHTS[kind] for kind in Kind])
 _RECENT_SHARE = 0.03  # of the events; their time span is the default half-life
 _MIN_RECENT_EVENTS = 500
 _MAX_HALF_LIVES = 100  # keeps the oldest weights above zero
+_SEARCH_DEPTH = 40  # places of the ranking that are tried for each candidate wanted
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,20 +25,29 @@ class TrendingScorer(Scorer):
     popularity: Floats  # (products,), as of `time`
     time: float
     half_life: float  # seconds
-    categories: Categories
-    ranking: Ints  # the products of each category in turn, the most popular first
+    ranking: Ints  # (products,), the most popular first
 
     @classmethod
-    def of(cls, popularity: Floats, time: float, half_life: float, categories: Categories) -> Self:
-        ranks = np.argsort(np.argsort(-popularity, kind="stable"))
-        return cls(popularity, time, half_life, categories, categories.ranked(ranks))
+    def of(cls, popularity: Floats, time: float, half_life: float) -> Self:
+        return cls(popularity, time, half_life, np.argsort(-popularity, kind="stable").astype(np.int32))
 
     def score(self, query: Query) -> Scores:
-        ranking = self.ranking[self.categories.part(query.category)]
-        # The caller may filter out any product of the context or the history.
-        best = ranking[: query.count + len(query.context) + len(query.history)]
+        best = self.most_popular(query, query.count)
         best = best[self.popularity[best] > 0]
         return Scores.of(best, self.popularity[best], Reason.TRENDING)
+
+    def most_popular(self, query: Query, count: int) -> Ints:
+        """Returns the first of the query's candidates, with a spare for each that the caller may drop."""
+        count += len(query.context) + len(query.history) + len(query.excluded)
+        if query.candidates is None:
+            return self.ranking[:count]
+        # A wide filter is met near the top of the ranking, and a narrow one leaves few products to sort.
+        top = self.ranking[: count * _SEARCH_DEPTH]
+        found = top[query.candidates.take(top)]
+        if len(found) < count and len(top) < len(self.ranking):
+            found = np.flatnonzero(query.candidates).astype(np.int32)
+            found = found[np.argsort(-self.popularity[found], kind="stable")]
+        return found[:count]
 
     def refreshed(self, news: Dataset) -> Self:
         has_new_products = len(news.products) > len(self.popularity)
@@ -48,8 +57,7 @@ class TrendingScorer(Scorer):
         popularity = _decayed_popularity(news, time, self.half_life)
         decay = _decay(np.float64(time - self.time), self.half_life)
         popularity[: len(self.popularity)] += self.popularity * decay
-        categories = Categories.of(news.products) if has_new_products else self.categories
-        return self.of(popularity, time, self.half_life, categories)
+        return self.of(popularity, time, self.half_life)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +80,7 @@ class Trending(Algorithm):
         time = float(data.events.time.max(initial=0))
         half_life = self.half_life_days * DAY or _default_half_life(data)
         popularity = _decayed_popularity(data, time, half_life)
-        return TrendingScorer.of(popularity, time, half_life, Categories.of(data.products))
+        return TrendingScorer.of(popularity, time, half_life)
 
 
 def _default_half_life(data: Dataset) -> float:

@@ -1,5 +1,6 @@
 """What every model knows of the products, whichever algorithm made it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,7 +11,8 @@ from recommender.engine.arrays.top_k import among
 from recommender.engine.arrays.vocabulary import Vocabulary
 from recommender.engine.data import Dataset, Ints, Mask
 from recommender.engine.exclusions import excluded_kinds, is_dislike
-from recommender.engine.items.categories import Categories
+from recommender.engine.filters import ProductFilter
+from recommender.engine.items.filter_index import FilterIndex
 from recommender.engine.items.new_items import NewItems
 from recommender.engine.items.text_index import TextIndex, near_copies, title_bits
 from recommender.engine.query import Query, Scores
@@ -30,12 +32,12 @@ def has_repeats(data: Dataset) -> bool:
 
 
 def unwanted(query: Query, repeats: bool) -> Ints:
-    """Returns the products that the list must not hold: the context, and those that the history rules out."""
+    """Returns the products that the list must not hold, by the query's own word or by its history."""
     history = query.history
     is_excluded = is_dislike(history.rating)
     for kind in excluded_kinds(query.purpose, repeats):
         is_excluded |= history.kind == kind.value
-    return np.concatenate([query.context, history.product[is_excluded]])
+    return np.concatenate([query.context, query.excluded, history.product[is_excluded]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,7 @@ class ItemIndex:
     repeats: bool
     text_index: TextIndex  # of the fitted products
     titles: NDArray[np.uint64]  # by product
-    categories: Categories
+    filters: FilterIndex
     new_items: NewItems
 
     @classmethod
@@ -60,7 +62,7 @@ class ItemIndex:
             has_repeats(data),
             text_index,
             title_bits(products),
-            Categories.of(products),
+            FilterIndex.of(products),
             NewItems.of(data, text_index),
         )
 
@@ -73,12 +75,26 @@ class ItemIndex:
             items,
             vocabulary=Vocabulary.of(product.key for product in increment.products),
             titles=np.concatenate([self.titles, title_bits(increment.products[known:])]),
-            categories=Categories.of(increment.products),
+            filters=FilterIndex.of(increment.products),
         )
+
+    def candidates(self, product_filter: ProductFilter, keys: Sequence[str] | None = None) -> Mask | None:
+        """Returns `Query.candidates` for the products that pass a filter and, if given, are among `keys`."""
+        if keys is None:
+            return self.filters.matching(product_filter) if product_filter else None
+        is_given = np.zeros(len(self.vocabulary), bool)
+        is_given[self.known_positions(keys)] = True
+        return is_given & self.filters.matching(product_filter)
+
+    def known_positions(self, keys: Sequence[str]) -> Ints:
+        positions = self.vocabulary.positions(keys)
+        return positions[positions >= 0]
 
     def allows(self, products: Ints, query: Query) -> Mask:
         allowed = ~among(products, unwanted(query, self.repeats))
-        return allowed & self.categories.hold(query.category, products) if query.category else allowed
+        if query.candidates is not None:
+            allowed &= query.candidates[products]
+        return allowed
 
     def diversified(self, scores: Scores, shown: int, diversity: float) -> Scores:
         """Moves to the end each product that comes after too many near-copies of it."""

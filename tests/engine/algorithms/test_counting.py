@@ -4,6 +4,7 @@ import pytest
 from recommender.engine.algorithms.buy_again import BuyAgain
 from recommender.engine.algorithms.trending import Trending
 from recommender.engine.data import Dataset, Events, History, Product
+from recommender.engine.filters import InCategory, ProductFilter
 from recommender.engine.model import Model
 from recommender.engine.query import Query
 from recommender.engine.terms import DAY, Purpose
@@ -24,7 +25,8 @@ def shop(*purchases, now=NOW):
 
 
 def trending(model, category=""):
-    return model.rank([Query(Purpose.TRENDING, NOW, category=category)])[0]
+    wanted = ProductFilter((InCategory.of(category),) if category else ())
+    return model.rank([model.query(Purpose.TRENDING, NOW, product_filter=wanted)])[0]
 
 
 @pytest.mark.parametrize("now", [NOW, NOW + 9000 * DAY])

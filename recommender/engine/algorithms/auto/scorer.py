@@ -9,6 +9,7 @@ from recommender.engine.algorithms.auto.features.matrix import ROWS, feature_mat
 from recommender.engine.algorithms.auto.features.store import FeatureStore
 from recommender.engine.algorithms.auto.ranking.ranker import Ranker
 from recommender.engine.algorithms.auto.ranking.reasons import explain
+from recommender.engine.algorithms.auto.retrieval.candidates import MIN_CANDIDATES
 from recommender.engine.algorithms.auto.retrieval.profile import UserItemFeature
 from recommender.engine.algorithms.base import Scorer
 from recommender.engine.algorithms.trending import TrendingScorer
@@ -31,20 +32,22 @@ class AutoScorer(Scorer):
     def score(self, query: Query) -> Scores:
         if not len(query.context) and not query.history.shows_interest.any():
             return self._unpersonalised(query)
-        popular = self.trends.score(query).product if query.category else None
+        popular = None
+        if query.candidates is not None:
+            popular = self.trends.most_popular(query, max(query.count, MIN_CANDIDATES))
         candidates = self.store.candidates(query, popular)
         if not len(candidates.product):
             return NO_SCORES
 
         features = feature_matrix(candidates, self.store)
         ranker = self.rankers.get(query.purpose, self.rankers[Purpose.FOR_YOU])
-        # The caller drops what is outside the category, so it needs every candidate.
-        count = len(candidates.product) if query.category else query.count
-        columns, log_scores = ranker.top(features, count)
+        columns, log_scores = ranker.top(features, query.count)
 
         is_own = features[ROWS["user item"]][UserItemFeature.SESSIONS, columns] > 0
         reason, because = explain(candidates, columns, is_own, self.has_orders)
         scores = Scores(candidates.product[columns], np.exp(log_scores), reason, because)
+        if query.candidates is not None:
+            return self._with_unrelated_last(scores, query)
         if query.purpose is Purpose.SIMILAR:
             return scores[because >= 0]
         return scores
@@ -54,6 +57,16 @@ class AutoScorer(Scorer):
 
     def notes(self) -> dict[str, Any]:
         return {"validation": self.validation, "served": self.descriptions, "importance": self.importance}
+
+    def _with_unrelated_last(self, scores: Scores, query: Query) -> Scores:
+        """Keeps the given candidates that nothing links to the query, but never ahead of a substitute."""
+        is_unsold = (scores.reason == Reason.TRENDING) & (self.trends.popularity[scores.product] == 0)
+        scores = replace(scores, reason=np.where(is_unsold, Reason.CATALOGUE.value, scores.reason))
+        is_related = scores.because >= 0
+        if query.purpose is not Purpose.SIMILAR or is_related.all() or not is_related.any():
+            return scores
+        scale = scores.score[is_related].min() / scores.score.max() / 2
+        return replace(scores, score=np.where(is_related, scores.score, scores.score * scale))
 
     def _unpersonalised(self, query: Query) -> Scores:
         """Returns the trending products, or the newest while nothing has happened."""

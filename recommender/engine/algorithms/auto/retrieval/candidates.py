@@ -11,15 +11,15 @@ from recommender.engine.data import Floats, Ints
 from recommender.engine.query import Query
 
 MAX_POPULAR = 400
+MIN_CANDIDATES = 128
 
-_CANDIDATES = 128
 _MAX_SEEDS = 40
 _MAX_OWN_PRODUCTS = 88
 _BEST_SELLERS = 20
 
 _WEIGHTING_MIX = np.array([0.3, 1, 1], np.float32)  # latest, recent and long-term
 _ALWAYS_RETRIEVED = 1000.0  # a retrieval score that no edge reaches
-_PADDING_SCORES = 1e-9 / np.arange(1, MAX_POPULAR + 1, dtype=np.float32)
+_PADDING_SCORE = 1e-9  # of the most popular product, and below that of any edge
 
 # How much each type of edge counts in `Candidates.relatedness`. A reason names the seed that is most
 # related, so the types that a shopper can be told about weigh most.
@@ -89,18 +89,19 @@ def retrieve(
     strength = np.bincount(pool.neighbours, edge_strength.ravel(), len(pool.product)).astype(np.float32)
     retrieval_score = strength * popularity_prior.take(pool.product)
     retrieval_score[pool.excluded] = -np.inf
+    if query.candidates is not None:
+        retrieval_score[~query.candidates.take(pool.product)] = -np.inf
 
-    allowed_popular = pool.popular[retrieval_score[pool.popular] >= 0][:MAX_POPULAR]
-    retrieval_score[allowed_popular] += _PADDING_SCORES[: len(allowed_popular)]
-    if not query.category:
-        allowed_popular = allowed_popular[:_BEST_SELLERS]
-    retrieval_score[allowed_popular] += _ALWAYS_RETRIEVED
+    allowed_popular = pool.popular[retrieval_score[pool.popular] >= 0]
+    ranks = np.arange(1, len(allowed_popular) + 1, dtype=np.float32)
+    retrieval_score[allowed_popular] += _PADDING_SCORE / ranks
+    retrieval_score[allowed_popular[:_BEST_SELLERS]] += _ALWAYS_RETRIEVED
     if not len(query.context):
         own_score = profile.recency_weights[LONG_TERM] * popularity_prior.take(profile.product)
         retrieval_score[pool.own[_top(own_score, _MAX_OWN_PRODUCTS)]] += _ALWAYS_RETRIEVED
 
     chosen = (retrieval_score > 0).nonzero()[0]
-    chosen = chosen[_top(retrieval_score[chosen], max(_CANDIDATES, query.count))]
+    chosen = chosen[_top(retrieval_score[chosen], max(MIN_CANDIDATES, query.count))]
     size = len(chosen)
     column = np.full(len(pool.product), size)
     column[chosen] = np.arange(size)
