@@ -26,6 +26,12 @@ Name,Email,Financial Status,Subtotal,Shipping,Total,Discount Amount,Created at,L
 Lineitem price,Lineitem sku,Lineitem discount
 #1,a@example.com,authorized,20.00,3.00,20.00,7.00,2024-01-05,2,10.00,tea-1,4.00
 #1,a@example.com,,,,,,2024-01-05,1,4.00,tea-2,0.00""",
+    "Shopify, with a subtotal before the discount": """\
+Name,Email,Subtotal,Total,Discount Amount,Created at,Lineitem quantity,Lineitem price,Lineitem sku
+#1,a@example.com,25.00,20.00,5.00,2024-01-05,2,10.00,tea-1\n#1,,,,,,1,5.00,tea-2""",
+    "BigCommerce, with a row a line": """\
+Order ID,Customer ID,Order Date,Order Status,Order Total (inc tax),Product SKU,Product Qty,Product Unit Price
+100,3,2024-01-05,Awaiting Shipment,26,tea-1,2,8\n100,3,2024-01-05,Awaiting Shipment,26,tea-2,1,4""",
     "Shopify, without its subtotal": """\
 Name,Email,Discount Amount,Created at,Lineitem quantity,Lineitem price,Lineitem sku,Lineitem discount
 #1,a@example.com,4.00,2024-01-05,2,10.00,tea-1,4.00\n#1,,,,1,4.00,tea-2,0.00""",
@@ -117,11 +123,13 @@ def test_an_export_gives_what_was_paid(load, export):
     assert f"({export.partition(',')[0]}, " in load(EXPORTS[export])
     assert sales() == SOLD
     assert len(set(lines("order"))) == 1
-    assert set(lines("time")) <= {f"2024-01-{day}" for day in DAYS}
     assert "Added nothing" in load(EXPORTS[export])
 
 
-DAYS = "05T00:00:00", "05T10:00:00", "05T15:00:00", "25T00:00:00"
+def test_dates_are_read_as_their_format_has_them(load):
+    load(EXPORTS["Etsy"])
+    load(EXPORTS["Google Analytics 4, from BigQuery"])
+    assert lines("time")[::2] == ["2024-01-05T00:00:00", "2024-01-05T10:00:00"]
 
 
 def test_a_lines_position_is_never_its_product(load, products, monkeypatch):

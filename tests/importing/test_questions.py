@@ -54,6 +54,28 @@ def test_statuses_are_found_under_other_names(load, header, cells, orders):
     assert lines("order") == list(orders)
 
 
+def test_a_status_in_another_language_is_asked_about_but_shipping_is_not(load):
+    with pytest.raises(CommandError, match="Anulowane"):
+        load("order,sku,date,Status zamówienia\n1,tea-1,2024-01-01,Anulowane\n")
+    load("order,sku,date,Payment status,Fulfilment status\n1,tea-1,2024-01-01,paid,pending\n")
+    assert lines("order") == ["1"]
+
+
+@pytest.mark.parametrize(
+    ("header", "role", "sold"),
+    [("Pieces", "quantity", "tea-1 3 30.00"), ("Promo value", "discount", "tea-1 1 7.00")],
+)
+def test_a_column_that_sounds_like_it_matters_is_asked_about(load, command, header, role, sold):
+    content = f"order,sku,date,price,Coupon code,{header}\n1,tea-1,2024-01-01,10,SAVE3,3\n"
+    with pytest.raises(CommandError, match=f"“{header}” may be"):
+        load(content)
+    load(content, "--column", f"{role}={header}")
+    assert sales() == [sold]
+    command("--undo")
+    load(content, "--column", f"{role}=")
+    assert sales() == ["tea-1 1 10.00"]
+
+
 def order_of(columns, first, second):
     """Two of tea-1 at 10, and one of tea-2 at 5."""
     header = f"order,date,sku,qty,price,{columns}\n"

@@ -117,7 +117,7 @@ class Reader:
         if not (options.event or columns.has_any("event", "rating")) and implied_kind(columns) is None:
             raise FileError(_("Nothing in the file says whether its rows are purchases or views."), "event")
         if columns.question:
-            raise FileError(columns.question, "discount")
+            raise FileError(columns.question, "role")
 
     def _with_paid_shares(self, rows: Iterator[Row], totals: Totals) -> Iterator[Row]:
         """Adds a last cell with the share that the order's discount leaves. Skipped rows keep it."""

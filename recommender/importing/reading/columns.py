@@ -23,7 +23,12 @@ PAID_SHARE_HEADER = "skipped_paid_share"
 
 _SAMPLE_ROWS = 500
 _ASIDE = re.compile(r"[(\[（][^()\[\]]*[)\]）]\s*$")  # as in "Price (EUR)"
-_STATUS_LIKE = re.compile(r"stat|etat|estado|stage|^(is)?paid$")
+_SURELY_STATUS = re.compile(r"status|statut|^etat|^stato|orderstate")
+_MAYBE_STATUS = re.compile(r"state|estado|stage|^(is)?paid$")
+_OTHER_STATUS = re.compile(r"fulfil|ship|deliver|versand|liefer|livraison|stock|tax|customer|marital|member")
+_QUANTITY_LIKE = re.compile(r"qty|quant|menge|pieces|pcs|units$|itemcount|numberofitems")
+_DISCOUNT_LIKE = re.compile(r"discount|coupon|voucher|promo|rabatt|remise|reduction|descuento|sconto|korting")
+_AMOUNT = re.compile(r"\W{0,3}(?=[0.,]*[1-9])[\d.,]{1,15}\W{0,3}")
 _NOT_ZERO = re.compile("[1-9]")
 _FRACTION = re.compile(r"\s*0?[.,]\d+\s*")
 
@@ -142,8 +147,11 @@ class _Finder:
         self._place_total(found)
         if "discount" not in settled:
             self._place_discount(found)
-        if found["status"] is None and self._form is GENERIC:
-            found["status"] = self._status(taken=found.values())
+        if self._form is GENERIC:
+            self._take(found.values())
+            if found["status"] is None:
+                found["status"] = self._status()
+            self._ask_about_unused(found | settled)
         return found | settled
 
     def has_order_zero(self, places: dict[str, int]) -> bool:
@@ -203,18 +211,40 @@ class _Finder:
         if found["line_total"] is not None:
             return  # it says what was paid, and contradicts a wrong reading
         if is_repeated or all(_FRACTION.fullmatch(value) for value in values):
-            message = _("“%s” could be a line's discount, its order_discount or a discount_percent.")
+            message = _("“%s” could be a discount on the line or on the order, or a percentage.")
             self.question = message % printable(self._header[place])
         elif pairs and not any(below for _above, below in pairs):
             found["discount"], found["order_discount"] = None, place
 
-    def _status(self, taken: Iterable[int | None]) -> int | None:
-        """Returns a column such as "State" if it holds statuses, so that unpaid orders cannot pass unseen."""
+    def _status(self) -> int | None:
+        """Returns a column of statuses under any other name, so that unpaid orders cannot pass unseen."""
         for name, place in self._free.items():
-            is_candidate = place not in taken and _STATUS_LIKE.search(name)
-            if is_candidate and self._count(place, lambda cell: COMMON_STATUSES.get(status_key(cell))):
+            if _OTHER_STATUS.search(name):
+                continue
+            if _SURELY_STATUS.search(name):
+                return place
+            if _MAYBE_STATUS.search(name) and self._count(
+                place, lambda cell: COMMON_STATUSES.get(status_key(cell))
+            ):
                 return place
         return None
+
+    def _ask_about_unused(self, found: dict[str, int | None]) -> None:
+        """Asks about numbers whose header sounds like a quantity or a discount, where the file has none."""
+        answered = {role for role, place in found.items() if place is not None} | self._chosen.keys()
+        if not answered & {"order_id", "price", "line_total"}:
+            return
+        lacks_quantity = not answered & {"quantity", "net_quantity"}
+        lacks_discount = not answered & {"discount", "discount_percent", "order_discount", "line_total"}
+        for name, place in self._free.items():
+            if lacks_quantity and _QUANTITY_LIKE.search(name):
+                message = _("“%s” may be the quantity.")
+            elif lacks_discount and "price" in answered and _DISCOUNT_LIKE.search(name):
+                message = _("“%s” may be a discount.")
+            else:
+                continue
+            if self._count(place, _AMOUNT.fullmatch):
+                self.question = message % printable(self._header[place])
 
     def _product(self) -> int | None:
         """Of a SKU and an id, returns the one that the catalogue knows."""

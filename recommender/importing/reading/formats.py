@@ -75,11 +75,15 @@ AMAZON = Format(
 
 BIGCOMMERCE = Format(
     "BigCommerce",
-    signatures=["order total (inc tax), item sku", "order total (ex tax), item sku"],
+    signatures=[
+        "order total (inc tax), item sku",
+        "order total (ex tax), item sku",
+        "order total (inc tax), product sku",
+    ],
     columns={
         "currency": "order currency code, transactional currency code",
         "refunded": "",
-        "line_subtotal": "item total",
+        "line_subtotal": "item total, product total price",
         "line_total": "",
         "order_discount": "coupon discount, coupon value, discount amount",
         "order_total": "order total (inc tax), order total (ex tax)",
@@ -158,6 +162,7 @@ GA4 = Format(
     columns={
         "customer_id": "customer id, user id, user pseudo id",
         "visitor_id": "user pseudo id",
+        "timestamp": "event timestamp",
         "product_id": "sku, item id, product id, items.item_id, item product id",
         "order_id": "transaction id, ecommerce.transaction_id, order id",
         "quantity": "quantity, items.quantity, item quantity, items purchased",

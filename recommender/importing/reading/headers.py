@@ -62,7 +62,8 @@ ROLES = {
         commande, pedido"""),
     "quantity": names_in("""
         lineitem quantity, quantity, qty, item quantity, item qty, product quantity, quantity ordered,
-        qty ordered, order quantity, order qty, quantity purchased, quantity sold, units, units sold, menge,
+        product qty, qty ordered, order quantity,
+        order qty, quantity purchased, quantity sold, units, units sold, menge,
         anzahl, quantité, qté, cantidad, quantità, aantal"""),
     "net_quantity": names_in("quantity (- refund), net quantity"),
     "refunded": names_in("""
@@ -71,12 +72,12 @@ ROLES = {
         return quantity, refunded, returned, is refunded, is returned"""),
     "price": names_in("""
         lineitem price, unit price, price, item price, item cost, price each, price per unit, product price,
-        sale price, selling price, einzelpreis, stückpreis, preis, prix unitaire, prix unitaire ttc,
-        prix unitaire ht, prix, precio unitario, precio, prezzo, prijs"""),
-    "line_subtotal": names_in("line subtotal, item subtotal"),
+        product unit price, sale price, selling price, einzelpreis, stückpreis, preis, prix unitaire,
+        prix unitaire ttc, prix unitaire ht, prix, precio unitario, precio, prezzo, prijs"""),
+    "line_subtotal": names_in("line subtotal, item subtotal, gross sales"),
     "line_total": names_in("""
         line total, item total, order line (w/o tax), order line total, row total, line amount,
-        amount, sales, revenue"""),
+        net sales, amount, sales, revenue"""),
     "line_tax": names_in("line tax, item tax, tax, tax amount, vat, vat amount"),
     "discount": names_in("line discount, item discount, lineitem discount") + VAGUE_DISCOUNTS,
     "discount_percent": names_in("discount percent, discount percentage, discount rate, discount pct"),
@@ -87,7 +88,9 @@ ROLES = {
     "order_shipping": [],
     "currency": names_in("currency, order currency, currency code, währung, devise, moneda"),
     "status": names_in("order status, status, post status, review status, bestellstatus, statut, estado"),
-    "payment_status": names_in("financial status, payment status, zahlungsstatus"),
+    "payment_status": names_in(
+        "financial status, payment status, payment state, paid status, zahlungsstatus"
+    ),
     "line_status": names_in("item status, line status, line item status"),
     "cancelled_quantity": names_in("cancelled quantity, canceled quantity, qty cancelled, qty canceled"),
     "parent_line": [],

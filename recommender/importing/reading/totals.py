@@ -164,6 +164,8 @@ class Totals:
         if order.total is not None:
             # It may hold tax and fees, so it is only an upper bound.
             most = max(order.total - (order.shipping or 0), 0)
+            if exceeds(paid, most):  # then the discount was not on shipping after all
+                paid = min(paid, max(order.lines - discount, 0))
             paid = self._compare("order_total", order, paid, most, disagrees=exceeds(paid, most))
         if order.lines and abs(paid - order.lines) >= 0.005:
             self._shares[order.key] = share_cell(paid / order.lines)

@@ -26,10 +26,13 @@ _REMEDIES = {
     "date": "Name it with --column timestamp=HEADER, or give all rows one with --date 2025-01-31.",
     "dates": "Say which with --day-first or --month-first.",
     "decimal": "Name the decimal mark with --decimal point or --decimal comma.",
-    "discount": 'Say which with --column, as in --column "order_discount=Discount".',
     "encoding": "Name the right one with --encoding, as in --encoding cp1252.",
     "event": "Say what they are with --event purchase, view, cart, wishlist, rating or return.",
     "guests": "If so, name it with --guest ID. If it is one customer, give --big-customer.",
+    "role": (
+        "Give it its role with --column ROLE=HEADER: quantity, discount, order_discount or discount_percent."
+        " --column quantity= or --column discount= says that there is none."
+    ),
     "scale": "Name the file's scale with --scale, as in --scale 1-10. Ratings off that one are skipped.",
     "statuses": 'Say what each means with --status "WORD=paid", =unpaid or =cancelled. It is remembered.',
     "totals": "Check the columns. Or say which to believe, with --believe totals or --believe prices.",
