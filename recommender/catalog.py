@@ -37,6 +37,8 @@ class Item:
     price: Decimal | None = None
     url: str = ""
     image: str = ""
+    rating: float | None = None  # the average that the shop shows, on `Catalog.rating_scale`
+    rating_count: int | None = None
 
     def __post_init__(self) -> None:
         # Shops hand over what their models hold: None, related objects, files, lazy translations.
@@ -47,6 +49,27 @@ class Item:
         self.attributes = _attributes(self.attributes or {})
         self.added = _moment(self.added)
         self.price = _price(self.price)
+        self.rating = None if self.rating is None else float(self.rating)
+
+
+@dataclass(slots=True)
+class Price:
+    """What one shopper would pay for a product. An amount is any number, or a money object."""
+
+    amount: Decimal
+    currency: str = ""  # by default the money object's, or else the catalogue's
+    was: Decimal | None = None  # the former price, which is dropped unless it is higher
+
+    def __post_init__(self) -> None:
+        currency = str(self.currency or getattr(self.amount, "currency", ""))
+        own_currency = get_catalog().currency
+        self.currency = currencies.currency_code(currency, own_currency) or currency or own_currency
+        amount = _price(self.amount)
+        if amount is None:
+            raise ValueError("A Price needs an amount. For a product that has no price, return None.")
+        self.amount = amount
+        was = _price(self.was)
+        self.was = was if was is not None and was > amount else None
 
 
 def as_list(value: Any) -> list[Any]:
@@ -124,7 +147,7 @@ class Purchase:
     """One line of an order."""
 
     order: object
-    product: Any  # the product, or its primary key
+    product: Any  # a product or a variant; or else a product's primary key, or a variant's SKU
     placed_at: datetime
     line: object = None
     customer: Any = None  # a user, or a customer's key
@@ -157,6 +180,11 @@ class Catalog:
     public_attributes: Sequence[str] = ()  # the only ones that a browser may see or filter by
     widget_template: str = "recommender/widget.html"
 
+    # Only for variants that are a model of their own. For those that are products too, see `parent`.
+    variants: QuerySet | None = None
+    variant_parent_field: str = "product"
+    variant_reference_field: str = ""
+
     def describe(self, product: Any) -> Item:
         url = product.get_absolute_url() if hasattr(product, "get_absolute_url") else ""
         return Item(title=str(product), url=url)
@@ -164,6 +192,11 @@ class Catalog:
     def available(self, products: QuerySet, request: HttpRequest | None) -> Iterable[Any]:
         """Those of the products that may be shown now."""
         return products
+
+    def price(self, product: Any, request: HttpRequest | None, customer: Any) -> Price | None:
+        """What this shopper would pay. `customer` is a user or None, and an e-mail has no request."""
+        amount = self.describe(product).price
+        return None if amount is None else Price(amount, self.currency)
 
     def parent(self, product: Any) -> Any:
         """A variant's parent, which must be in `queryset` too. None for any other product."""

@@ -27,6 +27,8 @@ from recommender.core.products import by_reference
 
 Fields = Mapping[str, Any]
 
+_SOLD = ("cart", *ORDER_KINDS)
+
 
 class _EventEndpoint(Endpoint):
     def check_permissions(self, request: Request) -> None:
@@ -55,9 +57,13 @@ class _EventEndpoint(Endpoint):
 
     def _check(self, events: Sequence[Fields]) -> list[Submission]:
         people = [self._person(fields) for fields in events]
-        products = by_reference({fields["product"] for fields in events if "product" in fields})
+        named = [fields for fields in events if "product" in fields]
+        # Carts and orders hold variants, while pages and ratings are about products.
+        sold = by_reference({one["product"] for one in named if one["kind"] in _SOLD}, prefer_variants=True)
+        shown = by_reference({one["product"] for one in named if one["kind"] not in _SOLD})
         submissions, errors = [], {}
         for position, (fields, person) in enumerate(zip(events, people, strict=True)):
+            products = sold if fields["kind"] in _SOLD else shown
             try:
                 submissions.append(Submission(fields, person, products))
             except UnusableError as error:

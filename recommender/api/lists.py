@@ -49,7 +49,7 @@ class ListView(Endpoint):
         with outbox.Outbox() as notes:
             (card_list,) = serve_page([wanted], shown)
         outbox.deliver(notes)
-        return JsonResponse(_describe(card_list) | {"untracked": untracked_reason or None})
+        return JsonResponse(_describe(card_list, request) | {"untracked": untracked_reason or None})
 
 
 def _count(query: QueryDict) -> str | None:
@@ -71,17 +71,21 @@ def _products(query: QueryDict) -> tuple[list[str], list[str]]:
     return list(dict.fromkeys(keys[name] for name in context)), shown
 
 
-def _describe(card_list: CardList) -> dict[str, Any]:
+def _describe(card_list: CardList, request: Request) -> dict[str, Any]:
     recommendations = []
     for position in range(len(card_list.cards)):
         fields = card_fields(card_list, position)
         fields["product"] = reference_of(fields["product"])
-        fields["price"] = None if fields["price"] is None else str(fields["price"])
+        for name in ("price", "was"):
+            fields[name] = None if fields[name] is None else str(fields[name])
+        if fields["image"]:
+            fields["image"] = request.build_absolute_uri(fields["image"])
         fields["token"] = fields["token"] or None
         recommendations.append(fields)
+    priced = [fields for fields in recommendations if fields["price"] is not None]
     return {
         "placement": card_list.request.placement.slug,
         "title": list_title(card_list),
-        "currency": get_catalog().currency,
+        "currency": priced[0]["currency"] if priced else get_catalog().currency,
         "recommendations": recommendations,
     }

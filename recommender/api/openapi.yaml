@@ -387,20 +387,26 @@ components:
       properties:
         placement: { type: string }
         title: { type: string }
-        currency: { type: string }
+        currency: { description: "That of the first card with a price, or else the shop's.", type: string }
         untracked: { $ref: "#/components/schemas/Untracked" }
         recommendations:
           type: array
           items:
             type: object
-            required: [product, title, brand, price, url, image, reason, score, token]
+            required:
+              [product, title, brand, price, was, currency, rating, rating_count, attributes, url, image, reason, score, token]
             properties:
               product: { type: string }
               title: { type: string }
               brand: { type: string }
-              price: { type: [string, "null"] }
+              price: { description: What this shopper would pay., type: [string, "null"] }
+              was: { description: "The former price, if it was higher.", type: [string, "null"] }
+              currency: { type: string }
+              rating: { description: "The average, on the shop's scale.", type: [number, "null"] }
+              rating_count: { type: [integer, "null"] }
+              attributes: { description: The product's public attributes., type: object }
               url: { type: string }
-              image: { type: string }
+              image: { description: "An absolute address, or empty.", type: string }
               reason: { type: string }
               score: { description: "Orders this list, and means nothing beyond it.", type: number }
               token: { description: Send it back with a click. Null if untracked., type: [string, "null"] }

@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.core import checks
 from django.core.exceptions import FieldDoesNotExist
-from django.db.models import Manager, QuerySet
+from django.db.models import IntegerField, Manager, QuerySet
 from django.urls import NoReverseMatch, reverse
 from django.utils.module_loading import import_string
 
@@ -55,6 +55,7 @@ def _catalog() -> Messages:
         yield _error(5, message, "Drop [:n], values() and union().")
     else:
         yield from _reference_field(catalog)
+        yield from _variants(catalog)
         yield from _rating_scale(catalog)
         yield from _product_view(catalog)
         yield from _links(catalog)
@@ -62,15 +63,50 @@ def _catalog() -> Messages:
 
 def _reference_field(catalog: Catalog) -> Messages:
     model, name = catalog.queryset.model, catalog.reference_field
+    if not _is_plain_field(model, name):
+        message = f"reference_field {name!r} is not a plain field of {model.__name__}."
+        hint = "Name the field that identifies a product in your files, such as 'sku', or 'pk'."
+        yield _error(6, message, hint)
+
+
+def _variants(catalog: Catalog) -> Messages:
+    variants: object = catalog.variants
+    hint = "Add `variants = Variant.objects.all()`. If variants are products too, define parent() instead."
+    if variants is None:
+        if catalog.variant_reference_field:
+            yield _error(15, "variant_reference_field is set, but variants is not.", hint)
+        return
+    if not isinstance(variants, QuerySet | Manager) or not is_filterable_model_queryset(variants.all()):
+        yield _error(15, "variants must be a queryset that gives models and allows a filter.", hint)
+        return
+    model, products = variants.model, catalog.queryset.model._meta.concrete_model
+    if issubclass(model, products):
+        yield _error(15, "variants must be of another model than the products.", hint)
+        return
+
+    name = catalog.variant_parent_field
+    links = [field for field in model._meta.fields if field.is_relation and field.name == name]
+    if not links or not issubclass(products, links[0].related_model._meta.concrete_model):
+        message = f"variant_parent_field {name!r} is not a foreign key to {products.__name__}."
+        yield _error(16, message, f"Name the field of {model.__name__} that holds its product.")
+
+    name = catalog.variant_reference_field
+    hint = f"Name the field of {model.__name__} that identifies it in your files, such as 'sku'."
+    if name and not _is_plain_field(model, name):
+        yield _error(17, f"variant_reference_field {name!r} is not a plain field of {model.__name__}.", hint)
+    elif {name, catalog.reference_field} <= {"pk", "id"} and _is_numbered(model) and _is_numbered(products):
+        yield _error(18, "Products and variants are both named by their ids, so 12 could be either.", hint)
+
+
+def _is_plain_field(model: Any, name: str) -> bool:
     try:
-        if name == "pk" or not model._meta.get_field(name).is_relation:
-            return
+        return name == "pk" or not model._meta.get_field(name).is_relation
     except FieldDoesNotExist:
-        pass
-    message = f"reference_field {name!r} is not a plain field of {model.__name__}."
-    yield _error(
-        6, message, "Name the field that identifies a product in your files, such as 'sku', or 'pk'."
-    )
+        return False
+
+
+def _is_numbered(model: Any) -> bool:
+    return isinstance(model._meta.pk, IntegerField)
 
 
 def _rating_scale(catalog: Catalog) -> Messages:

@@ -9,7 +9,7 @@ from pathlib import Path
 from django.utils.translation import gettext as _
 
 from recommender.catalog import get_catalog
-from recommender.core.products import by_key
+from recommender.core.products import by_key, variants_by_key
 from recommender.engine.terms import Kind
 from recommender.importing.errors import FileError
 from recommender.importing.lines import CANCELLED, RETURN, Line, RatingLine, parse_time
@@ -62,9 +62,11 @@ def _examples(stage: Stage) -> list[Example]:
     lines = stage.first("events", Line, _SHOWN) + stage.first("returns", Line, _SHOWN)
     examples = [_of_line(line) for line in sorted(lines, key=attrgetter("number"))[:_SHOWN]]
     examples += [_of_rating(line) for line in stage.first("ratings", RatingLine, _SHOWN)]
-    products = by_key(example.product for example in examples)
+    keys = [example.product for example in examples]
+    titles = {key: get_catalog().describe(product).title for key, product in by_key(keys).items()}
+    titles |= {key: str(variant) for key, variant in variants_by_key(keys).items()}
     for example in examples:
-        example.product = get_catalog().describe(products[example.product]).title
+        example.product = titles[example.product]
     return examples
 
 

@@ -7,6 +7,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import QuerySet
 
 from recommender.core.db import batched
+from recommender.core.products import reference_of, variants_by_key
 from recommender.identity.people import Subject, person_for_access
 from recommender.identity.records import rows_of
 from recommender.models import Listing, OptOut
@@ -58,4 +59,6 @@ def _describe_products(keys: set[str]) -> dict[str, Row]:
     for batch in batched(sorted(keys)):
         for listing in Listing.objects.filter(key__in=batch).only("reference", "title"):
             products[listing.key] = {"reference": listing.reference, "title": listing.title}
+    for key, variant in variants_by_key(keys).items():
+        products[key] = {"reference": reference_of(variant), "title": str(variant)}
     return products

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
+from recommender.catalog import Price
 from recommender.core.db import batched
 from recommender.core.products import by_reference, parent_key, reference_of
 from recommender.experiments.assignment import Assignment, assignments_in
@@ -13,12 +15,14 @@ from recommender.models import Event, Rating
 from recommender.serving.arms import unrecorded_request
 from recommender.serving.forks import map_in_processes
 from recommender.serving.pipeline import make_independent_lists
+from recommender.serving.prices import price_for
 from recommender.serving.request import ListRequest
 from recommender.serving.shopper import Shopper
 
 COLUMNS = ("for", "rank", "product_id", "score", "reason")
+PRICE_COLUMNS = ("price", "was", "currency")
 
-Line = tuple[str, int, str, float, str]
+Line = tuple[object, ...]
 Batch = dict[str, ListRequest]  # by the customer or product that each list is for
 
 _BATCH_SIZE = 200
@@ -30,19 +34,25 @@ def every_customer() -> list[str]:
 
 
 def customer_lines(
-    request: ListRequest, customers: Iterable[str], new_assignments: list[Assignment] | None = None
+    request: ListRequest,
+    customers: Iterable[str],
+    new_assignments: list[Assignment] | None = None,
+    *,
+    with_prices: bool = False,
 ) -> Iterator[Line]:
     """Returns the lines of the request's list for each customer.
 
     Someone in an A/B test gets their arm's list, unless the request names an algorithm of its own. With
     `new_assignments` so does everyone else, and their assignments are added to it for the caller to save.
     """
-    return _lines(_customer_batches(request, customers, new_assignments))
+    return _lines(_customer_batches(request, customers, new_assignments), with_prices)
 
 
-def product_lines(request: ListRequest, references: Iterable[str]) -> Iterator[Line]:
+def product_lines(
+    request: ListRequest, references: Iterable[str], *, with_prices: bool = False
+) -> Iterator[Line]:
     """Returns the lines of the request's list for each product's page."""
-    return _lines(_product_batches(request, references))
+    return _lines(_product_batches(request, references), with_prices)
 
 
 def _customer_batches(
@@ -72,13 +82,22 @@ def _product_batches(request: ListRequest, references: Iterable[str]) -> Iterato
         yield {name: replace(request, context=(parent_key(product),)) for name, product in products.items()}
 
 
-def _lines(batches: Iterator[Batch]) -> Iterator[Line]:
-    return chain.from_iterable(map_in_processes(_lines_of, batches))
+def _lines(batches: Iterator[Batch], with_prices: bool) -> Iterator[Line]:
+    return chain.from_iterable(map_in_processes(partial(_lines_of, with_prices=with_prices), batches))
 
 
-def _lines_of(batch: Batch) -> list[Line]:
+def _lines_of(batch: Batch, with_prices: bool) -> list[Line]:
     lines = []
     for name, card_list in zip(batch, make_independent_lists(batch.values()), strict=True):
         for rank, card in enumerate(card_list.cards, 1):
-            lines.append((name, rank, reference_of(card.product), round(card.score, 6), card.reason))
+            line: Line = (name, rank, reference_of(card.product), round(card.score, 6), card.reason)
+            if with_prices:
+                line += _price_cells(price_for(card, card_list.request.shopper))
+            lines.append(line)
     return lines
+
+
+def _price_cells(price: Price | None) -> Line:
+    if price is None:
+        return "", "", ""
+    return price.amount, price.was or "", price.currency

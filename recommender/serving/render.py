@@ -5,6 +5,7 @@ from typing import Any
 from django.utils.translation import get_language
 
 from recommender.serving.cards import Card, CardList
+from recommender.serving.prices import price_for
 from recommender.serving.reasons import reason_for, translated
 from recommender.serving.rules import Rules
 
@@ -27,11 +28,19 @@ def card_fields(card_list: CardList, position: int) -> dict[str, Any]:
     """Returns a card's fields, as widgets, e-mails and the API share them. Each does its own formatting."""
     card = card_list.cards[position]
     item = card.item
+    catalog = card.stock.catalog
+    price = price_for(card, card_list.request.shopper)
+    public = [name for name in catalog.public_attributes if name in item.attributes]
     return {
         "product": card.product,
         "title": item.title,
         "brand": item.brand,
-        "price": item.price,
+        "price": price.amount if price else None,
+        "was": price.was if price else None,
+        "currency": price.currency if price else catalog.currency,
+        "rating": None if item.rating is None else round(item.rating, 2),
+        "rating_count": item.rating_count,
+        "attributes": {name: item.attributes[name] for name in public},
         "url": item.url,
         "image": item.image,
         "reason": card.reason,

@@ -7,10 +7,10 @@ from typing import Any, Self
 
 from django.db.models import Manager, Model
 
-from recommender.catalog import Catalog, get_catalog
+from recommender.catalog import get_catalog
 from recommender.core import config_cache
 from recommender.core.algorithm_config import AlgorithmConfig
-from recommender.core.products import by_key, key_of, parent_key
+from recommender.core.products import by_sku_or_primary_key, key_of, parent_key, products_have_parents
 from recommender.engine.terms import Purpose
 from recommender.models import Placement
 from recommender.serving.shopper import Shopper
@@ -93,25 +93,25 @@ def parse_count(value: Any) -> int | None:
 
 
 def context_keys(*arguments: Any) -> list[str]:
-    """Returns distinct parent keys. Each argument is a product, a primary key, several of those, or empty."""
+    """Returns distinct parent keys. Each argument is a product or a variant, a key or SKU, or several."""
     products = []
     for argument in arguments:
         products += [product for product in _as_iterable(argument) if product or product == 0]
     products = products[:MAX_CONTEXT]
 
-    # A cart that is kept in the session holds primary keys, which may be those of variants.
-    bare_keys = [key_of(product) for product in products if not isinstance(product, Model)]
+    # A cart that is kept in the session holds primary keys or SKUs, which may be those of variants.
+    catalog = get_catalog()
     instances = {}
-    if bare_keys and type(get_catalog()).parent is not Catalog.parent:
-        instances = by_key(bare_keys)
+    if products_have_parents(catalog) or catalog.variants is not None:
+        instances = by_sku_or_primary_key(product for product in products if not isinstance(product, Model))
 
     keys = []
     for product in products:
         if isinstance(product, Model):
             keys.append(parent_key(product))
-        elif key_of(product) in instances:
-            keys.append(parent_key(instances[key_of(product)]))
-        else:
+        elif product in instances:
+            keys.append(parent_key(instances[product]))
+        elif catalog.variants is None:  # with variants, this may be the SKU of one that has been deleted
             keys.append(key_of(product))
     return list(dict.fromkeys(keys))
 

@@ -1,5 +1,6 @@
 """The person whom a list is for."""
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -8,6 +9,7 @@ from django.http import HttpRequest
 
 from recommender.core.errors import log_errors
 from recommender.core.products import page_product
+from recommender.identity.accounts import account_of
 from recommender.identity.opt_outs import objects_to_profiling
 from recommender.identity.visitors import Visit, customer_key
 from recommender.serving.fragment_caches import is_in_shared_fragment
@@ -21,6 +23,7 @@ class Shopper:
     person: str = ""  # empty for lists that are not personal
     http_request: HttpRequest | None = None
     page_product: str = ""  # the key of the product whose page this is
+    customer: Any = None  # a user or a key, if the caller named one. It holds without consent too.
 
     @classmethod
     def of(cls, request: HttpRequest | None, customer: Any = None, *, identify: bool = False) -> Self:
@@ -32,14 +35,22 @@ class Shopper:
         if is_in_shared_fragment(customer if person else getattr(request, "user", None)):
             return cls()
         if request is None:
-            return cls("" if objects_to_profiling(person) else person)
+            return cls("" if objects_to_profiling(person) else person, customer=customer)
         visit = Visit.of(request)
         visit.keep_private()
         if not visit.is_tracked or objects_to_profiling(person):
             person = ""
         elif not person:
             person = visit.identify() if identify else visit.person
-        return cls(person, request, page_product(request.resolver_match))
+        return cls(person, request, page_product(request.resolver_match), customer)
+
+    @cached_property
+    def account(self) -> Any:
+        """The user whose prices apply, or None. It is a copy, so what is cached on it ends with the page."""
+        user = self.customer or getattr(self.http_request, "user", None)
+        if isinstance(user, str):
+            return account_of(user)
+        return copy(user) if user is not None and user.is_authenticated else None
 
     @cached_property
     def history(self) -> StoredHistory:

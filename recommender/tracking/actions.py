@@ -18,7 +18,7 @@ from recommender.tracking.rows import make_row
 def track(
     request: HttpRequest | None,
     kind: str,
-    product: Model,
+    product: Model | str,
     *,
     customer: Any = None,
     visitor: str | None = None,
@@ -34,6 +34,7 @@ def track(
 
     It is written after the view has returned, and only if the transaction around the call commits.
     Without a request, `customer` or `visitor` says whose it is. Errors are logged, never raised.
+    `product` is a product, a variant, or the SKU of one of `Catalog.variants`.
     `quantity` is 1 by default. For a refund it is the total refunded so far, and by default the whole line.
     """
     with log_errors("track an event"):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import chain, groupby
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db.models import Model
@@ -14,7 +14,7 @@ from recommender.catalog import Purchase, get_catalog
 from recommender.core import config_cache
 from recommender.core.db import batched, our_connection, pooler_safe_cursors
 from recommender.core.errors import logger
-from recommender.core.products import by_key, key_of
+from recommender.core.products import by_sku_or_primary_key, is_product, variants_by_primary_key
 from recommender.identity.opt_outs import OptOutFilter
 from recommender.identity.visitors import customer_key
 from recommender.models import Event, Rating, Watermark
@@ -27,6 +27,25 @@ T = TypeVar("T")
 
 WATERMARK = "orders"
 
+_AMBIGUOUS = "%s is the primary key of a product and of a variant. Pass the instance, or the variant's SKU."
+_LOGGED_LINES = 20
+
+
+class _LeftOut:
+    """Counts the order lines that cannot be stored, and logs the first few with their causes."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def add(self, purchase: Purchase, cause: str) -> None:
+        self.count += 1
+        if self.count <= _LOGGED_LINES:
+            logger.warning("Left out a line of order %s. %s", purchase.order, cause)
+
+    def log_total(self) -> None:
+        if self.count > 1:
+            logger.warning("Left out %s order lines in all.", self.count)
+
 
 @pooler_safe_cursors()
 def pull_orders(overlap: timedelta = timedelta(days=30)) -> int:
@@ -38,8 +57,10 @@ def pull_orders(overlap: timedelta = timedelta(days=30)) -> int:
     last = Watermark.read(WATERMARK)
     since = last - overlap if last else datetime(1970, 1, 2, tzinfo=UTC if settings.USE_TZ else None)
     new = 0
-    for lines in _read_before_writing(_line_batches(since)):
+    left_out = _LeftOut()
+    for lines in _read_before_writing(_line_batches(since, left_out)):
         new += save_purchases(lines, from_catalog=True)
+    left_out.log_total()
     if last is None:
         _pull_reviews()
     Watermark.write(WATERMARK, started)
@@ -55,11 +76,11 @@ def _read_before_writing(rows: Iterator[T]) -> Iterable[T]:
     return list(rows) if our_connection().vendor == "sqlite" else rows
 
 
-def _line_batches(since: datetime) -> Iterator[list[Event]]:
+def _line_batches(since: datetime, left_out: _LeftOut) -> Iterator[list[Event]]:
     """Yields the unsaved lines of 200 orders at a time, so that no order is split."""
     by_order = groupby(get_catalog().purchases(since), lambda purchase: purchase.order)
     for orders in batched((list(purchases) for _, purchases in by_order), 200):
-        yield list(_events(list(chain.from_iterable(orders))))
+        yield list(_events(list(chain.from_iterable(orders)), left_out))
 
 
 def _pull_reviews() -> None:
@@ -85,32 +106,54 @@ def _skip_if_invalid(what: str) -> Iterator[None]:
         logger.warning("Left out %s. %s", what, error)
 
 
-def _events(purchases: list[Purchase]) -> Iterator[Event]:
-    for purchase, product in _with_products(purchases):
-        with _skip_if_invalid(f"a line of order {purchase.order}"):
-            row = make_row(
-                "purchase",
-                product,
-                customer_key(purchase.customer) or purchase.visitor or "",
-                purchase.placed_at,
-                order=purchase.order,
-                line=purchase.line,
-                quantity=purchase.quantity,
-                refunded=purchase.refunded,
-                price=purchase.price,
-                currency=purchase.currency,
-            )
-            assert isinstance(row, Event)
-            yield row
-
-
-def _with_products(purchases: list[Purchase]) -> Iterable[tuple[Purchase, Model]]:
-    """Pairs each line with its product, and leaves out those whose product the shop has deleted."""
-    purchases = [purchase for purchase in purchases if purchase.product is not None]
-    found = by_key(key_of(line.product) for line in purchases if not isinstance(line.product, Model))
+def _events(purchases: list[Purchase], left_out: _LeftOut) -> Iterator[Event]:
+    named = [line.product for line in purchases if not isinstance(line.product, Model | None)]
+    found = by_sku_or_primary_key(named)
+    ambiguous = _ambiguous_numbers(found)
     for purchase in purchases:
         product = purchase.product
         if not isinstance(product, Model):
-            product = found.get(key_of(product))
-        if product is not None:
-            yield purchase, product
+            if product in ambiguous:
+                left_out.add(purchase, _AMBIGUOUS % product)
+                continue
+            product = found.get(product)
+        if product is None:
+            if isinstance(purchase.product, str) and get_catalog().variants is not None:
+                left_out.add(purchase, f"No variant has the reference {purchase.product!r}.")
+            continue  # the shop has deleted it
+        try:
+            yield _event(purchase, product)
+        except InvalidEventError as error:
+            left_out.add(purchase, str(error))
+
+
+def _ambiguous_numbers(found: dict[Any, Any]) -> set[Any]:
+    """Returns those primary keys of products that a variant of another product has too."""
+    catalog = get_catalog()
+    if catalog.variants is None:
+        return set()
+    products = {value: product for value, product in found.items() if is_product(product, catalog)}
+    variants = variants_by_primary_key(map(str, products))
+    ambiguous = set()
+    for value, product in products.items():
+        variant = variants.get(str(value))
+        if variant is not None and getattr(variant, catalog.variant_parent_field) != product:
+            ambiguous.add(value)
+    return ambiguous
+
+
+def _event(purchase: Purchase, product: Model) -> Event:
+    row = make_row(
+        "purchase",
+        product,
+        customer_key(purchase.customer) or purchase.visitor or "",
+        purchase.placed_at,
+        order=purchase.order,
+        line=purchase.line,
+        quantity=purchase.quantity,
+        refunded=purchase.refunded,
+        price=purchase.price,
+        currency=purchase.currency,
+    )
+    assert isinstance(row, Event)
+    return row

@@ -10,7 +10,14 @@ from django.utils import timezone
 
 from recommender.catalog import amount_of, get_catalog
 from recommender.core.currencies import currency_code
-from recommender.core.products import is_product, key_of, parent_key
+from recommender.core.products import (
+    is_product,
+    is_separate_variant,
+    key_of,
+    not_a_product,
+    parent_key,
+    variants_by_reference,
+)
 from recommender.engine.terms import Kind
 from recommender.models import Event, Rating
 from recommender.models.base import KEY_LENGTH
@@ -26,7 +33,7 @@ class InvalidEventError(ValueError):
 
 def make_row(
     kind: str,
-    product: Model,
+    product: Model | str,
     person: str,
     time: datetime,
     *,
@@ -39,7 +46,8 @@ def make_row(
     rating: Any = None,
     review: str = "",
 ) -> Event | Rating:
-    """Returns the unsaved row for an event, or raises `InvalidEventError`."""
+    """Returns the unsaved row for an event, or raises `InvalidEventError`. Text is a variant's SKU."""
+    product, key = _product_and_parent_key(product)
     if kind == "refund":
         return _make_refund(product, time, order, line, quantity)
     if kind == "unwishlist":
@@ -48,11 +56,9 @@ def make_row(
         known = ", ".join(KINDS)
         raise InvalidEventError(f"The kind of event is {kind!r}, not one of {known}, unwishlist or refund.")
     catalog = get_catalog()
-    if not is_product(product, catalog) or product.pk is None:
-        raise InvalidEventError(f"{product!r} is not a product of the catalogue. Pass the saved instance.")
     if not person and not (kind == "purchase" and order is not None):
         raise InvalidEventError(f"A {kind} needs a request, a customer or a visitor.")
-    key, own_key = parent_key(product), key_of(product)
+    own_key = key_of(product)
     common = {"person": _key("person", person), "product": _key("product", key), "time": _as_datetime(time)}
     if kind == "rating":
         value = float(_number("rating", rating, *catalog.rating_scale))
@@ -69,6 +75,22 @@ def make_row(
         # An unknown name may be the shop's own unit, such as points. It is no reason to lose the order.
         event.currency = currency_code(currency, catalog.currency) or _key("currency", currency, 12).upper()
     return event
+
+
+def _product_and_parent_key(product: Any) -> tuple[Model, str]:
+    catalog = get_catalog()
+    if isinstance(product, str) and catalog.variants is not None:
+        variants = variants_by_reference([product])
+        if product not in variants:
+            raise InvalidEventError(f"No variant has the reference {product!r}.")
+        product = variants[product]
+    is_known_model = is_product(product, catalog) or is_separate_variant(product, catalog)
+    if not is_known_model or product.pk is None:
+        raise InvalidEventError(not_a_product(product))
+    try:
+        return product, parent_key(product)
+    except ValueError as error:
+        raise InvalidEventError(error) from None
 
 
 def _make_refund(product: Model, time: datetime, order: object, line: object, quantity: Any) -> Event:

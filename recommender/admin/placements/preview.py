@@ -11,7 +11,6 @@ from django.utils.translation import gettext_lazy as _
 from recommender.admin.algorithms import algorithms_for, title_of
 from recommender.admin.fields import CustomerField, PickingForm, ProductField
 from recommender.admin.permissions import may
-from recommender.catalog import get_catalog
 from recommender.core.algorithm_config import AlgorithmConfig
 from recommender.core.db import epoch
 from recommender.core.products import by_key, parent_key
@@ -20,6 +19,7 @@ from recommender.models import ModelVersion, Placement
 from recommender.serving.cards import CardList
 from recommender.serving.history import StoredHistory
 from recommender.serving.pipeline import make_lists
+from recommender.serving.prices import format_amount, price_for
 from recommender.serving.request import ListRequest
 from recommender.serving.shopper import Shopper
 
@@ -75,9 +75,12 @@ class Side:
 
     @property
     def cards(self) -> list[tuple[Any, str]]:
-        """Each with its price."""
-        price = get_catalog().format_price
-        return [(card, "" if card.item.price is None else price(card.item.price)) for card in self.made.cards]
+        """Each with the price that the chosen customer would see."""
+        cards = []
+        for card in self.made.cards:
+            price = price_for(card, self.made.request.shopper)
+            cards.append((card, format_amount(price.amount, price.currency) if price else ""))
+        return cards
 
 
 def preview_context(request: HttpRequest) -> dict[str, Any]:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from copy import copy
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
 from django.apps import apps
 from django.conf import settings
+from django.contrib.auth.models import AnonymousUser
 from django.db.models import OuterRef, Q, QuerySet, Subquery, TextField
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest
@@ -17,7 +19,7 @@ from django.utils.translation import get_language
 from oscar.core.loading import get_class, get_model
 from oscar.templatetags.currency_filters import currency
 
-from recommender.catalog import Catalog, Item, Purchase, Review
+from recommender.catalog import Catalog, Item, Price, Purchase, Review
 from recommender.core.runtime import worker
 
 Product = get_model("catalogue", "Product")
@@ -61,10 +63,7 @@ class OscarCatalog(Catalog):
     partial_status = re.compile(r"(?:\b|_)part(?:ial|ly|\b|_)", re.IGNORECASE)
 
     def describe(self, product: Any) -> Item:
-        price = _purchase_info(Selector().strategy(), product).price
-        amount = None
-        if price.exists:
-            amount = price.incl_tax if price.is_tax_known else price.excl_tax
+        price = _price(Selector().strategy(), product)
         image = product.primary_image() if product.images.all() else None
         category = max(product.get_categories(), key=lambda one: one.depth, default=None)
         return Item(
@@ -72,13 +71,17 @@ class OscarCatalog(Catalog):
             text=strip_tags(product.description),
             brand=getattr(product, "recommender_brand", ""),
             categories=_category_names(category, get_language()) if category else (),
-            price=amount,
+            price=price.amount if price else None,
             url=product.get_absolute_url(),
             image=image.original.url if image else "",
+            rating=product.rating,
         )
 
+    def price(self, product: Any, request: HttpRequest | None, customer: Any) -> Price | None:
+        return _price(_strategy(request, customer), product)
+
     def available(self, products: Any, request: HttpRequest | None) -> Iterator[Any]:
-        strategy = getattr(request, "strategy", None) or Selector().strategy()
+        strategy = _strategy(request, getattr(request, "user", None))
         for product in products.browsable():
             info = _purchase_info(strategy, product)
             if info.price.exists and info.availability.is_available_to_buy:
@@ -180,6 +183,47 @@ def rating_fields(review: Any) -> dict[str, Any]:
         "rating": max(review.score, 1),
         "review": f"{review.title}. {review.body}" if review.is_approved else "",
     }
+
+
+def _strategy(request: HttpRequest | None, user: Any) -> Any:
+    """Returns the shopper's strategy. It is kept for the page, as a selector may query the database."""
+    if user is not None and not user.is_authenticated:
+        user = None
+    holder = request if request is not None else user
+    if holder is None:
+        return Selector().strategy()
+    if not hasattr(holder, "recommender_strategies"):
+        holder.recommender_strategies = {}
+    strategies = holder.recommender_strategies
+    key = user.pk if user else None
+    if key not in strategies:
+        strategies[key] = _select_strategy(request, user)
+    return strategies[key]
+
+
+def _select_strategy(request: Any, user: Any) -> Any:
+    """Asks the shop's selector, unless Oscar's middleware has already done so for this very user.
+
+    In the API, or on a member of staff's page, the request's own strategy is that of someone else.
+    """
+    if request is None:
+        strategy = Selector().strategy(user=user)
+        strategy.user = user  # Oscar's strategies read it from the request alone
+        return strategy
+    shopper = user or AnonymousUser()
+    is_api_call = hasattr(request, "recommender_server")
+    if hasattr(request, "strategy") and not is_api_call and request.user == shopper:
+        return request.strategy
+    shoppers_request = copy(request)
+    shoppers_request.user = shopper
+    return Selector().strategy(request=shoppers_request, user=shopper)
+
+
+def _price(strategy: Any, product: Any) -> Price | None:
+    price = _purchase_info(strategy, product).price
+    if not price.exists:
+        return None
+    return Price(price.incl_tax if price.is_tax_known else price.excl_tax, price.currency or "")
 
 
 def _purchase_info(strategy: Any, product: Any) -> Any:

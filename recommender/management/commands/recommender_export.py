@@ -30,6 +30,7 @@ class Command(BaseCommand):
         parser.add_argument("--encoding", default="", help="of FILE, if it is misread")
         parser.add_argument("--count", type=int, metavar="N", help="products in each list")
         parser.add_argument("--output", type=Path, metavar="CSV", required=True)
+        parser.add_argument("--prices", action="store_true", help="add the price that each customer pays")
         parser.add_argument("--algorithm", metavar="NAME", help="use this one instead of the placement's")
         parser.add_argument(
             "--enrol", action="store_true", help="enrol the customers in the placement's A/B test"
@@ -44,16 +45,18 @@ class Command(BaseCommand):
                 _require_test(request, products)
             if products:
                 names = self._known_products(read(Path(products), keys.PRODUCTS))
-                lines = export.product_lines(request, names)
+                lines = export.product_lines(request, names, with_prices=options["prices"])
             elif request.purpose.needs_products:
                 raise CommandError(
                     f"{request.placement} makes lists for products. Name them with --products FILE."
                 )
             else:
                 names = read(Path(customers), keys.CUSTOMERS) if customers else export.every_customer()
-                lines = export.customer_lines(request, names, new_assignments if options["enrol"] else None)
+                enrolled = new_assignments if options["enrol"] else None
+                lines = export.customer_lines(request, names, enrolled, with_prices=options["prices"])
+            header = export.COLUMNS + export.PRICE_COLUMNS if options["prices"] else export.COLUMNS
             with Path(output).open("w", encoding="utf-8", newline="") as file:
-                write_csv(file, chain([export.COLUMNS], lines))
+                write_csv(file, chain([header], lines))
         except (InvalidRequestError, UnknownAlgorithmError, FileError, OSError) as error:
             raise CommandError(error) from None
         enrol(new_assignments)  # only now, so that an export which fails enrols nobody

@@ -14,12 +14,15 @@ from recommender.core.errors import log_errors
 from recommender.identity import click_tokens
 from recommender.serving.cards import CardList
 from recommender.serving.pipeline import serve_page
+from recommender.serving.prices import format_amount
 from recommender.serving.render import card_fields, list_title
 from recommender.serving.request import ListRequest
 from recommender.serving.shopper import Shopper
 from recommender.serving.widgets.placeholder import Options
 
 NOTHING = SafeString("")
+
+_STARS = 5
 
 
 def render_widgets(
@@ -66,13 +69,23 @@ def _render_list(card_list: CardList, base_url: str) -> SafeString:
 
 
 def _template_fields(card_list: CardList, position: int, base_url: str) -> dict[str, Any]:
-    """Returns a card's fields with a formatted price and a link that counts the click."""
+    """Returns a card's fields with formatted prices, stars and a link that counts the click."""
     fields = card_fields(card_list, position)
-    price = fields["price"]
-    fields["price"] = "" if price is None else get_catalog().format_price(price)
+    for name in ("price", "was"):
+        fields[name] = format_amount(fields[name], fields["currency"])
+    fields["stars"] = _stars(fields["rating"])
     if fields["url"] and fields["token"]:
         fields["url"] = click_tokens.with_token(fields["url"], fields["token"])
     for name in ("url", "image"):
         if base_url and fields[name]:
             fields[name] = urljoin(base_url, fields[name])
     return fields
+
+
+def _stars(rating: float | None) -> str:
+    """Returns a rating as text, such as "★★★★☆", which needs neither a style sheet nor a picture."""
+    if not rating:  # many shops store 0 for a product that nobody has rated
+        return ""
+    best = get_catalog().rating_scale[1]
+    filled = min(int(_STARS * rating / best + 0.5), _STARS)
+    return ("★" * filled).ljust(_STARS, "☆")

@@ -1,0 +1,1 @@
+"""A second shop, whose variants are a model of their own and which sells in two currencies."""
