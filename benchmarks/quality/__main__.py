@@ -38,10 +38,12 @@ def measure(split: tasks.Split, algorithm: str | None) -> dict[str, float]:
 
         _write_files(split, home)
         chosen = ["--algorithm", algorithm] if algorithm else []
-        subject = "--products" if split.placement == "bought-together" else "--customers"
+        subject = "--products" if split.asks_products else "--customers"
         run("migrate", "--verbosity", 0)
         run("demo_load_products", home / "products.csv")
-        seconds = {"import_seconds": run("recommender_import", home / "past.csv")}
+        seconds = {"import_seconds": 0.0}
+        if len(split.past):
+            seconds["import_seconds"] = run("recommender_import", home / "past.csv")
         seconds["train_seconds"] = run("recommender_train", *chosen)
         if len(split.live):
             run("recommender_import", home / "live.csv")
@@ -73,10 +75,10 @@ def _write_files(split: tasks.Split, home: Path) -> None:
     (home / "queries.txt").write_text("".join(f"{query}\n" for query in dict(split.answers)))
 
 
-def tuned_peers(split: tasks.Split, kind: str, days: float) -> dict[str, float]:
+def tuned_peers(tuning: tasks.Split, split: tasks.Split) -> dict[str, float]:
     from benchmarks.quality import peers  # needs implicit and irspack
 
-    results = peers.measure(tasks.split(split.products, split.past, kind, days), split)
+    results = peers.measure(tuning, split)
     return {name: result["ndcg"] for name, result in results.items()}
 
 
@@ -103,9 +105,10 @@ def main() -> None:
 
     recorded = json.loads(RECORDED_PEERS.read_text())
     for task in options.task or tasks.TASKS:
-        name, kind, days = tasks.TASKS[task]
-        split = tasks.split(*tasks.read(options.data / name), kind, days)
-        peers = tuned_peers(split, kind, days) if options.peers else recorded[task]
+        split = tasks.load(tasks.TASKS[task], options.data)
+        peers = recorded[task]
+        if options.peers:
+            peers = tuned_peers(tasks.load(tasks.TASKS[task], options.data, tuning=True), split)
         print(report(task, measure(split, options.algorithm), peers), flush=True)
 
 

@@ -11,6 +11,7 @@ import scipy.sparse as sp
 from implicit.als import AlternatingLeastSquares
 from implicit.nearest_neighbours import BM25Recommender, CosineRecommender
 from irspack import DenseSLIMRecommender, RP3betaRecommender
+from sklearn.feature_extraction.text import TfidfVectorizer
 from threadpoolctl import threadpool_limits
 
 from benchmarks.quality.tasks import OUTCOMES, TOP, Split, score
@@ -48,6 +49,19 @@ def linear(matrix: sp.csr_matrix, kind: type, **settings: float) -> Scorer:
     return kind(matrix, **settings).learn().get_score_cold_user
 
 
+def text_blend(matrix: sp.csr_matrix, text: sp.csr_matrix, together: float, trend: float) -> Scorer:
+    """Adds TF-IDF cosine, co-occurrence and log popularity."""
+    counts = np.asarray(matrix.sum(0), dtype=np.float32).ravel()
+    damped = matrix @ sp.diags((counts + 5) ** -0.5)
+
+    def scorer(rows: sp.csr_matrix) -> np.ndarray:
+        rows = sp.diags(1 / np.maximum(np.asarray(rows.sum(1)).ravel(), 1e-9)).astype(np.float32) @ rows
+        related = rows @ text @ text.T + together * (rows @ damped.T @ damped)
+        return related.toarray() + trend * np.log(counts + 0.5)
+
+    return scorer
+
+
 PEERS: dict[str, list[partial[Scorer]]] = {
     "best sellers": [partial(best_sellers)],
     "buy again": [partial(buy_again, trend=t) for t in (0, 0.15, 0.3, 0.5)],
@@ -64,14 +78,15 @@ PEERS: dict[str, list[partial[Scorer]]] = {
         for a, b in grid([0.5, 1.0], [0.2, 0.6])
     ],
     "irspack EASE": [partial(linear, kind=DenseSLIMRecommender, reg=r) for r in (30, 300, 3000)],
+    "text blend": [partial(text_blend, together=t, trend=p) for t, p in grid([0, 1, 3], [0, 0.03, 0.1])],
 }
 
 
 def measure(tuning: Split, test: Split) -> dict[str, dict[str, float]]:
     """Tunes each peer one axis at a time: settings, window, decay, then settings again."""
     ages = (test.now - test.past.timestamp).dt.days
-    windows = [days for days in WINDOWS if days is None or (ages > days).mean() > 0.1]
-    decays = [None] if test.placement == "bought-together" else DECAYS
+    windows = [days for days in WINDOWS if days is None or _is_worth_trying(ages, days)]
+    decays = [None] if test.asks_products else DECAYS
     validate = cache(lambda option: _run(tuning, *option)["ndcg"])
     results = {}
     for name, settings in PEERS.items():
@@ -80,6 +95,11 @@ def measure(tuning: Split, test: Split) -> dict[str, dict[str, float]]:
             best = max(((*best[:axis], value, *best[axis + 1 :]) for value in values), key=validate)
         results[name] = _run(test, *best)
     return results
+
+
+def _is_worth_trying(ages: pd.Series, window: int) -> bool:
+    """Whether a window leaves out a tenth of the events, and still holds more than ten."""
+    return (ages > window).mean() > 0.1 and (ages <= window).sum() > 10
 
 
 def _run(split: Split, fit: partial[Scorer], window: int | None, decay: tuple | None) -> dict[str, float]:
@@ -92,6 +112,11 @@ def _run(split: Split, fit: partial[Scorer], window: int | None, decay: tuple | 
     items = (
         counts.index[:EASE_MAX_PRODUCTS] if fit.keywords.get("kind") is DenseSLIMRecommender else counts.index
     )
+    if fit.func is text_blend:
+        products = split.products.sample(frac=1, random_state=0)
+        items, fit = pd.Index(products.product_id), partial(fit, text=_tf_idf(products))
+    if len(items) <= TOP:
+        return score(split.answers, {})
     together = split.placement == "bought-together"
     owner = past.order_id if together else past.customer_id.fillna(past.get("order_id", ""))
 
@@ -101,7 +126,7 @@ def _run(split: Split, fit: partial[Scorer], window: int | None, decay: tuple | 
 
     queries = pd.Index(list(dict(split.answers)))
     history = pd.concat([split.past, split.live])
-    if together:
+    if split.asks_products:
         rows = seen = _matrix(queries, queries, queries, items)
     else:
         history = history[history.customer_id.isin(queries)]
@@ -122,6 +147,13 @@ def _run(split: Split, fit: partial[Scorer], window: int | None, decay: tuple | 
         top = np.take_along_axis(top, np.argsort(-np.take_along_axis(scores, top, 1), 1), 1)
         lists.update(zip(queries[block], items.to_numpy()[top].tolist(), strict=True))
     return score(split.answers, lists) | {"fit_seconds": round(seconds, 2)}
+
+
+def _tf_idf(products: pd.DataFrame) -> sp.csr_matrix:
+    text = products.reindex(columns=["title", "brand", "category"], fill_value="").fillna("")
+    return TfidfVectorizer(dtype=np.float32).fit_transform(
+        text.title + " " + text.brand + " " + text.category
+    )
 
 
 def _weights(history: pd.DataFrame, decay: tuple | None) -> np.ndarray | float:
