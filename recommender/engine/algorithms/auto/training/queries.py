@@ -14,7 +14,7 @@ from recommender.engine.terms import LONGEST_HISTORY, Kind, Purpose
 # Where few customers are held out, each gives more queries.
 _MIN_QUERIES_PER_CUSTOMER = 4
 _MAX_QUERIES_PER_CUSTOMER = 16
-_WANTED_QUERIES = 400
+_WANTED_QUERIES = 1500
 _KIND_GAINS = np.array(
     [{Kind.VIEW: 0.15, Kind.WISHLIST: 0.3, Kind.CART: 0.4}.get(kind, 1.0) for kind in Kind]
 )
