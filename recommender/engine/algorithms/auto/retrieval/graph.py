@@ -12,8 +12,8 @@ from recommender.engine.arrays.top_k import TopKNeighbours
 from recommender.engine.data import Floats, Ints
 
 _MAX_LEVEL = 255
-_BLOCK_ROWS = 2048
-_TEXT_STRENGTH = 2
+_BLOCK_ROWS = 512
+_TEXT_STRENGTH = 2  # text is one type of edge, against seven that overlap
 
 
 class EdgeType(IntEnum):
@@ -56,18 +56,22 @@ class ItemGraph:
             levels=np.zeros((size, width), np.uint64),
             scale=best_weights / _MAX_LEVEL**2,
         )
+        # Products with few events have few edges. In blocks of their own, they skip the empty columns.
+        by_confidence = np.argsort(confidence, kind="stable")
         for start in range(0, size, _BLOCK_ROWS):
-            graph._fill_rows(tables, confidence, slice(start, start + _BLOCK_ROWS))
+            graph._fill_rows(tables, confidence, by_confidence[start : start + _BLOCK_ROWS])
         np.copyto(graph.neighbour, np.arange(size, dtype=np.int32)[:, None], where=graph.strength == 0)
         return graph
 
-    def _fill_rows(self, tables: Mapping[EdgeType, TopKNeighbours], confidence: Floats, rows: slice) -> None:
+    def _fill_rows(self, tables: Mapping[EdgeType, TopKNeighbours], confidence: Floats, rows: Ints) -> None:
         neighbours, levels, strengths = [], [], []
         for edge_type in EdgeType:
             weight = tables[edge_type].weight[rows]
+            if edge_type is not EdgeType.TEXT:  # one table stays whole, so that every row can be filled
+                weight = weight[:, : np.count_nonzero(weight.any(0))]
             relative = weight / np.maximum(weight[:, :1], 1e-30)
             level = np.rint(np.sqrt(relative) * _MAX_LEVEL).astype(np.uint64)
-            neighbours.append(tables[edge_type].neighbour[rows])
+            neighbours.append(tables[edge_type].neighbour[rows, : weight.shape[1]])
             levels.append(level << 8 * edge_type.value)
             # Weight that is spread evenly over many neighbours says little about each of them.
             strength = relative / np.sqrt(1 + relative.sum(1, keepdims=True))
