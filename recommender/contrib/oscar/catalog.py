@@ -14,7 +14,6 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery, TextField
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest
 from django.utils import timezone
-from django.utils.html import strip_tags
 from django.utils.translation import get_language
 from oscar.core.loading import get_class, get_model
 from oscar.templatetags.currency_filters import currency
@@ -68,7 +67,7 @@ class OscarCatalog(Catalog):
         category = max(product.get_categories(), key=lambda one: one.depth, default=None)
         return Item(
             title=product.get_title(),
-            text=strip_tags(product.description),
+            text=product.description,
             brand=getattr(product, "recommender_brand", ""),
             categories=_category_names(category, get_language()) if category else (),
             price=price.amount if price else None,
