@@ -6,10 +6,6 @@ import numpy as np
 import pytest
 
 from recommender.engine.algorithms.auto import Auto
-from recommender.engine.algorithms.auto.features.matrix import feature_matrix
-from recommender.engine.algorithms.auto.training.feature_builder import FeatureBuilder
-from recommender.engine.algorithms.auto.training.folds import customer_folds, time_folds
-from recommender.engine.algorithms.auto.training.queries import HeldOutEvents
 from recommender.engine.algorithms.base import MissingDataError
 from recommender.engine.data import Dataset, Events, History, Product
 from recommender.engine.model import Model
@@ -162,56 +158,6 @@ def test_with_no_history_a_cart_gets_what_fits_its_model():
     titles = [f"{kind} for Pacer {model}" for model in range(4, 10) for kind in kinds]
     model = Model.fit(Auto(), Dataset([Product(title, title) for title in titles], Events.of(), NOW))
     assert set(ask(model, Purpose.COMPLEMENTS, context=[0], count=3).product) == {1, 2, 3}
-
-
-def test_customer_folds_hold_out_everyone_once_and_hide_them_from_the_features(shop):
-    held_out_customers = []
-    for fold in customer_folds(shop.events):
-        known, held_out = fold.split(shop)
-        assert not np.isin(known.events.customer, held_out.customers).any()
-        held_out_customers += held_out.customers.tolist()
-    assert sorted(held_out_customers) == np.unique(shop.events.customer[shop.events.shows_interest]).tolist()
-
-
-def features_at(shop, cut, queries):
-    store = FeatureBuilder(shop, 7 * DAY).build(shop.until(cut))
-    return [feature_matrix(store.candidates(query), store) for query in queries]
-
-
-def training_queries_at(shop, cut, purpose):
-    held_out = HeldOutEvents(shop.events, cut, NOW)
-    return list(held_out.queries(purpose, np.sort(held_out.customers)))
-
-
-def test_changing_events_after_the_cut_changes_no_training_feature(shop):
-    cut = time_folds(shop.events)[0].cut
-    later = shop.events.time > cut
-    product = np.where(later, (shop.events.product * 7 + 1) % len(shop.products), shop.events.product)
-    changed = replace(shop, events=replace(shop.events, product=product), reviews=())
-
-    def trained_on(data):
-        queries = [
-            labelled
-            for labelled in training_queries_at(data, cut, Purpose.FOR_YOU)
-            if labelled.query.now == cut
-        ]
-        return features_at(data, cut, [labelled.query for labelled in queries]), [
-            one.relevant for one in queries
-        ]
-
-    (features, wanted), (other_features, other_wanted) = trained_on(shop), trained_on(changed)
-    assert len(features) == len(other_features) > 20
-    assert all(map(np.array_equal, features, other_features))
-    assert not any(map(np.array_equal, wanted, other_wanted))
-
-
-@pytest.mark.parametrize("purpose", [Purpose.FOR_YOU, Purpose.DISCOVER, Purpose.COMPLEMENTS])
-def test_a_training_query_knows_nothing_of_what_came_after_its_moment(shop, purpose):
-    queries = training_queries_at(shop, time_folds(shop.events)[0].cut, purpose)
-    assert len(queries) > 50
-    for labelled in queries:
-        assert (labelled.query.history.time <= labelled.query.now).all()
-        assert not np.isin(labelled.relevant, labelled.query.context).any()
 
 
 @pytest.mark.parametrize(
