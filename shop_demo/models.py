@@ -23,16 +23,23 @@ class ExactCharField(models.CharField):
 class ProductQuerySet(models.QuerySet["Product"]):
     def listed(self) -> "ProductQuerySet":
         """Variants have no card of their own."""
-        return self.filter(parent=None)
+        return self.filter(parent=None, is_published=True)
 
-    def in_stock(self) -> "ProductQuerySet":
-        return self.filter(stock__gt=0)
+    def on_sale(self) -> "ProductQuerySet":
+        return self.filter(is_published=True, stock__gt=0)
 
     def add_up_variants(self) -> None:
-        """A parent's stock is that of its variants together, so that `in_stock` reads one column."""
+        """A parent's stock is that of its variants together, so that `on_sale` reads one column."""
         totals = self.annotate(total=Sum("variants__stock")).filter(total__isnull=False)
         for pk, total in totals.exclude(stock=F("total")).values_list("pk", "total"):
             self.filter(pk=pk).update(stock=total)
+
+    def add_up_reviews(self) -> None:
+        """Stores each product's average rating, so that a card needs no join."""
+        for pk, rating, count in (
+            self.rated().filter(rating_count__gt=0).values_list("pk", "rating", "rating_count")
+        ):
+            self.filter(pk=pk).update(average_rating=rating, review_count=count)
 
     def in_category(self, path: str) -> "ProductQuerySet":
         return self.filter(Q(category=path) | Q(category__startswith=path + CATEGORY_SEPARATOR))
@@ -58,7 +65,11 @@ class Product(models.Model):
     brand = models.TextField(blank=True)
     category = models.TextField(blank=True, help_text="From the widest to the narrowest: Kitchen > Coffee")
     price = models.DecimalField(max_digits=12, decimal_places=2, null=True, blank=True)
+    former_price = models.DecimalField(max_digits=12, decimal_places=2, null=True, blank=True)
     stock = models.PositiveIntegerField(default=1000)
+    is_published = models.BooleanField("published", default=True)
+    average_rating = models.FloatField(null=True, editable=False)
+    review_count = models.PositiveIntegerField(default=0, editable=False)
     parent = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="variants")
 
     objects = ProductQuerySet.as_manager()

@@ -1,6 +1,8 @@
 """Reads a catalogue from a plain table of products, or from Shopify's or WooCommerce's export."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -23,11 +25,26 @@ _HEADERS = {
     "type": "type",
     "price": "variant price, price, regular price, unit price, preis, prix",
     "sale_price": "sale price",
+    "former_price": "variant compare at price, compare-at price, former price",
+    "published": "published, published on online store, active, enabled, visible",
+    "status": "status",
+    "visibility": "visibility in catalog, visibility in catalogue, catalog visibility, visibility",
+    "in_stock": "in stock?, stock status, availability",
+    "stock": "variant inventory qty, inventory quantity, stock, stock quantity, inventory, bestand",
+    "tracker": "variant inventory tracker, inventory tracker",
+    "backorders": "variant inventory policy, continue selling when out of stock, backorders allowed?",
     **{f"option{number}": f"option{number} value" for number in (1, 2, 3)},
 }
 _NAMES = {role: [plain(name) for name in names.split(",")] for role, names in _HEADERS.items()}
 _FOOTERS = {"", "total", "totals", "grandtotal", "sum", "summe"}
 _MAX_SKU, _MAX_PRICE = 255, 10**9
+_PLENTY, _MAX_STOCK = 1000, 10**6
+# Cells, as `_word` spells them. It drops the sign of WooCommerce's -1 for a draft, so that has its own test.
+_NO = {"0", "false", "no", "n", "falsch", "nein", "faux", "non"}
+_NOT_SHOWN = _NO | {"draft", "archived", "unlisted", "private", "pending", "inactive", "disabled", "hidden"}
+_NOT_SHOWN |= {"search", "notvisibleindividually", "unpublished"}
+_SOLD_OUT = _NO | {"outofstock", "soldout"}
+_BACKORDERS = {"1", "true", "yes", "continue", "notify"}
 _HIDDEN = re.compile(r"<(script|style)\b.*?(</\1>|$)|<!--.*?(-->|$)", re.IGNORECASE | re.DOTALL)
 _BREAK = re.compile(r"</?(p|br|li|div|h\d|tr|td|ul|ol)\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(r"</?[a-z][^<>]*>", re.IGNORECASE)
@@ -37,6 +54,7 @@ _TAG = re.compile(r"</?[a-z][^<>]*>", re.IGNORECASE)
 class ProductFile:
     products: dict[str, Product] = field(default_factory=dict)  # by SKU, unsaved
     parents: dict[str, str] = field(default_factory=dict)  # the SKU of each variant's
+    unkept_stock: Counter[str] = field(default_factory=Counter)  # by product, of variants with no SKU
     problems: list[str] = field(default_factory=list)
 
 
@@ -53,7 +71,9 @@ class _Reader:
     def __init__(self, table: Table, decimal: str) -> None:
         self.table, self.found, self.skus_by_id = table, ProductFile(), dict[str, str]()
         self.places = _places(table.header)
-        prices = [self.places[role] for role in ("price", "sale_price") if role in self.places]
+        prices = [
+            self.places[role] for role in ("price", "sale_price", "former_price") if role in self.places
+        ]
         self.numbers = Numbers(table, prices, decimal)
 
     def rows(self) -> Iterator[tuple[int, dict[str, str]]]:
@@ -83,7 +103,12 @@ class _Reader:
             line, handle, row | {"category": row["category"] or row["type"]}
         ):
             return
-        if sku and sku != handle:
+        if not sku or sku == handle:
+            is_variant = row["title"] or row["option1"] or row["price"]  # other rows only add a picture
+            if is_variant:
+                self.found.unkept_stock[handle] += self.stock(line, row)
+                products[handle].stock = self.found.unkept_stock[handle]
+        else:
             options = [row[f"option{n}"] for n in (1, 2, 3) if row[f"option{n}"] not in ("", "Default Title")]
             title = " - ".join(filter(None, [products[handle].title, " / ".join(options)]))
             if self.keep(line, sku, row | {"title": title, "description": ""}):
@@ -96,6 +121,8 @@ class _Reader:
             return False
         if not row["title"] and plain(sku) in _FOOTERS:
             return False
+        price = self.price(line, row["sale_price"] or row["price"])
+        former_price = self.price(line, row["price"] if row["sale_price"] else row["former_price"])
         self.found.products[sku] = Product(
             sku=sku,
             title=" ".join(unescape(row["title"]).split()),
@@ -104,9 +131,30 @@ class _Reader:
             category=CATEGORY_SEPARATOR.join(
                 filter(None, map(str.strip, unescape(row["category"]).split(">")))
             ),
-            price=self.price(line, row["sale_price"] or row["price"]),
+            price=price,
+            former_price=former_price,
+            stock=self.stock(line, row),
+            is_published=_is_published(row),
         )
         return True
+
+    def stock(self, line: int, row: dict[str, str]) -> int:
+        """Returns how many can be sold. That is plenty if they are not counted, or can be backordered."""
+        if _word(row["in_stock"]) in _SOLD_OUT:
+            return 0
+        is_uncounted = "tracker" in self.places and not row["tracker"]
+        takes_backorders = _word(row["backorders"]) in _BACKORDERS or "backorder" in _word(row["in_stock"])
+        if is_uncounted or takes_backorders or row["stock"] in ("", "parent"):
+            return _PLENTY
+        count = self.numbers.read(row["stock"].removeprefix("'"))
+        if count is not None:
+            return min(max(math.ceil(count), 0), _MAX_STOCK)
+        if _word(row["stock"]) in _SOLD_OUT:
+            return 0
+        self.found.problems.append(
+            f"Line {line} has the bad stock {row['stock'][:40]!r}, and is kept in stock."
+        )
+        return _PLENTY
 
     def price(self, line: int, cell: str) -> Decimal | None:
         price = self.numbers.read(cell)
@@ -127,6 +175,8 @@ class _Reader:
                 variant.brand or parent.brand,
                 variant.category or parent.category,
             )
+            if not variant.is_published:
+                variant.stock = 0
             parent.price = variant.price if parent.price is None else parent.price
         return self.found
 
@@ -145,6 +195,16 @@ def _places(header: list[str]) -> dict[str, int]:
     if "title" not in places and "description" in places:
         places["title"] = places.pop("description")
     return places
+
+
+def _word(cell: str) -> str:
+    return plain(bare(cell))
+
+
+def _is_published(row: dict[str, str]) -> bool:
+    if bare(row["published"]).lstrip("'") == "-1":
+        return False
+    return _NOT_SHOWN.isdisjoint(_word(row[role]) for role in ("published", "status", "visibility"))
 
 
 def _depth(category: str) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from recommender.catalog import Catalog, Item, Purchase
+from recommender.catalog import Catalog, Item, Price, Purchase
 from shop_demo.models import CATEGORY_SEPARATOR, OrderLine, Product
 
 OPT_OUT_COOKIE = "no_tracking"
@@ -28,10 +28,15 @@ class ShopCatalog(Catalog):
             price=product.price,
             url=product.get_absolute_url(),
             image=product.picture_url,
+            rating=product.average_rating,
+            rating_count=product.review_count,
         )
 
     def available(self, products: Any, request: HttpRequest | None) -> Any:
-        return products.in_stock()
+        return products.on_sale()
+
+    def price(self, product: Product, request: HttpRequest | None, customer: Any) -> Price | None:
+        return None if product.price is None else Price(product.price, was=product.former_price)
 
     def parent(self, product: Product) -> Product | None:
         return product.parent

@@ -70,6 +70,7 @@ class Ledger:
         """An order is added before its lines, and so is saved before them."""
         for model, rows in self.rows.items():
             model.objects.bulk_create(rows, batch_size=2000)
+        Product.objects.add_up_reviews()
 
     def _add(self, row: Model) -> None:
         self.rows[type(row)].append(row)

@@ -63,7 +63,7 @@ def _asked(request: HttpRequest, name: str) -> str:
 
 def _page(request: HttpRequest, found: QuerySet[Product]) -> Any:
     """Ratings are averaged only for the products of this page."""
-    keys = found.filter(parent=None).order_by("pk").values_list("pk", flat=True)
+    keys = found.filter(parent=None, is_published=True).order_by("pk").values_list("pk", flat=True)
     page: Any = Paginator(keys, PAGE_SIZE).get_page(request.GET.get("page"))
     page.object_list = Product.objects.filter(pk__in=list(page)).rated().order_by("pk")
     return page

@@ -39,6 +39,7 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
         product.reviews.filter(author=guest).delete()
         written = {**form.cleaned_data, "written_at": timezone.now()}
         saved, _ = Review.objects.update_or_create(written, product=product, author=author)
+        Product.objects.filter(pk=pk).add_up_reviews()
         track(request, "rating", product, rating=saved.rating, review=saved.text)
         messages.success(request, "Thank you for your review.")
     else:

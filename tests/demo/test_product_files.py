@@ -72,3 +72,45 @@ def test_woocommerce(demo):
         ("tee-red", "Tee - Red", "", "", "Clothing > Tops, light", 15, "44"),
         ("tee-blue", "Tee - Blue", "", "", "Clothing > Tops, light", 18, "44"),
     ]
+
+
+SHOPIFY_STOCK = b"""\
+Handle,Title,Status,Variant SKU,Variant Inventory Tracker,Variant Inventory Qty,Variant Inventory Policy,\
+Variant Price,Variant Compare At Price
+s-draft,Draft,draft,,shopify,4,deny,5,
+s-gone,Gone,active,,shopify,-2,deny,5,
+s-gone,,,,,,,,
+s-uncounted,Uncounted,active,,,0,deny,5,8
+s-ordered,Ordered,active,,shopify,0,continue,5,
+s-sizes,Sizes,active,s-small,shopify,0,deny,5,
+s-sizes,,,,shopify,3,deny,5,
+"""
+WOOCOMMERCE_STOCK = b"""\
+SKU,Name,Published,Visibility in catalog,In stock?,Stock,Sale price,Regular price,Parent
+w-draft,Draft,-1,visible,1,2,,5,
+w-hidden,Hidden,1,hidden,1,2,,5,
+w-gone,Gone,1,visible,0,,,5,
+w-ordered,Ordered,1,visible,backorder,0,4,5,
+w-sizes,Sizes,1,visible,1,,,,
+w-small,Small,0,visible,1,7,,5,w-sizes
+w-large,Large,1,visible,1,3,,5,w-sizes
+"""
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (SHOPIFY_STOCK, {"s-uncounted": (1000, 8), "s-ordered": (1000, None), "s-sizes": (3, None)}),
+        (WOOCOMMERCE_STOCK, {"w-ordered": (1000, 5), "w-sizes": (3, None)}),
+    ],
+    ids=["shopify", "woocommerce"],
+)
+def test_only_what_is_published_and_in_stock_is_on_sale(demo, content, expected):
+    problems, loaded = load(demo, content)
+    on_sale = demo.rows(
+        "select sku, stock, former_price from shop_demo_product "
+        "where is_published and stock > 0 and parent_id is null"
+    )
+    skus = {row[0] for row in loaded}
+    assert problems == ""
+    assert {sku: (stock, was) for sku, stock, was in on_sale if sku in skus} == expected

@@ -3,17 +3,28 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import connection, transaction
+from django.db.models import F
 
 from recommender.importing import FileError
 from shop_demo.models import Product
 from shop_demo.product_files import ProductFile, read_products
 
-_FIELDS = ["title", "description", "brand", "category", "price", "stock", "parent"]
+_FIELDS = [
+    "title",
+    "description",
+    "brand",
+    "category",
+    "price",
+    "former_price",
+    "stock",
+    "is_published",
+    "parent",
+]
 _PROBLEMS_SHOWN = 20
 
 
 class Command(BaseCommand):
-    help = "Loads a catalogue into the demo shop, all in stock: a plain table, or Shopify's or WooCommerce's."
+    help = "Loads a catalogue into the demo shop: a plain table, or Shopify's or WooCommerce's."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path)
@@ -52,6 +63,8 @@ def _save(found: ProductFile) -> None:
         found.products[sku].parent_id = ids[parent]
     _upsert([found.products[sku] for sku in found.parents])
     Product.objects.add_up_variants()
+    for sku in found.unkept_stock.keys() & found.parents.values():
+        Product.objects.filter(sku=sku).update(stock=F("stock") + found.unkept_stock[sku])
 
 
 def _upsert(products: list[Product]) -> None:
