@@ -8,7 +8,7 @@ A person's own lists do not ask here: they use all of that person's history.
 from typing import TypeVar
 
 from django.contrib.auth import get_user_model
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from recommender.core import config_cache
@@ -26,12 +26,17 @@ def counted(rows: Rows, *, cached: bool = False) -> Rows:
     With `cached`, for a shopper's request, the list of staff may be as old as the last model refresh.
     """
     staff = _cached_staff_keys() if cached else staff_keys()
+    return rows.filter(needs_no_confirmation(rows.model)).exclude(person__in=staff)
+
+
+def needs_no_confirmation(model: type[Model]) -> Q:
+    """Returns a filter that leaves out the rows which wait for a guest's cookie to come back."""
     has_cookie_id = Q(person__startswith=VISITOR_PREFIX, person__endswith=COOKIE_ID_SUFFIX)
     is_confirmed = Exists(ConfirmedVisitor.objects.filter(person=OuterRef("person")))
-    counts = ~has_cookie_id | Q(is_confirmed)
-    if rows.model is Event:
-        counts |= Q(kind=Kind.PURCHASE.value)  # the shop has taken the order, whatever client placed it
-    return rows.filter(counts).exclude(person__in=staff)
+    condition = ~has_cookie_id | Q(is_confirmed)
+    if model is Event:
+        condition |= Q(kind=Kind.PURCHASE.value)  # the shop has taken the order, whatever client placed it
+    return condition
 
 
 def unused_confirmations() -> QuerySet[ConfirmedVisitor]:

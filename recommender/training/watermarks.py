@@ -3,17 +3,21 @@
 The highest id is not enough. A database gives a row its id when it is inserted, but shows it when its
 transaction commits, so an order in a slow checkout appears after rows with higher ids. A watermark
 therefore also lists the ids below it that were absent, and later refreshes look at those again.
+A new guest's row is treated as absent until their cookie has come back, since it counts only then.
 """
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from time import time
 from typing import NamedTuple, Self
 
 import numpy as np
 from django.db.models import Max, Model, Q
+from django.utils import timezone
 
 from recommender.core.db import batched, plain_rows
+from recommender.identity.counting import needs_no_confirmation
 
 # Most gaps are rows that were deleted or rolled back, and never fill. These limits keep their cost small.
 # A row that commits beyond them is taken in by the next training.
@@ -68,6 +72,8 @@ def find_new_rows(model: type[Model], before: IdWatermark) -> NewRows:
     now = int(time())
     rows = model._default_manager.order_by("pk")
     last_id = max(rows.aggregate(last=Max("pk"))["last"] or 0, before.last_id)
+    is_old = Q(time__lt=timezone.now() - timedelta(seconds=_WATCH_SECONDS))
+    rows = rows.filter(is_old | needs_no_confirmation(model))
 
     late_ids: list[int] = []
     for some_gaps in batched(before.gaps, _GAPS_PER_QUERY):

@@ -80,6 +80,29 @@ def test_a_first_view_shapes_the_next_list_and_counts_once_the_cookie_is_back(cl
     assert training_events() == 1
 
 
+@pytest.mark.parametrize("passed_by", ["training", "refresh"])
+@pytest.mark.parametrize("next_request", ["/products/tea-1/", "/login/ann/"])
+def test_a_refresh_takes_in_a_first_view_that_was_passed_before_the_cookie_was_back(
+    trained, train, client, passed_by, next_request
+):
+    def refreshed_score():
+        refresh()
+        reset()
+        return next(one.score for one in recommend("trending", count=40) if one.product.sku == "paint-9")
+
+    client.get("/products/paint-9/")
+    if passed_by == "training":
+        train("--algorithm", "trending")
+    before = refreshed_score()
+
+    client.get(next_request)
+    after = refreshed_score()
+    client.get("/products/tea-2/")
+
+    assert after > before * 1.001
+    assert refreshed_score() == pytest.approx(after, rel=0.001)
+
+
 def test_only_browsers_move_the_fallback_of_an_untrained_shop():
     for _ in range(5):
         Client().get("/products/tea-2/")
