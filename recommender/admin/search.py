@@ -17,7 +17,7 @@ from recommender.core.db import batched
 from recommender.core.products import by_key, by_reference, parent_key, reference_of
 from recommender.engine.terms import Kind
 from recommender.identity.accounts import accounts_of
-from recommender.identity.addresses import address_digest, is_address, stored_spellings, users_of_address
+from recommender.identity.addresses import address_digest, is_address, users_of_address
 from recommender.identity.records import keys_with_history
 from recommender.identity.visitors import VISITOR_PREFIX, customer_key
 from recommender.models import Event, Listing
@@ -130,9 +130,6 @@ def find_by_address(request: HttpRequest, address: str) -> list[Match]:
     keys = sorted(keys_with_history(users.spellings | users.file_ids))
     if may_see_accounts(request):
         keys = [*sorted(users.accounts), *keys]
-    if not keys:
-        # This reads all events, so it is the last resort.
-        keys = sorted(stored_spellings(address))
     return _customer_matches(request, keys[:_SHOWN])
 
 

@@ -1,9 +1,10 @@
 """Who uses an e-mail address. It may stand for one person, for a family, or for nobody in particular."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from django.db.models.functions import Lower
+from django.db.models import Exists, OuterRef, QuerySet
 
 from recommender.identity.accounts import accounts_with_addresses
 from recommender.identity.visitors import customer_key
@@ -21,7 +22,7 @@ def is_address(text: str) -> bool:
 
 def address_digest(address: str) -> str:
     """Returns the hash that stands for an address in any letter case. Its opt-out has the same one."""
-    return OptOut.digest_of(address.lower())
+    return OptOut.digest_of(address.strip().lower())
 
 
 @dataclass
@@ -39,7 +40,7 @@ class AddressUsers:
 
 
 def users_of_address(digest: str, address: str = "") -> AddressUsers:
-    """Returns the keys that files have given this address and, if it is known in clear, its accounts."""
+    """Returns the keys that are linked to this address and, if it is known in clear, its accounts."""
     users = AddressUsers(digest)
     for person, is_account in AddressLink.objects.filter(digest=digest).values_list("person", "is_account"):
         if is_account:
@@ -56,13 +57,18 @@ def users_of_address(digest: str, address: str = "") -> AddressUsers:
     return users
 
 
-def stored_spellings(address: str) -> set[str]:
-    """Returns each letter case in which events or ratings have this address as their key.
+def link_spellings(keys: Iterable[str]) -> None:
+    """Links each key that is an address to its hash, so that an index finds it in any letter case."""
+    links = []
+    for key in sorted(set(keys)):  # in one order, so that two writers cannot deadlock
+        if is_address(key.strip()):
+            links.append(AddressLink(digest=address_digest(key), person=key))
+    AddressLink.objects.bulk_create(links, ignore_conflicts=True)
 
-    It finds the keys that a shop passed to `track` or the API, which have no link. No index serves it.
-    """
-    spellings: set[str] = set()
+
+def unused_spellings() -> QuerySet[AddressLink]:
+    """Returns the links that no import made, of addresses that have no events or ratings left."""
+    unused = AddressLink.objects.filter(batch=None, is_account=False, person__contains="@")
     for model in (Event, Rating):
-        rows = model.objects.alias(lowered=Lower("person")).filter(lowered=address.lower())
-        spellings.update(rows.values_list("person", flat=True).distinct())
-    return spellings
+        unused = unused.filter(~Exists(model.objects.filter(person=OuterRef("person"))))
+    return unused

@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 from django.db.models import Exists, OuterRef
 
 from recommender.core.db import batched, insert
-from recommender.identity.addresses import address_digest, is_address, users_of_address
+from recommender.identity.addresses import address_digest, is_address, link_spellings, users_of_address
 from recommender.identity.opt_outs import OptOutFilter, erasures_since, save_erasures, save_objections
 from recommender.identity.records import erase_rows, keys_with_history
 from recommender.identity.visitors import VISITOR_PREFIX
@@ -128,6 +128,9 @@ def _has_history_after(person: str, time: datetime) -> bool:
 
 def _link_addresses(customers: Collection[FileCustomer], batch: int) -> None:
     links = {(address_digest(one.address), one.person): one.has_account for one in customers}
+    for customer in customers:
+        if not customer.has_account and is_address(customer.name):  # the id may be another address of theirs
+            links[address_digest(customer.name), customer.name] = False
     stored = AddressLink.objects.filter(person__in={customer.person for customer in customers})
     for known in stored.values_list("digest", "person"):
         links.pop(known, None)
@@ -210,4 +213,7 @@ def unlink_import(batch: int) -> None:
     links = AddressLink.objects.filter(batch=batch)
     for model in (Event, Rating):
         links = links.exclude(Exists(model.objects.filter(person=OuterRef("person"), batch__gt=batch)))
+    addresses = list(links.filter(person__contains="@").values_list("person", flat=True))
     links.delete()
+    # The shop may have tracked rows under an address that this import was the first to link.
+    link_spellings(keys_with_history(addresses))

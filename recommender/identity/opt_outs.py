@@ -18,7 +18,7 @@ def objects_to_profiling(person: str) -> bool:
 
 def _spellings(person: str) -> set[str]:
     """Returns a key and, if it is an address, its lower case. An address opts out in that spelling."""
-    return {person, person.lower()} if "@" in person else {person}
+    return {person, person.strip().lower()} if "@" in person else {person}
 
 
 @config_cache.cached

@@ -13,13 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from recommender.identity.accounts import account_of, address_of, all_account_addresses
-from recommender.identity.addresses import (
-    AddressUsers,
-    address_digest,
-    is_address,
-    stored_spellings,
-    users_of_address,
-)
+from recommender.identity.addresses import AddressUsers, address_digest, is_address, users_of_address
 from recommender.identity.file_customers import FILE_PREFIX, account_id_alias, file_alias
 from recommender.identity.visitors import VISITOR_PREFIX, customer_key
 from recommender.models import AddressLink, OptOut, VisitorLink
@@ -106,7 +100,6 @@ class _Search:
 
     def _from_address(self, address: str) -> None:
         users = users_of_address(address_digest(address), address)
-        users.spellings |= stored_spellings(address) - users.accounts
         self._note_possible(users)
         self._add_key(address)
         self._add_address(users)

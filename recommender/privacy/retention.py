@@ -9,6 +9,7 @@ from django.utils import timezone
 from recommender.conf import conf
 from recommender.engine.terms import Kind
 from recommender.experiments.reports import clicks_needed_since, purchases_needed_since, refresh_reports
+from recommender.identity.addresses import unused_spellings
 from recommender.identity.counting import unused_confirmations
 from recommender.models import (
     Click,
@@ -48,6 +49,7 @@ def prune() -> dict[str, int]:
         counts |= _prune_browsing(_cutoff(conf.retention_days))
     if conf.purchase_retention_days is not None:
         counts |= _prune_purchases(_cutoff(conf.purchase_retention_days))
+    _delete_in_batches(unused_spellings(), order_by="id")
     return counts
 
 

@@ -5,6 +5,7 @@ from itertools import chain, count
 from typing import Any
 
 from recommender.core.db import batched
+from recommender.identity.addresses import link_spellings
 from recommender.identity.opt_outs import OptOutFilter
 from recommender.identity.visitors import VISITOR_PREFIX
 from recommender.models import Event, StaleDay
@@ -44,6 +45,7 @@ def save_purchases(lines: Sequence[Event], *, from_catalog: bool = False) -> int
             siblings.append(line)
             new.append(line)
         matched.add(id(duplicate or line))
+    link_spellings(line.person for line in (*new, *changed))
     _insert(new)
     StaleDay.note(line.time for line in (*new, *changed))
     return len(new)

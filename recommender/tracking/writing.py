@@ -9,6 +9,7 @@ from django.db.models import Model
 
 from recommender.core.db import atomic, db_timeout, our_connection
 from recommender.engine.terms import Kind
+from recommender.identity.addresses import link_spellings
 from recommender.models import Event, Impression, Rating, VisitorLink
 from recommender.tracking.joining import follow_links, join
 from recommender.tracking.purchases import save_purchases
@@ -47,7 +48,9 @@ def _insert(rows: list[Any]) -> None:
 
 
 def _save_events(events: list[Event]) -> None:
-    _insert([event for event in events if event.kind != Kind.PURCHASE and not is_removed_wish(event)])
+    browsing = [event for event in events if event.kind != Kind.PURCHASE and not is_removed_wish(event)]
+    link_spellings(event.person for event in browsing)
+    _insert(browsing)
     save_removed_wishes(filter(is_removed_wish, events))
     purchases = [event for event in events if event.kind == Kind.PURCHASE and not is_refund(event)]
     if purchases:
@@ -57,6 +60,7 @@ def _save_events(events: list[Event]) -> None:
 
 def _save_ratings(ratings: list[Rating]) -> None:
     follow_links(ratings)
+    link_spellings(rating.person for rating in ratings)
     _insert(ratings)
     for rating in ratings:
         older = Rating.objects.filter(person=rating.person, product=rating.product, time__lt=rating.time)
@@ -64,6 +68,7 @@ def _save_ratings(ratings: list[Rating]) -> None:
 
 
 def _save_links(links: list[VisitorLink]) -> None:
+    link_spellings(link.person for link in links)
     for link in links:
         join(link.visitor, link.person)
 

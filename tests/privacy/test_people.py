@@ -1,6 +1,7 @@
 """A person is all their keys, and none of anyone else's."""
 
 import random
+from datetime import timedelta
 from itertools import permutations
 
 import pytest
@@ -73,6 +74,52 @@ def test_erasing_by_any_key_covers_all_of_them(erin, load, name):
     assert stored() == ["other"]
     assert not Rating.objects.exists()
     assert "erin@" not in all_stored_text()
+
+
+@pytest.mark.parametrize("name", ["erin@example.com", "41", "the user", "deletion"])
+def test_erasing_by_any_key_covers_each_spelling_that_the_shop_tracked(erin, buy, products, name):
+    buy("tracked", "eRIN@example.COM")
+    track(None, "view", products["tea-1"], customer=" erin@Example.com ")
+    track(None, "rating", products["tea-1"], customer="ERIN@EXAMPLE.COM", rating=5)
+
+    if name == "deletion":
+        erin.delete()
+    else:
+        forget(erin if name == "the user" else name)
+
+    assert stored() == ["other"]
+    assert "erin@" not in all_stored_text()
+
+
+def test_erasing_a_files_id_covers_a_guest_order_under_its_address(load, buy):
+    load(orders("old,42,finn@example.com"))
+    buy("new", "finn@example.com")
+    forget("42")
+    assert stored() == []
+
+
+def test_an_id_that_is_itself_another_address_is_found_by_both(load):
+    load(orders("1,Finn@Work.example,finn@example.com"))
+    assert exported("finn@work.example") == exported("finn@example.com") == ["1"]
+
+
+def test_a_tracked_address_is_still_found_after_undoing_an_import_that_had_it(load, buy):
+    load(orders("old,Finn@Example.com,"))
+    buy("new", "Finn@Example.com")
+    call_command("recommender_import", undo=Import.objects.get().pk)
+    assert exported("finn@example.com") == ["new"]
+
+
+def test_a_tracked_address_is_pruned_with_its_last_row(buy, products):
+    for address in ("Finn@example.com", "Gus@example.com"):
+        track(None, "view", products["tea-1"], customer=address)
+    Event.objects.update(time=timezone.now() - timedelta(days=500))
+    buy("kept", "Gus@example.com")
+
+    prune()
+
+    assert "finn@" not in all_stored_text()
+    assert exported("gus@example.com") == ["kept"]
 
 
 def test_the_owner_of_an_address_gets_all_that_goes_with_it(erin, buy):
