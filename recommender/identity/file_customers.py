@@ -101,12 +101,17 @@ def _last_erasure(opt_outs: Iterable[OptOut]) -> datetime | None:
     return max((opt_out.erased_until for opt_out in opt_outs if opt_out.erased_until), default=None)
 
 
-def link_customers(customers: Sequence[FileCustomer], batch: int) -> None:
-    """Records which ids, addresses and accounts are one person. An erased customer leaves no link."""
+def link_customers(customers: Sequence[FileCustomer], batch: int) -> int:
+    """Records which ids, addresses and accounts are one person, and returns the number of new address links.
+
+    An erased customer leaves no link.
+    """
+    linked = 0
     for some in batched(customers):
         kept = _without_erased(some)
-        _link_addresses([customer for customer in kept if customer.address], batch)
+        linked += _link_addresses([customer for customer in kept if customer.address], batch)
         _link_accounts([customer for customer in kept if customer.has_account])
+    return linked
 
 
 def _without_erased(customers: Sequence[FileCustomer]) -> Sequence[FileCustomer]:
@@ -126,7 +131,7 @@ def _has_history_after(person: str, time: datetime) -> bool:
     return any(model.objects.filter(person=person, time__gt=time).exists() for model in (Event, Rating))
 
 
-def _link_addresses(customers: Collection[FileCustomer], batch: int) -> None:
+def _link_addresses(customers: Collection[FileCustomer], batch: int) -> int:
     links = {(address_digest(one.address), one.person): one.has_account for one in customers}
     for customer in customers:
         if not customer.has_account and is_address(customer.name):  # the id may be another address of theirs
@@ -136,6 +141,7 @@ def _link_addresses(customers: Collection[FileCustomer], batch: int) -> None:
         links.pop(known, None)
     rows = [(digest, person, is_account) for (digest, person), is_account in links.items()]
     insert(AddressLink, ["digest", "person", "is_account"], rows, batch=batch)
+    return len(rows)
 
 
 def _link_accounts(customers: Collection[FileCustomer]) -> None:
@@ -147,14 +153,16 @@ def _link_accounts(customers: Collection[FileCustomer]) -> None:
     VisitorLink.objects.bulk_create(VisitorLink(visitor=alias, person=key) for alias, key in accounts.items())
 
 
-def extend_opt_outs(customers: Sequence[FileCustomer]) -> None:
+def extend_opt_outs(customers: Sequence[FileCustomer]) -> int:
     """Applies earlier erasures and objections to the keys that this file shows to be the same person's.
 
     If an address was erased and the file pairs it with id 41, what is stored under 41 from before that
     erasure goes too, and a later file that has the id alone cannot bring it back.
+    Returns the number of rows that were erased.
     """
     if not OptOut.objects.exists():
-        return
+        return 0
+    erased = 0
     paired = [customer for customer in customers if customer.address not in ("", customer.name)]
     keys = {key for customer in paired for key in customer}
     opt_outs = OptOutFilter.of(keys).people
@@ -163,11 +171,12 @@ def extend_opt_outs(customers: Sequence[FileCustomer]) -> None:
             continue
         of_id, of_address = opt_outs.get(customer.name), opt_outs.get(customer.address)
         if of_address and _adds_to(of_address, of_id) and _address_identifies_id(customer):
-            _extend(of_address, {customer.name})
+            erased += _extend(of_address, {customer.name})
         if of_id and _adds_to(of_id, of_address):
             users = users_of_address(address_digest(customer.address), customer.address)
             if (users.file_ids | users.accounts) <= {customer.name, customer.person}:
-                _extend(of_id, users.spellings)
+                erased += _extend(of_id, users.spellings)
+    return erased
 
 
 def _adds_to(opt_out: OptOut, other: OptOut | None) -> bool:
@@ -185,15 +194,17 @@ def _address_identifies_id(customer: FileCustomer) -> bool:
     return not other_addresses.exists() and not users_of_address(digest).is_placeholder
 
 
-def _extend(opt_out: OptOut, keys: set[str]) -> None:
+def _extend(opt_out: OptOut, keys: set[str]) -> int:
+    """Applies an opt-out to these keys, and returns the number of rows that it erased."""
     digests = [OptOut.digest_of(key) for key in keys]
     if keys_with_history(keys):
         Withdrawal.objects.create()
     if opt_out.objects_to_profiling:
         save_objections(digests, True)
-    if opt_out.erased_until:
-        save_erasures(OptOut(digest, erased_until=opt_out.erased_until) for digest in digests)
-        erase_rows(keys, opt_out.erased_until, keep_later=True)
+    if not opt_out.erased_until:
+        return 0
+    save_erasures(OptOut(digest, erased_until=opt_out.erased_until) for digest in digests)
+    return erase_rows(keys, opt_out.erased_until, keep_later=True)
 
 
 def repeat_erasures(batch: int, since: datetime) -> None:

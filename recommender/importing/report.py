@@ -50,6 +50,8 @@ class Report:
     refunds: int = 0  # returns and cancellations that came off a stored purchase
     accounts: int = 0  # customers who were matched to one
     moved: int = 0  # stored rows that went from a file's id to its account
+    linked: int = 0  # addresses that were newly tied to a customer's key
+    erased: int = 0  # stored rows that the file showed to be an erased person's
     skipped: dict[str, int] = field(default_factory=dict)  # by cause
     examples: dict[str, list[Any]] = field(default_factory=dict)
     batch: int | None = None  # the import's id; None for a dry run
@@ -82,7 +84,7 @@ class Report:
 
     @property
     def changes_nothing(self) -> bool:
-        return not (self.added or self.refunds or self.moved)
+        return not (self.added or self.refunds or self.moved or self.linked or self.erased)
 
     @property
     def revenue_text(self) -> str:

@@ -41,6 +41,8 @@ def _result(report: Report, users: str | None) -> Iterator[str]:
         f"Of these, {'moved' if report.batch else 'to move'} to their accounts": report.moved,
         "Older ratings replaced": report.replaced,
         f"Returns and refunds {'taken' if report.batch else 'to take'} off purchases": report.refunds,
+        "Addresses tied to their customers": 0 if report.added else report.linked,
+        "Stored rows erased, as their customer was erased under another key": report.erased,
     }
     yield from (f"{label}: {count:,}." for label, count in counts.items() if count)
     if report.added and not report.batch:

@@ -255,6 +255,19 @@ def test_nothing_is_left_in_whatever_order_files_and_the_erasure_come(load, eras
         assert stored() == [], sequence
 
 
+def test_an_import_says_that_it_tied_addresses_and_erased_rows(load):
+    load(orders("1,41,", "2,42,"))
+    forget("erin@example.com")
+    with_addresses = orders("1,41,erin@example.com", "2,42,finn@example.com")
+
+    output = load(with_addresses)
+
+    assert "Addresses tied to their customers: 1." in output
+    assert "erased under another key: 1." in output
+    assert "Nothing has changed" not in output
+    assert "Nothing has changed" in load(with_addresses)
+
+
 def test_what_they_buy_after_an_erasure_is_kept_and_found(load):
     forget("erin@example.com")
 

@@ -41,12 +41,12 @@ def _store_customers(stage: Stage, report: Report) -> Iterator[int]:
     for customers in stage.customers(_STEP):
         matched_names.update(customer.name for customer in customers if customer.has_account)
         if report.batch:
-            link_customers(customers, report.batch)
+            report.linked += link_customers(customers, report.batch)
         yield 0
     report.accounts = len(matched_names)
     if report.batch:
         for customers in stage.customers(_STEP):
-            extend_opt_outs(customers)
+            report.erased += extend_opt_outs(customers)
             yield 0
         repeat_erasures(report.batch, since=stage.created)
 
