@@ -92,6 +92,13 @@ def is_filterable_model_queryset(queryset: QuerySet) -> bool:
     return not (query.is_sliced or query.values_select or query.combinator)
 
 
+def without_slice(queryset: QuerySet) -> QuerySet:
+    """Returns a copy of the queryset with no offset and no limit, so that it can be filtered."""
+    unsliced = queryset.all()
+    unsliced.query.clear_limits()
+    return unsliced
+
+
 def url_arguments(name: str, resolver: URLResolver | None = None) -> tuple[str, ...] | None:
     """Returns the keyword arguments of the URL with this namespaced name, or None if there is no such URL."""
     for entry in (resolver or get_resolver()).url_patterns:

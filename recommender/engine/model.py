@@ -73,6 +73,11 @@ class Model:
             lists.append(self._suggestions(self._rerank(scores, prepared)[: query.count], prepared))
         return lists
 
+    def best_keys(self, query: Query) -> list[str]:
+        """Returns only the keys of a query's best products. Cold start applies, but diversity does not."""
+        (scores,) = self.rank([self._prepare(query).query])
+        return self.items.vocabulary.keys(scores.product[: query.count])
+
     def rank(self, queries: Sequence[Query]) -> list[Scores]:
         """Returns the scorer's best `count` products for each query, without those that it rules out."""
         scored = zip(queries, self.scorer.score_many(queries), strict=True)

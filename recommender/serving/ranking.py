@@ -69,6 +69,16 @@ class Ranker:
             self.fallback = Fallback.BROKEN.value
         return [[] for _ in requests]
 
+    def order(self, request: ListRequest, keys: Sequence[str]) -> list[str]:
+        """Returns the best `depth` of these keys in order, leaving out those that the model cannot place."""
+        if self.model is not None:
+            with log_errors(f"score with {self.algorithm}"), overload.scoring():
+                from recommender.serving import scoring
+
+                return scoring.order(self.model, request, keys)
+            self.fallback = Fallback.BROKEN.value
+        return []
+
 
 def _waiting_since(request: HttpRequest | None) -> float | None:
     """Returns when the HTTP request first asked for a model, so that all its lists share one time limit."""

@@ -25,15 +25,13 @@ def record_lists(
     """Gives each list its impression, unless it is empty or the person is not tracked."""
     rows: list[Model] = []
     for card_list in lists.values():
-        if card_list.cards and card_list.request.shopper.person and config_cache.preferences().tracking_on:
+        if card_list.cards and _is_tracked(card_list.request):
             card_list.impression = _impression(card_list)
             rows.append(card_list.impression)
 
     for request, assignment in assignments.items():
         card_list = lists[request]
-        lacked_model = card_list.fallback not in (Fallback.NONE, Fallback.SHORT)
-        if lacked_model and not assignment.enrolment.met_fallback:
-            outbox.post(partial(note_fallback, assignment.enrolment))
+        record_fallback(assignment, card_list.fallback)
         if card_list.teams and card_list.impression:
             experiment = assignment.active.experiment
             rows.append(
@@ -41,6 +39,34 @@ def record_lists(
             )
     if rows:
         outbox.post(lambda: rows)
+
+
+def record_listing(request: ListRequest, keys: list[str], algorithm: str, fallback: str) -> Impression | None:
+    """Returns the impression of one page of a listing, or None if the person is not tracked."""
+    if not _is_tracked(request):
+        return None
+    impression = Impression(
+        person=request.shopper.person,
+        placement=request.placement.slug,
+        algorithm=algorithm,
+        products=keys,
+        filled=len(keys) if fallback else 0,
+        fallback=fallback,
+        seen=True,  # it is the page's main content, and no script reports on it
+    )
+    outbox.post(lambda: [impression])
+    return impression
+
+
+def record_fallback(assignment: Assignment, fallback: str) -> None:
+    """Notes it on the enrolment if the arm's model did not answer."""
+    lacked_model = fallback not in (Fallback.NONE, Fallback.SHORT)
+    if lacked_model and not assignment.enrolment.met_fallback:
+        outbox.post(partial(note_fallback, assignment.enrolment))
+
+
+def _is_tracked(request: ListRequest) -> bool:
+    return bool(request.shopper.person) and config_cache.preferences().tracking_on
 
 
 def _impression(card_list: CardList) -> Impression:

@@ -67,7 +67,7 @@ class Rules:
             if any(rule.action == Action.BURY for rule in card.rules):
                 buried.append(card)
             elif card.rules:
-                ranks[card] = rank / _BOOST_FACTOR - 0.5  # the half puts it ahead of a card of equal rank
+                ranks[card] = boosted_rank(rank)
             else:
                 ranks[card] = rank
         return [*pinned.values(), *sorted(ranks, key=ranks.__getitem__)], buried
@@ -95,6 +95,11 @@ class Rules:
                 pinned[card.key] = card
                 break
         return pinned
+
+
+def boosted_rank(rank: int) -> float:
+    """Returns the rank that a boost gives. The half puts a product ahead of another of equal rank."""
+    return rank / _BOOST_FACTOR - 0.5
 
 
 def _matches(rule: Rule, card: Card) -> bool:

@@ -53,6 +53,12 @@ def suggest(loaded: LoadedModel, requests: Sequence[ListRequest]) -> list[list[S
     return [answers[cache_key] for cache_key in cache_keys]
 
 
+def order(loaded: LoadedModel, request: ListRequest, keys: Sequence[str]) -> list[str]:
+    """Returns the best of these keys, in the model's order."""
+    with blas.single_threaded():
+        return loaded.model.best_keys(_query(loaded, request, among=keys))
+
+
 def _cache_key(loaded: LoadedModel, request: ListRequest) -> Hashable:
     """Returns all that an answer depends on. Whatever `_query` reads must be in here."""
     return (
@@ -70,7 +76,7 @@ def _cache_key(loaded: LoadedModel, request: ListRequest) -> Hashable:
     )
 
 
-def _query(loaded: LoadedModel, request: ListRequest) -> Query:
+def _query(loaded: LoadedModel, request: ListRequest, among: Sequence[str] | None = None) -> Query:
     history = request.shopper.history
     return loaded.model.query(
         request.purpose,
@@ -78,6 +84,7 @@ def _query(loaded: LoadedModel, request: ListRequest) -> Query:
         history=_as_arrays(history),
         history_keys=history.product,
         context=request.context,
+        among=among,
         describe=_describe,
         count=request.depth,
         shown=request.count,

@@ -16,6 +16,7 @@ from recommender.core.django_internals import (
     keep_out_of_page_cache,
     prepend_database_router,
     url_arguments,
+    without_slice,
 )
 from recommender.models import Placement
 from tests.shop.models import Product
@@ -93,6 +94,13 @@ def test_only_a_plain_queryset_is_filterable():
 
     assert is_filterable_model_queryset(products)
     assert not any(map(is_filterable_model_queryset, others))
+
+
+def test_a_slice_can_be_taken_off_a_queryset(products):
+    sliced = Product.objects.order_by("sku")[2:5]
+
+    assert without_slice(sliced).filter(sku="tea-0").exists()
+    assert len(sliced) == 3
 
 
 def test_a_urls_arguments_are_found_by_its_name():
