@@ -1,18 +1,15 @@
 """The algorithms as the owner meets them. Calling any of this loads numpy, so only views do."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from django.template.defaultfilters import yesno
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from recommender.catalog import get_catalog
 from recommender.core.algorithm_config import (
     AlgorithmConfig,
-    UnknownAlgorithmError,
     algorithm_class,
     algorithm_paths,
 )
@@ -47,42 +44,27 @@ def algorithms_for(purpose: str) -> Algorithms:
 
 
 def title_of(name: str) -> str:
-    """Old figures may name an algorithm that the shop no longer has."""
-    with log_errors(f"import the algorithm {name}"), suppress(UnknownAlgorithmError):
-        return _(algorithm_class(name).title)
-    return name or _("No algorithm")
-
-
-def describe_settings(config: AlgorithmConfig) -> str:
-    """Returns the settings that differ from the defaults, under the labels that the form gives them."""
-    labels = {}
-    with log_errors(f"import the algorithm {config.algorithm}"), suppress(UnknownAlgorithmError):
-        for key, setting in algorithm_class(config.algorithm).settings().items():
-            labels[key] = _(setting.label)
-    parts = []
-    for key, value in config.settings.items():
-        shown = yesno(value) if isinstance(value, bool) else value
-        parts.append(f"{labels.get(key, key)}: {shown}")
-    return ", ".join(parts)
+    return AlgorithmConfig(name).title
 
 
 def serving_version(placement: Placement, live: dict[str, ModelVersion]) -> ModelVersion | None:
     return live.get(placement.config.key) or live.get(placement.stand_in)
 
 
-def training_score(version: ModelVersion | None, purpose: str) -> float | None:
-    return version.notes.get("validation", {}).get(purpose, {}).get("ndcg") if version else None
-
-
 def usual_count(comparison: Comparison) -> int:
-    """Of the lengths of list that were measured, the nearest to the one that training scores."""
+    """Returns the measured length of list that is nearest to ten."""
     return min(comparison.counts, key=lambda count: abs(count - 10))
 
 
-def compared_scores(purpose: str) -> dict[str, float]:
-    """From the latest comparison, the best first."""
-    comparison = Comparison.latest()
-    rows = comparison.leaderboard(purpose, usual_count(comparison)) if comparison else []
+def scores_of(comparison: Comparison | None, purpose: str) -> dict[str, float]:
+    """Returns the NDCG of each compared config, by its key.
+
+    Every page takes its scores from here. A training's own validation differs between algorithms, and
+    covers other days, so it cannot stand beside these.
+    """
+    if comparison is None:
+        return {}
+    rows = comparison.leaderboard(purpose, usual_count(comparison))
     return {row["name"]: row["ndcg"]["mean"] for row in rows}
 
 

@@ -87,7 +87,7 @@ class EventAdmin(Dashboard):
         Page("customer/", "customer", "customer"),
         Page("customer/export/", "export", "customer_export"),
         Page("customer/erase/", "erase", "customer_erase", "delete_event"),
-        Page("customer/objection/", "objection", "customer_objection", "delete_event", post=True),
+        Page("customer/objection/", "objection", "customer_objection", "delete_event"),
     )
 
 

@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 from django.utils.module_loading import import_string
+from django.utils.translation import gettext as _
 
 from recommender.conf import conf
+from recommender.core.errors import log_errors
 from recommender.engine.algorithms import BUILT_IN
 
 if TYPE_CHECKING:
@@ -46,6 +49,37 @@ class AlgorithmConfig:
             return self.algorithm
         digest = sha256(json.dumps(self.settings, sort_keys=True).encode()).hexdigest()
         return f"{self.algorithm}:{digest[:12]}"
+
+    def __str__(self) -> str:
+        """Returns the algorithm's title and its changed settings, for people. It loads numpy."""
+        return f"{self.title} ({self.settings_text})" if self.settings else self.title
+
+    @property
+    def title(self) -> str:
+        algorithm = self._algorithm_if_any()
+        if algorithm:
+            return _(algorithm.title)
+        return self.algorithm or _("No algorithm")
+
+    @property
+    def settings_text(self) -> str:
+        """The settings, under the labels that the admin's form gives them."""
+        algorithm = self._algorithm_if_any()
+        known = algorithm.settings() if algorithm else {}
+        parts = []
+        for key, value in self.settings.items():
+            label = _(known[key].label) if key in known else key
+            if isinstance(value, bool):
+                parts.append(f"{label}: {_('yes') if value else _('no')}")
+            else:
+                parts.append(f"{label}: {value}")
+        return ", ".join(parts)
+
+    def _algorithm_if_any(self) -> "type[Algorithm] | None":
+        """Old figures may name an algorithm that the shop no longer has."""
+        with log_errors(f"import the algorithm {self.algorithm}"), suppress(UnknownAlgorithmError):
+            return algorithm_class(self.algorithm)
+        return None
 
     def build(self) -> "Algorithm":
         return algorithm_class(self.algorithm)(**self.settings)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import combinations
 
 from django.core.exceptions import ValidationError
 from django.utils import timezone
@@ -63,7 +64,7 @@ def stop(experiment: Experiment) -> None:
 
 
 def roll_out(arm: Arm) -> None:
-    """Ends the test, and gives every visitor what this arm had."""
+    """Ends the test, gives every visitor what this arm had, and records that."""
     experiment = arm.experiment
     with atomic():
         stop(experiment)
@@ -77,6 +78,26 @@ def roll_out(arm: Arm) -> None:
                 placement.algorithm = config.algorithm
                 placement.settings = dict(config.settings)
             placement.save()
+        experiment.arms.update(rolled_out=None)
+        experiment.arms.filter(pk=arm.pk).update(rolled_out=timezone.now())
+
+
+def newer_roll_outs(experiment: Experiment) -> list[Arm]:
+    """Returns the rolled-out arms of later tests that rolling out this test would replace."""
+    later = Arm.objects.exclude(rolled_out=None).filter(experiment__starts__gt=experiment.starts)
+    replaced = []
+    for arm in later.select_related("experiment"):
+        shared = arm.experiment.placements.filter(pk__in=experiment.placements.all())
+        if any(is_in_force(arm, placement) for placement in shared):
+            replaced.append(arm)
+    return replaced
+
+
+def is_in_force(arm: Arm, placement: Placement) -> bool:
+    """Whether a placement is set to give everyone what an arm had."""
+    if not arm.has_widget:
+        return not placement.enabled
+    return placement.enabled and placement.config == arm.config_for(placement)
 
 
 def problems(experiment: Experiment) -> list[str]:
@@ -123,6 +144,10 @@ def _arm_problems(
     for arm in arms:
         if arm.shows in (Arm.Shows.ALGORITHM, Arm.Shows.BEST_SELLERS):
             yield from _algorithm_problems(arm, placements)
+    for first, second in combinations(arms, 2):
+        if first.has_widget == second.has_widget and first.configs(placements) == second.configs(placements):
+            message = _("“%(first)s” and “%(second)s” would show the same. Change or remove one of them.")
+            yield message % {"first": first, "second": second}
 
 
 def _algorithm_problems(arm: Arm, placements: Sequence[Placement]) -> Iterator[str]:
@@ -145,6 +170,6 @@ def clashes(experiment: Experiment, start: datetime | None, end: datetime | None
         others = others.filter(starts__lt=end)
     own = set(experiment.placements.all())
     for other in others:
-        shared = ", ".join(placement.slug for placement in other.placements.all() if placement in own)
+        shared = ", ".join(f"“{placement}”" for placement in other.placements.all() if placement in own)
         if shared:
             yield _("The test “%(test)s” is using %(placements)s.") % {"test": other, "placements": shared}

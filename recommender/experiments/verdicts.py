@@ -52,11 +52,11 @@ def verdict(experiment: Experiment, arms: Sequence[Arm], report: Report) -> Verd
 def _effect(arm: Arm, metric: str, lift: Lift) -> str:
     is_plural = not arm.name and arm.shows in (Arm.Shows.CURRENT, Arm.Shows.BEST_SELLERS)
     if lift.low > 0:
-        size = _span(lift.low, lift.high)
+        size = _span(lift.low, lift.high if lift.is_informative else inf)
         singular = _("“%(arm)s” raises %(metric)s by %(size)s.")
         plural = _("%(arm)s raise %(metric)s by %(size)s.")
     else:
-        size = _span(-lift.high, -lift.low)
+        size = _span(-lift.high, min(-lift.low, 1))
         singular = _("“%(arm)s” lowers %(metric)s by %(size)s.")
         plural = _("%(arm)s lower %(metric)s by %(size)s.")
     sentence = plural if is_plural else singular
@@ -79,8 +79,8 @@ def _undecided(experiment: Experiment, report: Report, lifts: list[Lift]) -> Ver
     low = min((lift.low for lift in lifts), default=-1)
     high = max((lift.high for lift in lifts), default=inf)
     so_far = _("There is too little data to say how large the lift could be.")
-    if isfinite(high):
-        ends = {"low": _percent(low, signed=True), "high": _percent(high, signed=True)}
+    if lifts and all(lift.is_informative for lift in lifts):
+        ends = {"low": _percent(max(low, -1), signed=True), "high": _percent(high, signed=True)}
         so_far = _("The true lift lies between %(low)s%% and %(high)s%%.") % ends
     elif report.main.metric in (Metric.REVENUE, Metric.ORDER_VALUE) and _has_no_prices(report):
         so_far = _("The orders come with no prices, so revenue cannot be compared. See conversion below.")

@@ -3,6 +3,8 @@ from typing import Any
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from recommender.core.algorithm_config import AlgorithmConfig
+
 
 def default_counts() -> list[int]:
     return [5, 10, 20]
@@ -27,6 +29,13 @@ class Comparison(models.Model):
     @classmethod
     def latest(cls) -> "Comparison | None":
         return cls.objects.exclude(finished=None).first()
+
+    def configs(self) -> dict[str, AlgorithmConfig]:
+        """Returns what was compared, by the key that the result gives it."""
+        configs = {}
+        for key, entry in self.result["algorithms"].items():
+            configs[key] = AlgorithmConfig(entry.get("algorithm", key), entry.get("settings", {}))
+        return configs
 
     def leaderboard(self, purpose: str, count: int) -> list[dict[str, Any]]:
         """A row for each algorithm that was measured on the purpose, the best NDCG first."""

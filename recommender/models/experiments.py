@@ -133,6 +133,7 @@ class Arm(models.Model):
     )
     # Algorithm and settings by placement id, as of the start: editing a placement does not change the arm.
     frozen = models.JSONField(default=dict, editable=False)
+    rolled_out = models.DateTimeField(null=True, editable=False)  # of a test's arms, at most one has it
 
     class Meta:
         ordering = ["pk"]
@@ -158,7 +159,7 @@ class Arm(models.Model):
     @property
     def choice(self) -> str:
         """The chosen algorithm, if any, with the settings that tell it from another arm's."""
-        return ", ".join([self.algorithm, *(f"{name} = {value}" for name, value in self.settings.items())])
+        return self.algorithm and str(AlgorithmConfig(self.algorithm, self.settings))
 
     @property
     def has_widget(self) -> bool:

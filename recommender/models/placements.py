@@ -51,6 +51,8 @@ class Placement(Steering):
     settings = models.JSONField(default=dict, blank=True)
     # The key of the config that serves until the chosen one has a model.
     stand_in = models.CharField(max_length=70, blank=True, editable=False)
+    # When a page, or any other caller, last asked for a list, to within a day.
+    last_used = models.DateTimeField(null=True, editable=False)
     diversity = models.FloatField(
         _("variety"),
         default=DEFAULT_DIVERSITY,

@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from recommender.core.algorithm_config import AlgorithmConfig
 from recommender.models.base import Steering
 
 # Raise this when a release changes what a model's files hold. Older models are then trained again.
@@ -32,6 +33,7 @@ class Run(models.Model):
     progress = models.FloatField(_("progress"), default=0)  # from 0 to 1
     step = models.CharField(_("step"), max_length=200, blank=True)
     error = models.TextField(_("error"), blank=True)
+    lacked_data = models.BooleanField(default=False)  # it failed only because the shop has too little history
     created = models.DateTimeField(_("asked for"), default=timezone.now)
     started = models.DateTimeField(_("started"), null=True)
     finished = models.DateTimeField(_("finished"), null=True)
@@ -114,6 +116,10 @@ class ModelVersion(Steering):
 
     def __str__(self) -> str:
         return f"{self.algorithm} #{self.pk}"
+
+    @property
+    def config(self) -> AlgorithmConfig:
+        return AlgorithmConfig(self.algorithm, self.settings)
 
 
 class Chunk(models.Model):

@@ -12,7 +12,10 @@ from recommender.identity.people import Person, Subject, person_for_opt_out
 from recommender.identity.records import erase_rows, rows_of
 from recommender.models import (
     AddressLink,
+    ConfirmedVisitor,
+    Enrolment,
     Event,
+    Experiment,
     HistoryRemoval,
     OptOut,
     Rating,
@@ -24,8 +27,8 @@ from recommender.models import (
 )
 from recommender.privacy.uploads import discard_small_uploads
 
-# What an objector keeps: their history, and the links that say whose it is.
-_KEPT_ON_OBJECTION = (Event, Rating, Refund, ReplacedRating, VisitorLink, AddressLink)
+# What an objector keeps: their history, and the rows that say whose it is and that it counts.
+_KEPT_ON_OBJECTION = (Event, Rating, Refund, ReplacedRating, VisitorLink, AddressLink, ConfirmedVisitor)
 
 
 def forget(person: Any) -> int:
@@ -65,6 +68,8 @@ def set_objection(person: Any, objects: bool) -> None:
             Withdrawal.objects.create()
             tables = rows_of(found.keys)
             HistoryRemoval.record(tables[Event].count() + tables[Rating].count())
+            # A finished test's figures rest on these, until its report is final and they are deleted anyway.
+            tables[Enrolment] = tables[Enrolment].filter(experiment__in=Experiment.objects.unfinished())
             for model, rows in tables.items():
                 if model not in _KEPT_ON_OBJECTION:
                     rows.delete()

@@ -19,6 +19,7 @@ from recommender.serving.render import finish_cards
 from recommender.serving.request import ListRequest
 from recommender.serving.retrieve import rank_together
 from recommender.serving.stock import Stock
+from recommender.serving.usage import note_use
 
 
 def serve_page(requests: Sequence[ListRequest], shown: Iterable[str] = ()) -> list[CardList]:
@@ -26,6 +27,7 @@ def serve_page(requests: Sequence[ListRequest], shown: Iterable[str] = ()) -> li
 
     A list is empty if its placement is switched off, or the shopper's arm has no widget.
     """
+    note_use(request.placement for request in requests)
     enabled = [request for request in requests if request.is_enabled]
     assignments = arms.assignments_for(enabled)
     # Before any scoring, so that an arm whose lists fail or are empty enrols the same people.
@@ -40,6 +42,7 @@ def serve_page(requests: Sequence[ListRequest], shown: Iterable[str] = ()) -> li
 
 def make_unrecorded_list(request: ListRequest) -> CardList:
     """Makes one list. It follows an A/B test that the shopper is already in, and enrols nobody."""
+    note_use([request.placement])
     if request.is_enabled:
         assignment = arms.assignments_for([request]).get(request)
         in_arm = arms.unrecorded_request(request, assignment)

@@ -105,6 +105,7 @@ def _recording_errors(run: Run) -> Iterator[None]:
     try:
         yield
     except MissingDataError as error:
+        Run.objects.filter(pk=run.pk).update(lacked_data=True)
         finish_run(run, str(error))
     except BaseException as error:
         logger.exception("Run %s failed.", run.pk)

@@ -3,11 +3,12 @@
 from collections import Counter
 from datetime import timedelta
 
+from django.db.models import Max
 from django.utils import timezone
 
 from recommender.core import config_cache
 from recommender.core.db import atomic
-from recommender.models import ModelVersion
+from recommender.models import Event, ModelVersion, Rating
 from recommender.models.training import MODEL_FORMAT
 from recommender.training.plans import needed_configs
 
@@ -24,8 +25,21 @@ def make_live(version: ModelVersion) -> None:
         if not ModelVersion.objects.usable().filter(pk=version.pk).update(status=Status.PUBLISHED):
             raise ValueError(f"The files of {version} are no longer kept.")
         newer = ModelVersion.objects.published().filter(config_key=version.config_key, pk__gt=version.pk)
-        newer.update(status=Status.ROLLED_BACK)
+        if newer.update(status=Status.ROLLED_BACK):
+            _skip_history_so_far(version)
         config_cache.touch()
+
+
+def _skip_history_so_far(version: ModelVersion) -> None:
+    """Has refreshes take in only what comes after a rollback.
+
+    Otherwise the next one would teach the model the very events that made its successor worse.
+    """
+    last_event = Event.objects.aggregate(last=Max("pk", default=0))["last"]
+    last_rating = Rating.objects.aggregate(last=Max("pk", default=0))["last"]
+    ModelVersion.objects.filter(pk=version.pk).update(
+        last_event=max(last_event, version.last_event), last_rating=max(last_rating, version.last_rating)
+    )
 
 
 def retire_old_versions() -> None:

@@ -7,7 +7,7 @@ from django.contrib.admin import site
 from django.contrib.auth.models import Permission
 
 from recommender.admin.sections import SECTIONS
-from recommender.models import Event, ModelVersion, Placement, Preferences, Rule, Run
+from recommender.models import Event, ModelVersion, OptOut, Placement, Preferences, Rule, Run
 from tests.admin.pages import PAGES, placement_url, url, words
 
 
@@ -46,13 +46,15 @@ def test_a_viewer_can_change_nothing(staff, trained, products):
 
 
 def test_a_link_changes_nothing(admin_client, history):
-    for action in ("switch", "train", "compare", "use_algorithm", "customer_objection"):
+    for action in ("switch", "train", "compare", "use_algorithm"):
         assert admin_client.get(url(action), {"name": "widgets_on", "state": "off"}).status_code == 405
     admin_client.get(url("customer_erase"), {"customer": "c1"})
+    admin_client.get(url("customer_objection"), {"customer": "c1", "objects": "yes"})
 
     assert Preferences.load().widgets_on
     assert not Run.objects.exists()
     assert Event.objects.filter(person="c1").exists()
+    assert not OptOut.objects.exists()
 
 
 def test_a_merchandiser_sees_no_customers(staff, trained):

@@ -60,9 +60,11 @@ def test_choosing_an_algorithm_trains_it(owner, first_in_shop):
 
     row = owner.get_by_role("row", name="Recommended for you")
     expect(row).to_contain_text("Item-based collaborative filtering")
-    expect(row).to_contain_text("Live", timeout=TRAINING)
+    expect(row).to_contain_text("Not in use", timeout=TRAINING)
     assert ModelVersion.objects.published().get(algorithm="item-cf").settings == {"neighbours": 12}
     eventually(lambda: first_in_shop() and Impression.objects.filter(algorithm="item-cf").exists())
+    owner.reload()
+    expect(row).to_contain_text("Live")
 
 
 def test_training_and_rolling_back(owner, train):

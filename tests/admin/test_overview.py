@@ -58,7 +58,7 @@ def test_a_shoppers_purchase_shows_at_once(client, admin_client, products):
 
     page = words(admin_client.get(url(OVERVIEW)))
 
-    assert f"Recommended for you for-you 1 0% 1 100.0% 1 1 £{product.price}" in page
+    assert f"Recommended for you 1 0% 1 100.0% 1 1 £{product.price}" in page
     assert "within 7 days" in page
     assert "Only an A/B test" in page
 

@@ -51,7 +51,7 @@ def test_the_comparison_leads_to_a_choice(admin_client, trained):
 
     page = words(admin_client.get(url("comparison_changelist"), {"purpose": "complements"}))
     assert "Item-based collaborative filtering Best" in page
-    assert "changes these placements: bought-together, cart." in page
+    assert "changes these placements: Goes well with this, Goes well with your cart." in page
     assert "What “Automatic” relies on" in page
     assert "Algorithm A score" in (cards := words(admin_client.get(placement_url("cart"))))
     assert cards.index("Item-based") < cards.index("Trending What sells")
@@ -66,7 +66,7 @@ def test_the_comparison_leads_to_a_choice(admin_client, trained):
 def test_comparing_a_shop_with_no_history(admin_client, products):
     assert "Waiting for its turn" in words(admin_client.post(url("compare"), follow=True))
     execute(Run.objects.get())
-    assert "too little history" in words(admin_client.get(url("comparison_changelist")))
+    assert "Too little history" in words(admin_client.get(url("comparison_changelist")))
 
 
 def test_the_classifiers_folds(admin_client):

@@ -179,7 +179,7 @@ def test_a_test_costs_one_query_and_no_test_none(launch):
 def test_two_tests_cannot_share_a_placement_at_one_time(launch):
     end = timezone.now() + timedelta(days=7)
     launch(ends=end)
-    with pytest.raises(ValidationError, match="“Spring” is using for-you"):
+    with pytest.raises(ValidationError, match="“Spring” is using “Recommended for you”"):
         launch(placements=["similar", "for-you"])
     assert launch(starts=end).state == "scheduled"
 

@@ -74,7 +74,11 @@ class EventSearchForm(SearchForm):
 
     def querysets(self) -> list[QuerySet]:
         chosen_kind = self.cleaned_data["kind"]
-        person_or_order = self.condition(person="customer", order="order")
+        person_or_order = self.condition(person="customer")
+        # Shops print "#9003" for the order 9003, and some exports store it that way.
+        number = self.cleaned_data["order"].removeprefix("#").strip()
+        if self.cleaned_data["order"]:
+            person_or_order &= Q(order__in=[number, f"#{number}"])
         if person_or_order:
             events = Event.objects.filter(person_or_order)
             if chosen_kind != "":

@@ -110,8 +110,13 @@ def erase(section: Section, request: HttpRequest) -> HttpResponse:
 
 
 def objection(section: Section, request: HttpRequest) -> HttpResponse:
+    """Asks first, and then stops profiling the customer. Resuming loses nothing, so it needs no question."""
     require(request, "view_event")
     person = _chosen_customer(request)
+    if request.method != "POST":
+        name = customer_names(request, [person])[person]
+        return section.render(request, "objection.html", _("Stop profiling %s?") % name, person=person)
+
     objects = request.POST.get("objects") == "yes"
     privacy.set_objection(person, objects)
     message = _("Stopped profiling a customer.") if objects else _("Resumed profiling a customer.")

@@ -30,7 +30,7 @@ _CHANGE = "change_experiment"
 
 def list_context(experiments: list[Experiment]) -> dict[str, Any]:
     prefetch_related_objects(experiments, "arms", "placements", "stored_report")
-    rows = [(experiment, _last_verdict(experiment)) for experiment in experiments]
+    rows = [(test, _last_verdict(test), display.roll_out_of(test)) for test in experiments]
     return {"title": _("A/B tests"), "rows": rows}
 
 
@@ -39,12 +39,16 @@ def show(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
     arms = list(experiment.arms.all())
     state = experiment.state
     if state in (State.DRAFT, State.SCHEDULED):
-        template, context = "draft", display.plan_context(experiment)
+        template = "draft"
+        context = display.plan_context(experiment)
         context["rows"] = display.arm_rows(experiment, arms)
     else:
         stored = report_of(experiment)
         report = Report.from_json(stored.figures)
-        template, context = "report", display.report_context(experiment, arms, report) | {"stored": stored}
+        template = "report"
+        context = display.report_context(experiment, arms, report)
+        context["stored"] = stored
+        context["roll_out"] = display.roll_out_of(experiment)
     if state in (State.SCHEDULED, State.RUNNING):
         context["awaited"] = [title_of(config.algorithm) for config in awaited_configs(experiment)]
         context["is_stoppable"] = True
@@ -77,7 +81,8 @@ def start(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
     with _refusals(section, request):
         lifecycle.start(experiment)
         section.log_done(request, experiment, _("Started the test."))
-        if awaited := awaited_configs(experiment):
+        awaited = awaited_configs(experiment)
+        if awaited:
             schedule.start_training(awaited)
     return section.redirect("experiment", pk)
 
@@ -87,7 +92,8 @@ def stop(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
     if experiment.state not in (State.SCHEDULED, State.RUNNING):
         return section.redirect("experiment", pk)
     if request.method != "POST":
-        return _ask(section, request, experiment, _("Stop “%s”?") % experiment)
+        question = _("Stop “%s”?") % experiment
+        return section.render(request, "experiments/confirm.html", question, experiment=experiment)
     lifecycle.stop(experiment)
     section.log_done(request, experiment, _("Stopped the test."))
     return section.redirect("experiment", pk)
@@ -97,15 +103,26 @@ def roll_out(section: Section, request: HttpRequest, pk: int, arm: int) -> HttpR
     chosen = get_object_or_404(_begun(section, request, pk).arms, pk=arm)
     if not _may_roll_out(request, chosen.experiment):
         raise PermissionDenied
-    if request.method != "POST":
-        return _ask(section, request, chosen.experiment, _("Roll out “%s”?") % chosen, chosen)
+    replaced = lifecycle.newer_roll_outs(chosen.experiment)
+    if request.method != "POST" or (replaced and "replace" not in request.POST):
+        return section.render(
+            request,
+            "experiments/confirm.html",
+            _("Roll out “%s”?") % chosen,
+            experiment=chosen.experiment,
+            arm=chosen,
+            changes=display.roll_out_changes(chosen),
+            replaced=replaced,
+        )
     with _refusals(section, request):
         lifecycle.roll_out(chosen)
-        placements, done = chosen.experiment.placements.all(), _("Rolled out “%s”.") % chosen
+        placements = chosen.experiment.placements.all()
+        done = _("Rolled out “%s”.") % chosen
         section.log_done(request, chosen.experiment, done)
         for placement in placements:
             section.log_change(request, placement, done)
-        if untrained := without_model(chosen.configs(placements)):
+        untrained = without_model(chosen.configs(placements))
+        if untrained:
             schedule.start_training(untrained)
     return section.redirect("experiment", pk)
 
@@ -131,12 +148,6 @@ def remove_arm(section: Section, request: HttpRequest, pk: int, arm: int) -> Htt
         chosen.delete()
         section.log_done(request, chosen.experiment, _("Removed the arm “%s”.") % chosen)
     return section.redirect("experiment", pk)
-
-
-def _ask(
-    section: Section, request: HttpRequest, experiment: Experiment, question: str, arm: Arm | None = None
-) -> HttpResponse:
-    return section.render(request, "experiments/confirm.html", question, experiment=experiment, arm=arm)
 
 
 @contextmanager

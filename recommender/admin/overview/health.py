@@ -73,7 +73,7 @@ class Health:
                 _("Paste a placement's tag into a template, and open that page."),
                 '{% load recommender %}{% recommendations "for-you" %}',
                 _PLACEMENTS,
-                Impression.objects.exists(),
+                Placement.objects.exclude(last_used=None).exists() or Impression.objects.exists(),
             ),
             Advice(
                 _("Clicks are counted"),
@@ -132,7 +132,7 @@ class Health:
 
     def _last_run(self) -> Iterator[Advice]:
         run = Run.objects.exclude(kind=Run.Kind.COMPARISON).exclude(finished=None).first()
-        if run and run.status == Run.Status.FAILED:
+        if run and run.status == Run.Status.FAILED and not run.lacked_data:
             cure = _("Earlier models go on serving. Train again, and if it fails again, pass this on:")
             yield Advice(_("The last training failed"), cure, run.error, _TRAINING)
         if run and run.versions.filter(status=ModelVersion.Status.KEPT_BACK).exists():

@@ -51,7 +51,7 @@ def overview(section: Section, request: HttpRequest) -> HttpResponse:
     now = totals.overview(period.start, period.end)
     before = read_overview(period.previous)
     tiles = measures(now, before)
-    headings = dict(Placement.objects.values_list("slug", "title"))
+    headings = {placement.slug: str(placement) for placement in Placement.objects.all()}
     return section.render(
         request,
         "overview.html",
@@ -64,8 +64,8 @@ def overview(section: Section, request: HttpRequest) -> HttpResponse:
         spans=[(days, label, period == Period.last(days)) for days, label in _SPANS.items()],
         tiles=tiles,
         charted=next((tile for tile in tiles if tile.key == request.GET.get("chart")), tiles[0]),
-        placements=[(headings.get(slug) or slug, slug, one) for slug, one in now.by_placement.items()],
-        algorithms=[(title_of(name), "", one) for name, one in now.by_algorithm.items()],
+        placements=[(headings.get(slug, slug), one) for slug, one in now.by_placement.items()],
+        algorithms=[(title_of(name), one) for name, one in now.by_algorithm.items()],
         window=Preferences.load().attribution_days,
         health=Health(),
     )

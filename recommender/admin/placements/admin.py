@@ -55,7 +55,10 @@ class PlacementAdmin(Editor):
         return super().has_delete_permission(request, obj)
 
     def save_model(self, request: HttpRequest, obj: Placement, form: Any, change: bool) -> None:
+        earlier = Placement.objects.filter(pk=obj.pk).first()
         super().save_model(request, obj, form, change)
+        if earlier:
+            self.module.warn_of_overruled_edits(self, request, obj, earlier)
         self.module.train_if_needed(self, request, obj)
 
     def url_after_save(self, obj: Placement, *, is_new: bool) -> str:

@@ -1,76 +1,64 @@
+"""What `PlacementAdmin` needs once a page is asked for."""
+
 from dataclasses import dataclass
 from typing import Any
 
+from django.contrib import messages
 from django.db.models import Count
 from django.forms import BoundField
 from django.http import HttpRequest, HttpResponse
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
 
 from recommender import schedule
-from recommender.admin.algorithms import (
-    compared_scores,
-    describe_settings,
-    serving_version,
-    title_of,
-    training_score,
-    unmet_needs,
-)
+from recommender.admin.algorithms import scores_of, title_of, unmet_needs
 from recommender.admin.base import Section
 from recommender.admin.permissions import may_edit
 from recommender.admin.placements.forms import PlacementForm
 from recommender.admin.placements.preview import preview_context
+from recommender.admin.placements.states import PlacementStates, running_tests, what_serves_meanwhile
+from recommender.admin.placements.templates import CountOverride, count_overrides
 from recommender.admin.search import search_view
-from recommender.core.algorithm_config import TRENDING
-from recommender.core.config_cache import preferences
+from recommender.core.algorithm_config import TRENDING, AlgorithmConfig
 from recommender.engine.terms import Purpose
-from recommender.models import ModelVersion, Placement, Preferences, Rule
+from recommender.models import Comparison, ModelVersion, Placement, Preferences, Rule
 from recommender.training.run_queue import fail_dead_runs
 
 
 @dataclass(frozen=True)
-class State:
-    label: Any
-    tone: str = "plain"
-    detail: Any = ""
-
-    @property
-    def is_changing(self) -> bool:
-        return self.tone == "info"
-
-
-@dataclass(frozen=True)
 class AlgorithmCard:
+    """An algorithm to choose: the placement's own with its settings, and any other with its defaults."""
+
     name: str
     title: str
     good_for: str
     lacks: list[str]
     is_trained: bool
     score: float | None
-    is_compared: bool  # if not, the score is from its own training
+    has_own_settings: bool
     settings: list[BoundField]
 
 
 def list_context(request: HttpRequest, placements: list[Placement]) -> dict[str, Any]:
     fail_dead_runs()
-    live = ModelVersion.objects.live()
+    states = PlacementStates()
     rule_counts = dict(Rule.objects.order_by().values_list("placement").annotate(Count("pk")))
-    rows = []
+    rows: list[dict[str, Any]] = []
     for placement in placements:
         rows.append(
             {
                 "placement": placement,
-                "algorithm": title_of(placement.algorithm),
-                "state": _state(placement, live),
+                "state": states.of(placement),
                 "tag": tag_for(placement),
                 "rule_count": rule_counts.get(placement.pk, 0),
+                "overrides": _overrides_of(placement),
             }
         )
     preferences = Preferences.load()
     return {
         "title": _("Placements"),
         "rows": rows,
-        "is_changing": any(row["state"].is_changing for row in rows),
-        "is_untrained": not live,
+        "is_changing": any(row["state"].is_training for row in rows),
+        "is_untrained": not states.live,
         "preferences": preferences,
         "may_switch_widgets": may_edit(request, preferences, "widgets_on"),
         "may_switch_tracking": may_edit(request, preferences, "tracking_on"),
@@ -80,22 +68,23 @@ def list_context(request: HttpRequest, placements: list[Placement]) -> dict[str,
 def page_context(form: PlacementForm, placement: Placement) -> dict[str, Any]:
     if form.is_bound:
         form.reopen()
-    live = ModelVersion.objects.live()
+    states = PlacementStates()
     return {
         "title": str(placement),
         "placement": placement,
-        "state": _state(placement, live),
+        "state": states.of(placement),
         "tag": tag_for(placement),
+        "overrides": _overrides_of(placement),
         "tests": placement.experiments.unfinished(),
-        "algorithms": _cards(form, placement, live),
+        "algorithms": _algorithm_cards(form, placement, states.live),
     }
 
 
 def readonly_value(placement: Placement, name: str) -> str | None:
     if name == "algorithm":
-        return title_of(placement.algorithm)
+        return placement.config.title
     if name == "settings":
-        return describe_settings(placement.config) or str(_("The defaults"))
+        return placement.config.settings_text or _("The defaults")
     return None
 
 
@@ -108,59 +97,64 @@ def search(section: Section, request: HttpRequest) -> HttpResponse:
 
 
 def train_if_needed(section: Section, request: HttpRequest, placement: Placement) -> None:
+    """Starts training a placement's config if that has no model, and the fallback's with it."""
     live = ModelVersion.objects.live()
-    if placement.enabled and placement.is_learnt and placement.config.key not in live:
-        schedule.start_training(dict.fromkeys([*[TRENDING] * (TRENDING.key not in live), placement.config]))
-        started = _("Training “%s”.") % title_of(placement.algorithm)
-        section.message_user(request, f"{started} {_meanwhile(placement, live)}")
+    if not (placement.enabled and placement.is_learnt) or placement.config.key in live:
+        return
+    schedule.start_training([config for config in (TRENDING, placement.config) if config.key not in live])
+    started = _("Training “%s”.") % placement.config.title
+    section.message_user(request, f"{started} {what_serves_meanwhile(placement, live)}")
+
+
+def warn_of_overruled_edits(
+    section: Section, request: HttpRequest, placement: Placement, earlier: Placement
+) -> None:
+    """Tells the owner of a saved change that shoppers do not get, or not everywhere."""
+    test = running_tests().get(placement.pk)
+    if test and placement.config != earlier.config:
+        message = _("Shoppers in the A/B test “%s” get this algorithm only once the test has ended.") % test
+        section.message_user(request, message, messages.WARNING)
+    templates = [override.template for override in _overrides_of(placement)]
+    if templates and placement.count != earlier.count:
+        message = _("These templates keep their own number of products: %s.") % ", ".join(templates)
+        section.message_user(request, message, messages.WARNING)
 
 
 def tag_for(placement: Placement) -> str:
-    context = " product=product" if Purpose(placement.purpose).needs_products else ""
+    """Returns the template tag that shows a placement."""
+    options = ""
     if placement.slug == "cart":
-        context = " products=cart_products"
-    return f'{{% recommendations "{placement.slug}"{context} %}}'
+        options = " products=cart_products"
+    elif Purpose(placement.purpose).needs_products:
+        options = " product=product"
+    return f'{{% recommendations "{placement.slug}"{options} %}}'
 
 
-def _state(placement: Placement, live: dict[str, ModelVersion]) -> State:
-    if not (placement.enabled and preferences().widgets_on):
-        return State(_("Off"))
-    if not placement.is_learnt or placement.config.key in live:
-        return State(_("Live"), "good")
-    meanwhile = _meanwhile(placement, live)
-    latest = (
-        ModelVersion.objects.filter(config_key=placement.config.key).values_list("status", flat=True).first()
-    )
-    match latest:
-        case ModelVersion.Status.WAITING | ModelVersion.Status.TRAINING:
-            return State(_("Training"), "info", meanwhile)
-        case ModelVersion.Status.FAILED:
-            return State(_("Training failed"), "bad", meanwhile)
-        case ModelVersion.Status.SKIPPED:
-            return State(_("Too little data"), "warn", meanwhile)
-    return State(_("Not trained"), "warn", meanwhile)
+def _overrides_of(placement: Placement) -> list[CountOverride]:
+    return [override for override in count_overrides() if override.slug == placement.slug]
 
 
-def _meanwhile(placement: Placement, live: dict[str, ModelVersion]) -> Any:
-    if old := serving_version(placement, live):
-        return _("“%s” serves meanwhile.") % title_of(old.algorithm)
-    return _("The fallback serves meanwhile.")
-
-
-def _cards(form: PlacementForm, placement: Placement, live: dict[str, ModelVersion]) -> list[AlgorithmCard]:
+def _algorithm_cards(
+    form: PlacementForm, placement: Placement, live: dict[str, ModelVersion]
+) -> list[AlgorithmCard]:
+    """Returns the cards with the best score first."""
+    scores = scores_of(Comparison.latest(), placement.purpose)
     lacks = unmet_needs(form.algorithms)
-    versions = live | {placement.algorithm: live.get(placement.config.key)}
-    scores = compared_scores(placement.purpose)
-    return [
-        AlgorithmCard(
-            name,
-            title_of(name),
-            str(_(algorithm.good_for)),
-            [] if versions.get(name) or name in scores else lacks[name],  # a model is the better evidence
-            bool(versions.get(name)),
-            scores.get(name, training_score(versions.get(name), placement.purpose)),
-            name in scores,
-            form.settings_of(name),
+    cards = []
+    for name, algorithm in form.algorithms.items():
+        config = placement.config if name == placement.algorithm else AlgorithmConfig(name)
+        # A model is better evidence of the shop's data than our samples are.
+        has_been_fitted = config.key in live or config.key in scores
+        cards.append(
+            AlgorithmCard(
+                name=name,
+                title=title_of(name),
+                good_for=_(algorithm.good_for),
+                lacks=[] if has_been_fitted else lacks[name],
+                is_trained=config.key in live,
+                score=scores.get(config.key),
+                has_own_settings=bool(config.settings),
+                settings=form.settings_of(name),
+            )
         )
-        for name, algorithm in sorted(form.algorithms.items(), key=lambda pair: -scores.get(pair[0], -1))
-    ]
+    return sorted(cards, key=lambda card: (card.score is None, -(card.score or 0)))

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
+from django.db.models.signals import pre_save
 from django.dispatch import receiver
 from django.http import HttpRequest
 from oscar.apps.basket.signals import basket_addition
@@ -13,10 +14,21 @@ from recommender.contrib.oscar.catalog import purchase_fields, rating_fields
 from recommender.contrib.oscar.repairs import repair_orders
 from recommender.core.errors import log_errors
 from recommender.identity.visitors import Visit
-from recommender.models import OptOut
+from recommender.models import OptOut, Placement
 from recommender.signals import pulling_orders
 from recommender.tracking import outbox, track
 from recommender.tracking.actions import refuses_order_tracking
+
+# The placements that our templates show, and how many products fill a row of Oscar's grid.
+_PLACEMENTS = ("for-you", "trending", "similar", "bought-together", "cart")
+_ROW_LENGTH = 4
+
+
+@receiver(pre_save, sender=Placement)
+def start_with_one_row(instance: Placement, raw: bool, **signal: Any) -> None:
+    """Sets the first "number of products" of the placements that `migrate` creates."""
+    if instance.pk is None and not raw and instance.slug in _PLACEMENTS:
+        instance.count = _ROW_LENGTH
 
 
 @receiver(basket_addition)

@@ -98,6 +98,6 @@ def _advice(thirds: list[dict[str, Any]], days: int) -> str:
         )
     often = "every day" if days == 1 else f"at least every {days} days"
     return (
-        f"A model that was {worst['age_days']:g} days old had lost {worst['loss']:.0%} of a fresh one's F1. "
+        f"A model {worst['age_days']:g} days old had lost {worst['loss']:.0%} of a fresh one's hits. "
         f"Retrain {often}."
     )

@@ -48,7 +48,7 @@ class Command(BaseCommand):
                 lines = export.product_lines(request, names, with_prices=options["prices"])
             elif request.purpose.needs_products:
                 raise CommandError(
-                    f"{request.placement} makes lists for products. Name them with --products FILE."
+                    f"{request.placement.slug} makes lists for products. Name them with --products FILE."
                 )
             else:
                 names = read(Path(customers), keys.CUSTOMERS) if customers else export.every_customer()
@@ -96,4 +96,4 @@ def _require_test(request: ListRequest, products: Path | None) -> None:
         raise CommandError("--enrol goes with neither --products nor --algorithm.")
     active = active_experiment(request.placement.slug)
     if active is None or active.experiment.is_interleaved:
-        raise CommandError(f"No split test is enrolling visitors in {request.placement}.")
+        raise CommandError(f"No split test is enrolling visitors in {request.placement.slug}.")

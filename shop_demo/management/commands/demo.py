@@ -12,12 +12,15 @@ from django.core.servers.basehttp import get_internal_wsgi_application, run
 from django.db import transaction
 from django.urls import reverse
 
+from recommender.models import Placement
 from recommender.reports.totals import roll_up
 from shop_demo import background
 from shop_demo.experiment import seed_finished_test
 from shop_demo.logins import Login, fresh_logins
 from shop_demo.models import Product
 from shop_demo.synthetic.history import make_shop
+
+_ROW_LENGTH = 5  # products that fill a row of the shop's pages
 
 
 class Command(BaseCommand):
@@ -56,6 +59,8 @@ class Command(BaseCommand):
             if reset:
                 call_command("flush", interactive=False, verbosity=0)
                 rmtree(settings.RECOMMENDER_CACHE_DIR, ignore_errors=True)
+            if not Product.objects.exists():
+                Placement.objects.update(count=_ROW_LENGTH)
 
     def _make_up(self, small: bool) -> None:
         with self._step("Making synthetic products and a year of history"), transaction.atomic():
