@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from recommender.experiments import lifecycle
 from recommender.models import ConfirmedVisitor, Enrolment, Event
+from recommender.privacy import set_objection
 from recommender.privacy.retention import prune
 from recommender.reports.days import today
 from recommender.reports.totals import overview
@@ -101,6 +102,16 @@ def test_a_refresh_takes_in_a_first_view_that_was_passed_before_the_cookie_was_b
 
     assert after > before * 1.001
     assert refreshed_score() == pytest.approx(after, rel=0.001)
+
+
+def test_a_guest_counts_again_once_they_withdraw_an_objection(client):
+    load_widgets(client, PAGE)
+    guest = Event.objects.get().person
+
+    set_objection(guest, True)
+    set_objection(guest, False)
+
+    assert training_events() == 1
 
 
 def test_only_browsers_move_the_fallback_of_an_untrained_shop():
