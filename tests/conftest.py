@@ -1,5 +1,6 @@
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from django.db import connection, connections
 from recommender.core import config_cache
 from recommender.models import Chunk, Event, Listing, ModelVersion, Run
 from recommender.testing import reset
+from tests.shop.catalog import ShopCatalog
 from tests.shop.stock import make_history, make_products
 
 BROWSER_AGENT = (
@@ -53,6 +55,28 @@ def _clean_slate():
 @pytest.fixture
 def products(db):
     return make_products()
+
+
+@pytest.fixture
+def sizes_sold_out():
+    """The SKUs that `with_attributes` describes as having no size."""
+    return set()
+
+
+@pytest.fixture
+def with_attributes(products, sizes_sold_out, monkeypatch):
+    """Product "tea-3" comes in sizes 3 and 4, at a private margin of 0.3. Each number 9 is also on sale."""
+    plain = ShopCatalog.describe
+
+    def describe(catalog, product):
+        number = int(product.sku[-1])
+        sizes = [] if product.sku in sizes_sold_out else [str(number), str(number + 1)]
+        attributes = {"size": sizes, "margin": number / 10, "gender": "men" if number % 2 else "women"}
+        also_in = ["Sale > Last few"] if number == 9 else []
+        return replace(plain(catalog, product), attributes=attributes, also_in=also_in)
+
+    monkeypatch.setattr(ShopCatalog, "describe", describe)
+    monkeypatch.setattr(ShopCatalog, "public_attributes", ["size"])
 
 
 @pytest.fixture

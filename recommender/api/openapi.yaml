@@ -32,7 +32,17 @@ paths:
           description: Products that the screen already shows.
           schema: { type: array, maxItems: 200, items: { type: string } }
         - { name: count, in: query, description: By default the placement's own., schema: { type: integer, minimum: 1, maximum: 100 } }
-        - { name: category, in: query, schema: { $ref: "#/components/schemas/Text" } }
+        - name: category
+          in: query
+          description: Names, or paths such as `Women > Boots`. A product must be in one of them.
+          schema: { type: array, maxItems: 100, items: { $ref: "#/components/schemas/Text" } }
+        - name: where
+          in: query
+          description: >-
+            Conditions on attributes, as one JSON object, or repeated as `size=9` and `price__lte=50`. The lookups
+            are `__in`, `__gte` and `__lte`. Only a server's key may name an attribute that is not public.
+          schema: { type: array, items: { type: string } }
+          example: ["price__lte=50"]
         - { name: customer, in: query, schema: { $ref: "#/components/schemas/Customer" } }
         - { name: visitor, in: query, schema: { $ref: "#/components/schemas/Visitor" } }
       responses:

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 
 from recommender.core.ratings import on_engine_scale
 from recommender.engine.exclusions import excluded_kinds, is_dislike
-from recommender.engine.filters import InCategory
 from recommender.engine.terms import LONGEST_HISTORY, Purpose, Suggestion
 from recommender.serving.cards import Card
 from recommender.serving.history import known_among
@@ -26,7 +25,8 @@ class ListFilter:
     def cards(self, candidates: list[Suggestion], taken: set[str], *, is_filler: bool = False) -> list[Card]:
         """Returns a card for each candidate that passes, in their order. `taken` is on the page already."""
         # The filters that need only a key go first, so that fewer products are loaded.
-        candidates = [candidate for candidate in candidates if candidate.key not in taken]
+        unwanted = taken | self.request.exclude
+        candidates = [candidate for candidate in candidates if candidate.key not in unwanted]
         if not candidates:
             return []
         excluded = self._excluded_by_history([candidate.key for candidate in candidates])
@@ -40,7 +40,8 @@ class ListFilter:
         """Whether the live product is available, and passes the request's own filters."""
         if card.product is None:
             return False
-        return not self.request.category or is_in_category(card, self.request.category)
+        product_filter = self.request.product_filter
+        return not product_filter or product_filter.accepts(card.item)
 
     def _excluded_by_history(self, keys: list[str]) -> set[str]:
         """Returns at least those of the products that this kind of list must not offer this person."""
@@ -58,10 +59,6 @@ class ListFilter:
             if is_dislike(on_engine_scale(rating)):
                 excluded.add(key)
         return excluded
-
-
-def is_in_category(card: Card, category: str) -> bool:
-    return InCategory.of(category).accepts(card.item)
 
 
 def keys_to_load(candidates: Iterable[Suggestion]) -> set[str]:

@@ -1,13 +1,13 @@
 """What a shop calls to get a list in Python."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from django.http import HttpRequest
 
 from recommender.core.errors import log_errors
 from recommender.serving.pipeline import make_unrecorded_list
-from recommender.serving.request import ListRequest, context_keys
+from recommender.serving.request import ListRequest, context_keys, excluded_keys
 from recommender.serving.shopper import Shopper
 
 
@@ -22,19 +22,28 @@ def recommend(
     *,
     request: HttpRequest | None = None,
     customer: Any = None,
+    product: Any = None,
     products: Iterable[Any] = (),
     count: int | None = None,
-    category: object = "",
+    category: Any = "",
+    where: Mapping[str, Any] | str | None = None,
+    exclude: Any = (),
 ) -> list[Recommendation]:
     """Returns the placement's list for the request's visitor, or for a customer (a user or a key).
 
-    `products` is the page's product or the cart. Nothing is recorded. An error is logged, and gives [].
+    `product` is the page's, and `products` the cart. Nothing is recorded. An error is logged, and gives [].
     Someone who is enrolled in an A/B test gets their arm's list, which may be empty.
     """
     with log_errors(f"recommend for {placement!r}"):
         shopper = Shopper.of(request, customer)
         wanted = ListRequest.of(
-            placement, shopper, context=context_keys(products), count=count, category=category
+            placement,
+            shopper,
+            context=context_keys(product, products),
+            count=count,
+            category=category,
+            where=where,
+            exclude=excluded_keys(exclude),
         )
         cards = make_unrecorded_list(wanted).cards
         return [Recommendation(card.product, card.score, card.reason) for card in cards]

@@ -7,19 +7,20 @@ from typing import Any, Self
 
 from django.db.models import Manager, Model
 
-from recommender.catalog import get_catalog
+from recommender.catalog import as_list, get_catalog
 from recommender.core import config_cache
 from recommender.core.algorithm_config import AlgorithmConfig
+from recommender.core.db import batched
 from recommender.core.products import by_sku_or_primary_key, key_of, parent_key, products_have_parents
+from recommender.engine.filters import NO_FILTER, ProductFilter
 from recommender.engine.terms import Purpose
 from recommender.models import Placement
+from recommender.serving.errors import InvalidRequestError
 from recommender.serving.shopper import Shopper
+from recommender.serving.where import product_filter_of
 
 MAX_CONTEXT = 500
-
-
-class InvalidRequestError(ValueError):
-    pass
+MAX_EXCLUDED = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,8 @@ class ListRequest:
     shopper: Shopper
     count: int
     context: tuple[str, ...] = ()  # parent keys of the page's product or of the cart
-    category: str = ""
+    product_filter: ProductFilter = NO_FILTER  # from `category` and `where`
+    exclude: frozenset[str] = frozenset()  # parent keys
     template: str = ""  # for a widget
     algorithm_config: AlgorithmConfig | None = None  # instead of the placement's own
     depth: int = 0  # how many candidates to rank, which the retrieve stage decides
@@ -43,7 +45,9 @@ class ListRequest:
         *,
         context: Sequence[str] = (),
         count: Any = None,
-        category: object = "",
+        category: Any = "",
+        where: Any = None,
+        exclude: Iterable[str] = (),
         template: str = "",
     ) -> Self:
         """Checks a caller's options, and fills in the placement's defaults."""
@@ -58,7 +62,13 @@ class ListRequest:
         if not 0 <= count <= Placement.MAX_COUNT:
             raise InvalidRequestError(f"The count is {count}, and must be from 0 to {Placement.MAX_COUNT}.")
         return cls(
-            known[placement], shopper, count, tuple(context[:MAX_CONTEXT]), str(category or ""), template
+            known[placement],
+            shopper,
+            count,
+            tuple(context[:MAX_CONTEXT]),
+            product_filter_of(category, where),
+            frozenset(exclude),
+            template,
         )
 
     @cached_property
@@ -122,3 +132,14 @@ def _as_iterable(argument: Any) -> Iterable[Any]:
     if isinstance(argument, Model | str) or not isinstance(argument, Iterable):
         return [argument]
     return argument
+
+
+def excluded_keys(exclude: Any) -> list[str]:
+    """Returns the parent keys of what `context_keys` takes, or of an earlier list's recommendations."""
+    products = [getattr(one, "product", one) if isinstance(one, tuple) else one for one in as_list(exclude)]
+    if len(products) > MAX_EXCLUDED:
+        raise InvalidRequestError(f"`exclude` takes no more than {MAX_EXCLUDED} products.")
+    keys = []
+    for batch in batched(products, MAX_CONTEXT):
+        keys += context_keys(batch)
+    return keys

@@ -5,7 +5,7 @@ Each is asked only if the list is still short.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -32,7 +32,7 @@ _SEARCHED_EVENTS = 10_000
 _POPULAR_COUNT = 100
 _POPULAR_KEY = "recommender:popular"
 _POPULAR_SECONDS = 10
-_CATEGORY_CANDIDATES = 200
+_MAX_MATCHES = 2000  # products that pass a filter, among which available ones are looked for
 # How far a search for available products goes, in ever longer steps.
 _CATALOG_STEPS = (0, 40, 400, 2000, 6000)
 
@@ -79,7 +79,22 @@ class Retriever:
         elif trending.model is not self.ranker.model:
             yield from trending.rank([self._deeper(self.request.count)])
             yield from trending.rank([self._deeper(_SECOND_PASS_DEPTH)])
-        yield from _from_catalog(self.request, stock)
+        if not self.request.product_filter:
+            yield from _from_catalog(_CATALOG_STEPS, stock)
+            return
+        matches = self._matching_keys(trending)
+        for start, end in pairwise(_CATALOG_STEPS):
+            yield unscored(matches[start:end], Reason.CATALOGUE)
+        yield from _from_catalog(_steps_after(matches), stock)
+
+    def _matching_keys(self, trending: Ranker) -> list[str]:
+        """Returns products that passed the request's filter when they were last described."""
+        loaded = trending.model or self.ranker.model
+        if loaded is not None:
+            return loaded.model.items.matching_keys(self.request.product_filter, _MAX_MATCHES)
+        with log_errors("search our copy of the catalogue"), db_timeout():
+            return Listing.keys_matching(self.request.product_filter, self.request.depth + _SECOND_PASS_DEPTH)
+        return []
 
     def _deeper(self, extra: int) -> ListRequest:
         return replace(self.request, depth=self.request.depth + extra)
@@ -138,16 +153,20 @@ def _count_popular() -> list[str]:
     return keys
 
 
-def _from_catalog(request: ListRequest, stock: Stock) -> Iterator[list[Suggestion]]:
-    """Yields any products, the highest keys first, which in most shops are the newest."""
-    steps = list(_CATALOG_STEPS)
-    if request.category:
-        with db_timeout():
-            in_category = Listing.keys_in("", request.category, _CATEGORY_CANDIDATES)
-        yield unscored(in_category, Reason.CATALOGUE)
-        # A small category never fills its list, and each product that is tried has to be described.
-        steps = steps[:2] if in_category else steps[:3]
+def _steps_after(matches: list[str]) -> Sequence[int]:
+    """Returns how far to search the live catalogue for matches that our copy of it lacks.
 
+    A narrow filter may never fill its list, and each product that is tried has to be described.
+    """
+    if matches:
+        return _CATALOG_STEPS[:2]
+    with db_timeout():
+        has_copy = Listing.objects.exists()
+    return _CATALOG_STEPS[:3] if has_copy else _CATALOG_STEPS[:4]
+
+
+def _from_catalog(steps: Sequence[int], stock: Stock) -> Iterator[list[Suggestion]]:
+    """Yields any products, the highest keys first, which in most shops are the newest."""
     products = get_catalog().queryset.all().prefetch_related(None)
     primary_keys = products.order_by("-pk").values_list("pk", flat=True)
     for start, end in pairwise(steps):

@@ -15,7 +15,6 @@ from recommender.core.products import by_key
 from recommender.core.ratings import on_engine_scale
 from recommender.core.runtime import State, worker
 from recommender.engine.data import History, Product, Traits
-from recommender.engine.filters import InCategory, ProductFilter
 from recommender.engine.query import Query
 from recommender.engine.terms import DAY, Kind, Suggestion
 from recommender.serving import blas
@@ -69,7 +68,8 @@ def _cache_key(loaded: LoadedModel, request: ListRequest) -> Hashable:
         request.context,
         request.count,
         request.depth,
-        request.category,
+        request.product_filter,
+        request.exclude,
         request.placement.diversity,
         _has_newcomer(request),
         time() // _CACHE_SECONDS,
@@ -88,7 +88,8 @@ def _query(loaded: LoadedModel, request: ListRequest, among: Sequence[str] | Non
         describe=_describe,
         count=request.depth,
         shown=request.count,
-        product_filter=ProductFilter((InCategory.of(request.category),) if request.category else ()),
+        product_filter=request.product_filter,
+        exclude=list(request.exclude),
         traits=_traits(loaded, request.shopper.person),
         diversity=request.placement.diversity,
         newcomer=_has_newcomer(request),

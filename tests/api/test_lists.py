@@ -120,3 +120,20 @@ def test_a_bad_request_is_refused(guest, placement, query, status):
 
     assert response.status_code == status
     assert response.json()["detail"]
+
+
+@pytest.mark.parametrize("where", ['{"size": 10}', ["size__in=9,10", "price__gte=50"]])
+def test_categories_and_attributes_narrow_a_list(with_attributes, guest, where):
+    assert sorted(guest.skus("trending", category=["tea", "Shop > Bike"], where=where)) == ["bike-9", "tea-9"]
+
+
+def test_only_a_server_learns_of_a_private_attribute(with_attributes, guest, server):
+    private, unknown = (guest.get("lists/trending/", where=f"{name}__gte=0.9") for name in ("margin", "nope"))
+    assert private.status_code == 400
+    assert private.text.replace("margin", "nope") == unknown.text
+    assert server.skus("trending", category="Tea", where="margin__gte=0.9") == ["tea-9"]
+
+
+@pytest.mark.parametrize("query", [{"size": "9"}, {"where": "{"}, {"where": "a\0=1"}, {"where": "size="}])
+def test_a_filter_that_cannot_be_applied_is_refused(with_attributes, server, query):
+    assert server.get("lists/trending/", **query).status_code == 400

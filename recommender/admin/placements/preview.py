@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from recommender.admin.algorithms import algorithms_for, title_of
-from recommender.admin.fields import CustomerField, PickingForm, ProductField
+from recommender.admin.fields import CustomerField, PickingForm, ProductField, suggesting
 from recommender.admin.permissions import may
 from recommender.core.algorithm_config import AlgorithmConfig
 from recommender.core.db import epoch
@@ -17,11 +17,13 @@ from recommender.core.products import by_key, parent_key
 from recommender.engine.terms import Kind, Purpose
 from recommender.models import ModelVersion, Placement
 from recommender.serving.cards import CardList
+from recommender.serving.errors import InvalidRequestError
 from recommender.serving.history import StoredHistory
 from recommender.serving.pipeline import make_lists
 from recommender.serving.prices import format_amount, price_for
 from recommender.serving.request import ListRequest
 from recommender.serving.shopper import Shopper
+from recommender.serving.where import Where, parse_where, product_filter_of
 
 
 class PreviewForm(PickingForm, forms.Form):
@@ -32,6 +34,10 @@ class PreviewForm(PickingForm, forms.Form):
     customer = CustomerField(label=_("A real customer"))
     viewed = ProductField(label=_("Pretend they viewed"), many=True)
     bought = ProductField(label=_("Pretend they bought"), many=True)
+    category = forms.CharField(label=_("In this category"), required=False, widget=suggesting("category"))
+    where = forms.CharField(
+        label=_("With these attributes"), required=False, help_text=_("Such as size=9&price__lte=50")
+    )
 
     def __init__(self, request: HttpRequest, placements: dict[str, Placement]) -> None:
         """Another placement may not offer the algorithms that were chosen, and then gets its own."""
@@ -48,6 +54,12 @@ class PreviewForm(PickingForm, forms.Form):
             self._offer(side, {name: title_of(name) for name in names})
         if not may(request, "view_event"):
             del self.fields["customer"]
+
+    def clean_where(self) -> Where:
+        try:
+            return parse_where(self.cleaned_data["where"])
+        except InvalidRequestError as error:
+            raise forms.ValidationError(str(error)) from None
 
     def _offer(self, name: str, choices: dict[str, str]) -> None:
         self.fields[name].choices = list(choices.items())  # type: ignore[attr-defined]
@@ -100,11 +112,14 @@ def _sides(placement: Placement, chosen: dict[str, Any]) -> list[Side]:
     shopper = Shopper.of(None, chosen.get("customer"))
     shopper.history = _made_up(shopper.history, chosen["bought"], chosen["viewed"])
     products = _parents(chosen["products"]) if Purpose(placement.purpose).needs_products else []
+    product_filter = product_filter_of(chosen["category"], chosen["where"])
     sides = []
     for name in dict.fromkeys([chosen["left"], chosen["right"] or chosen["left"]]):
         is_chosen = name == placement.algorithm
         config = None if is_chosen else AlgorithmConfig(name)
-        request = ListRequest(placement, shopper, placement.count, tuple(products), algorithm_config=config)
+        request = ListRequest(
+            placement, shopper, placement.count, tuple(products), product_filter, algorithm_config=config
+        )
         sides.append(Side(name, make_lists([request])[0], is_chosen))
     return sides
 

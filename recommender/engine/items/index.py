@@ -86,6 +86,10 @@ class ItemIndex:
         is_given[self.known_positions(keys)] = True
         return is_given & self.filters.matching(product_filter)
 
+    def matching_keys(self, product_filter: ProductFilter, count: int) -> list[str]:
+        """Returns the keys of up to `count` products that pass a filter."""
+        return self.vocabulary.keys(np.flatnonzero(self.filters.matching(product_filter))[:count])
+
     def known_positions(self, keys: Sequence[str]) -> Ints:
         positions = self.vocabulary.positions(keys)
         return positions[positions >= 0]

@@ -6,8 +6,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from recommender.catalog import as_list
 from recommender.core.algorithm_config import AlgorithmConfig, UnknownAlgorithmError, algorithm_class
-from recommender.core.products import by_reference
+from recommender.core.products import by_reference, parent_key
 from recommender.core.spreadsheets import write_csv
 from recommender.experiments.assignment import Assignment, enrol
 from recommender.experiments.running import active_experiment
@@ -15,7 +16,8 @@ from recommender.importing import keys
 from recommender.importing.errors import FileError
 from recommender.models import ModelVersion
 from recommender.serving import export
-from recommender.serving.request import InvalidRequestError, ListRequest
+from recommender.serving.errors import InvalidRequestError
+from recommender.serving.request import ListRequest
 from recommender.serving.shopper import Shopper
 
 
@@ -29,6 +31,9 @@ class Command(BaseCommand):
         subjects.add_argument("--products", type=Path, metavar="FILE", help="one product reference a line")
         parser.add_argument("--encoding", default="", help="of FILE, if it is misread")
         parser.add_argument("--count", type=int, metavar="N", help="products in each list")
+        parser.add_argument("--category", action="append", metavar="PATH", help="may be repeated")
+        parser.add_argument("--where", action="append", metavar="NAME=VALUE", help="may be repeated")
+        parser.add_argument("--exclude", action="append", metavar="REFERENCE", help="may be repeated")
         parser.add_argument("--output", type=Path, metavar="CSV", required=True)
         parser.add_argument("--prices", action="store_true", help="add the price that each customer pays")
         parser.add_argument("--algorithm", metavar="NAME", help="use this one instead of the placement's")
@@ -40,7 +45,7 @@ class Command(BaseCommand):
         new_assignments: list[Assignment] = []
         read = partial(keys.read_keys, encoding=options["encoding"])
         try:
-            request = _request(options["placement"], options["count"], options["algorithm"])
+            request = _request(options)
             if options["enrol"]:
                 _require_test(request, products)
             if products:
@@ -76,8 +81,17 @@ class Command(BaseCommand):
         return list(known)
 
 
-def _request(placement: str, count: int | None, algorithm: str | None) -> ListRequest:
-    request = ListRequest.of(placement, Shopper(), count=count)
+def _request(options: dict[str, Any]) -> ListRequest:
+    where = options["where"]
+    request = ListRequest.of(
+        options["placement"],
+        Shopper(),
+        count=options["count"],
+        category=options["category"],
+        where="&".join(where) if isinstance(where, list) else where,
+        exclude=_excluded_keys(as_list(options["exclude"])),
+    )
+    algorithm = options["algorithm"]
     if not algorithm:
         return request
     algorithm_class(algorithm)
@@ -89,6 +103,14 @@ def _request(placement: str, count: int | None, algorithm: str | None) -> ListRe
             f"{algorithm} has no model. Run: manage.py recommender_train --algorithm {algorithm}"
         )
     return replace(request, algorithm_config=config)
+
+
+def _excluded_keys(references: list[str]) -> list[str]:
+    products = by_reference(references)
+    for reference in references:
+        if reference not in products:
+            raise CommandError(f"There is no product {reference!r} to exclude.")
+    return [parent_key(product) for product in products.values()]
 
 
 def _require_test(request: ListRequest, products: Path | None) -> None:

@@ -1,7 +1,7 @@
 """The element that stands for a widget until the script fills it.
 
 It holds the tag's options and nothing of the visitor, so its page can be cached. They are signed, so that a
-browser cannot name a template or a count of its own.
+browser cannot name a template or a count of its own. A filter by a private attribute is also encrypted.
 """
 
 from typing import Any
@@ -12,16 +12,32 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
+from recommender.core import encryption
+from recommender.core.attributes import is_public_attribute
+from recommender.serving.where import split_lookup
+
 Options = dict[str, Any]  # keyword arguments for `ListRequest.of`
 
 _SALT = "recommender.widget"
 # Cached pages hold the values in this order, and outlive an upgrade. Add new ones at the end.
-_FIELDS = ("placement", "context", "count", "category", "template", "language", "for_members")
+_FIELDS = (
+    "placement",
+    "context",
+    "count",
+    "category",
+    "template",
+    "language",
+    "for_members",
+    "where",
+    "exclude",
+)
 
 
 def render(options: Options, *, for_members: bool = False) -> SafeString:
     """Returns the placeholder. One that is `for_members` is filled only for a signed-in user."""
     values = {**options, "language": get_language() or "", "for_members": for_members}
+    if not all(is_public_attribute(split_lookup(key)[0]) for key in options["where"]):
+        values["where"] = encryption.encrypt(options["where"])
     signed = signing.Signer(salt=_SALT).sign_object([values[name] for name in _FIELDS])
     return format_html('<div data-recommender-widget="{}" hidden></div>', signed)
 
@@ -35,5 +51,7 @@ def read(signed: str, *, is_guest: bool = False) -> tuple[Options, str]:
     options = dict(zip(_FIELDS, values, strict=False))
     if options.pop("for_members", False) and is_guest:
         raise PermissionDenied
+    if isinstance(options.get("where"), str):
+        options["where"] = encryption.decrypt(options["where"])
     language = options.pop("language")
     return options, language

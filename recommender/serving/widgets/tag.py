@@ -15,8 +15,9 @@ from recommender.core.runtime import worker
 from recommender.identity.access import is_for_members
 from recommender.identity.visitors import Visit, customer_key
 from recommender.serving.fragment_caches import is_in_shared_fragment
-from recommender.serving.request import context_keys, parse_count
+from recommender.serving.request import context_keys, excluded_keys, parse_count
 from recommender.serving.shopper import Shopper
+from recommender.serving.where import parse_categories, parse_where
 from recommender.serving.widgets import placeholder
 from recommender.serving.widgets.html import NOTHING, render_widgets
 
@@ -42,7 +43,9 @@ def _show(
     product: Any = None,
     products: Any = (),
     count: Any = None,
-    category: object = "",
+    category: Any = "",
+    where: Any = None,
+    exclude: Any = (),
     template: str = "",
     inline: bool = False,
     customer: Any = None,
@@ -54,7 +57,9 @@ def _show(
         "placement": str(placement),
         "context": context_keys(product, products),
         "count": parse_count(count),
-        "category": str(category or ""),
+        "category": parse_categories(category),
+        "where": parse_where(where),
+        "exclude": excluded_keys(exclude),
         "template": str(template or ""),
     }
     if base_url:
