@@ -49,13 +49,15 @@ def _weights(weights: Mapping[Signal, float]) -> Floats:
 # price and categories for substitutes, and of the model number, are judgements: those shops cannot tell.
 _HISTORY_PRIOR = _weights(
     {
-        Signal.RELATIVE_TEXT: 1.2,
-        Signal.BEST_TEXT: 2.3,
-        Signal.TEXT_DENSITY: -1.8,
-        Signal.TEXT_EMBEDDING: 1.2,
-        Signal.SAME_CUSTOMER: 2.8,
-        Signal.SEQUENCE: 3.2,
-        Signal.POPULARITY: 0.6,
+        Signal.TEXT: 0.6,
+        Signal.RELATIVE_TEXT: 0.9,
+        Signal.BEST_TEXT: 2.7,
+        Signal.TEXT_DENSITY: -2.2,
+        Signal.TEXT_EMBEDDING: 1.6,
+        Signal.SAME_CUSTOMER: 2.6,
+        Signal.SEQUENCE: 3.4,
+        Signal.EDGE_STRENGTH: 0.5,
+        Signal.POPULARITY: 0.7,
         Signal.RECENT_POPULARITY: 0.2,
         Signal.HABIT: 1.5,
         Signal.PRICE_DISTANCE: -0.3,

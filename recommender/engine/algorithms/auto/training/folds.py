@@ -17,7 +17,7 @@ _MAX_REPLAYED_EVENTS = 1_500_000  # that all time folds after the first may read
 _TIME_FOLD_DECAY = 0.7  # a fold's weight, against the next later one's
 
 _CUSTOMER_FOLDS = 4
-_CUSTOMER_FOLD_WEIGHT = 0.5
+_CUSTOMER_FOLD_WEIGHT = 0.25
 _CUSTOMER_FOLD_QUERIES = 0.1  # a fold's share of the queries that a ranker wants
 _MATURE_HISTORY = 50_000  # events, by which the weight of customer folds has fallen to zero
 
