@@ -6,13 +6,16 @@ from jinja2 import Environment, pass_context
 from jinja2.ext import Extension
 from jinja2.runtime import Context
 
+from recommender.serving.listing import links
 from recommender.serving.widgets import tag
 
 
 class RecommenderExtension(Extension):
     def __init__(self, environment: Environment) -> None:
         super().__init__(environment)
-        environment.globals.update(recommendations=recommendations, recommender_script=recommender_script)
+        environment.globals.update(
+            recommendations=recommendations, recommender_script=recommender_script, ranked_url=ranked_url
+        )
 
 
 @pass_context
@@ -23,3 +26,8 @@ def recommendations(context: Context, placement: str, **options: Any) -> str:
 @pass_context
 def recommender_script(context: Context) -> str:
     return tag.assets(context.get("request"), context.get("csp_nonce"))
+
+
+@pass_context
+def ranked_url(context: Context, product: Any, url: str = "") -> str:
+    return links.ranked_url(context.get("request"), product, url)

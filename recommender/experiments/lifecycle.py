@@ -139,6 +139,8 @@ def _arm_problems(
     elif experiment.is_interleaved:
         if not len(arms) == with_widgets == 2:
             yield _("An interleaved test needs exactly two arms, and both must show a widget.")
+        if any(placement.is_listing for placement in placements):
+            yield _("Category and search pages cannot be interleaved. Split the visitors instead.")
     elif experiment.goes_by_clicks and with_widgets < len(arms):
         yield _("Nobody can click in an arm with no widget. Choose another main metric.")
     for arm in arms:

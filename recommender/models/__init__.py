@@ -18,6 +18,7 @@ from recommender.models.people import ConfirmedVisitor, OptOut, VisitorLink, Wit
 from recommender.models.placements import Placement
 from recommender.models.preferences import Preferences, Watermark
 from recommender.models.rules import Rule
+from recommender.models.saved_orders import SavedOrder
 from recommender.models.segments import GroupMember, Segment, SegmentMember
 from recommender.models.totals import Attribution, SalesTotal, StaleDay, TrafficTotal
 from recommender.models.training import Chunk, Lock, ModelVersion, Run
@@ -54,6 +55,7 @@ __all__ = [
     "Rule",
     "Run",
     "SalesTotal",
+    "SavedOrder",
     "Segment",
     "SegmentMember",
     "SharedRows",

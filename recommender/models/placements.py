@@ -22,6 +22,8 @@ PURPOSES = {
     Purpose.RECENTLY_VIEWED.value: _("The visitor's own views"),
 }
 
+LISTING = "listing"  # the placement behind `rank`, which orders the shop's own pages and has no widget
+
 # slug: title, purpose, algorithm
 BUILT_IN_PLACEMENTS = {
     "for-you": (gettext_noop("Recommended for you"), Purpose.FOR_YOU, "auto"),
@@ -32,6 +34,7 @@ BUILT_IN_PLACEMENTS = {
     "buy-again": (gettext_noop("Buy it again"), Purpose.BUY_AGAIN, "buy-again"),
     "trending": (gettext_noop("Trending now"), Purpose.TRENDING, "trending"),
     "recently-viewed": (gettext_noop("Recently viewed"), Purpose.RECENTLY_VIEWED, ""),
+    LISTING: (gettext_noop("Category and search pages"), Purpose.FOR_YOU, "auto"),
 }
 
 
@@ -87,6 +90,10 @@ class Placement(Steering):
     @property
     def is_learnt(self) -> bool:
         return self.purpose != Purpose.RECENTLY_VIEWED
+
+    @property
+    def is_listing(self) -> bool:
+        return self.slug == LISTING
 
     def serving_key(self) -> str:
         """The key of the config whose model serves this placement now, if any does."""

@@ -3,6 +3,7 @@
 numpy is loaded with the first list, not on import.
 """
 
+from recommender.serving.listing.results import rank
 from recommender.serving.public import Recommendation, recommend
 
-__all__ = ["Recommendation", "recommend"]
+__all__ = ["Recommendation", "rank", "recommend"]

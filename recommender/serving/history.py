@@ -13,6 +13,7 @@ from recommender.core.db import db_timeout, epoch, epoch_sql, our_connection, re
 from recommender.engine.exclusions import withdrawn_products
 from recommender.engine.terms import LONGEST_HISTORY, Kind
 from recommender.models import Click, Event, Impression, Rating
+from recommender.models.placements import LISTING
 from recommender.serving.exposure import REMEMBERED_LISTS, REMEMBERED_SECONDS, fatigue_levels
 
 # The `kind` of those rows of the query that are no events.
@@ -118,7 +119,8 @@ def known_among(person: str, keys: list[str]) -> set[str]:
 def _history_sql(vendor: str) -> str:
     """Returns the query for `StoredHistory`'s columns. Through the ORM it would take a fifth of a request.
 
-    An impression's row has its JSON array of keys in place of a product.
+    An impression's row has its JSON array of keys in place of a product. A listing shows every product
+    whatever we think of it, so its impressions are left out.
     """
     time = epoch_sql(vendor, "time")
     net_quantity = "(quantity - refunded) * 1e0"  # which is a float, except on PostgreSQL
@@ -144,7 +146,8 @@ def _history_sql(vendor: str) -> str:
         ) AS newest_ratings
         UNION ALL
         SELECT unix_time, 0, shown, {_IMPRESSION}, 0, 0, 0 FROM (
-            SELECT {time} AS unix_time, {shown} AS shown FROM {Impression._meta.db_table} WHERE person = %s
+            SELECT {time} AS unix_time, {shown} AS shown FROM {Impression._meta.db_table}
+            WHERE person = %s AND placement <> '{LISTING}'
             ORDER BY time DESC LIMIT {list_limit}
         ) AS newest_impressions
         UNION ALL

@@ -144,7 +144,7 @@ def test_every_placement_is_on_a_page_and_every_page_fits_a_phone(demo, page):
         page.locator(".recommender").first.wait_for()
         shown.update(page.locator(".recommender").evaluate_all("all => all.map(one => one.classList[1])"))
         assert page.evaluate("document.documentElement.scrollWidth") == 340, path
-    assert shown == {f"recommender--{slug}" for slug in BUILT_IN_PLACEMENTS}
+    assert shown == {f"recommender--{slug}" for slug in BUILT_IN_PLACEMENTS if slug != "listing"}
 
 
 def test_odd_addresses_get_a_page(page):

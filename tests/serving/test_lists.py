@@ -24,8 +24,8 @@ def any_stage(request):
     )
 
 
-def test_the_eight_placements_exist_after_migrate(db):
-    assert set(Placement.objects.values_list("slug", flat=True)) == {*FILLED, *OWN}
+def test_the_built_in_placements_exist_after_migrate(db):
+    assert set(Placement.objects.values_list("slug", flat=True)) == {*FILLED, *OWN, "listing"}
 
 
 def test_lists_are_full_distinct_available_and_without_their_context(any_stage, products):

@@ -9,8 +9,10 @@ from django.urls import include, path
 from django.utils import translation
 from django.views.decorators.cache import cache_page
 from django.views.decorators.csrf import csrf_exempt
+from django.views.generic import ListView
 
 from recommender.catalog import get_catalog
+from recommender.serving import rank
 from recommender.tracking import track, visitor_key
 from tests.shop.models import OrderLine, Product
 
@@ -30,6 +32,19 @@ def page(request, product=None):
 def product(request, **lookup):
     view = cache_page(60)(page) if "cached" in request.GET else page
     return view(request, get_object_or_404(get_catalog().queryset, **lookup))
+
+
+class Department(ListView):
+    paginate_by = 8
+
+    def get_queryset(self):
+        return rank(Product.objects.order_by("sku"), request=self.request)
+
+    def render_to_response(self, context):
+        links = '{% for one in product_list %}<a href="{% ranked_url one %}">{% endfor %}'
+        return HttpResponse(
+            Template("{% load recommender %}" + links).render(RequestContext(self.request, context))
+        )
 
 
 async def wish(request, slug):
@@ -74,6 +89,8 @@ urlpatterns = [
     path("products/<slug:slug>/", product, name="product"),
     path("uuid/<uuid:pk>/", product, name="uuid-product"),
     path("code/<str:code>/", product, name="code-product"),
+    path("department/", Department.as_view()),
+    path("department/cached/", cache_page(60)(Department.as_view())),
     path("wish/<slug:slug>/", wish),
     path("act/<kind>/<slug:slug>/", act),
     path("checkout/<int:order>/", checkout),

@@ -1,0 +1,51 @@
+"""Finds the keys under which a queryset's rows are learnt, without loading the rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Model
+
+from recommender.catalog import get_catalog
+from recommender.core import config_cache
+from recommender.core.db import batched, db_timeout
+from recommender.core.products import is_product, is_separate_variant, products_have_parents
+from recommender.core.runtime import worker
+from recommender.models import Listing
+
+
+def parent_keys(model: type[Model], primary_keys: Sequence[Any]) -> list[str]:
+    """Returns the parent key of each of these rows, which may be products or variants."""
+    catalog = get_catalog()
+    sample = model.__new__(model)
+    if is_separate_variant(sample, catalog):
+        primary_keys = _products_of_variants(model, primary_keys, catalog.variant_parent_field)
+    elif not is_product(sample, catalog):
+        raise ValueError(f"The queryset's model, {model.__name__}, is not the catalogue's.")
+
+    keys = list(map(str, primary_keys))
+    if not products_have_parents(catalog):
+        return keys
+    parents = _known_parents(config_cache.preferences().revision)
+    for batch in batched(key for key in keys if key not in parents):
+        variants = Listing.objects.filter(key__in=batch).exclude(parent="")
+        with db_timeout():
+            parents |= dict.fromkeys(batch, "") | dict(variants.values_list("key", "parent"))
+    return [parents[key] or key for key in keys]
+
+
+def _products_of_variants(model: type[Model], primary_keys: Sequence[Any], parent_field: str) -> list[Any]:
+    """Returns the primary key of each variant's product, or "" for one that has none."""
+    products: dict[Any, Any] = {}
+    for batch in batched(primary_keys):
+        variants = model._base_manager.filter(pk__in=batch, **{f"{parent_field}__isnull": False})
+        products.update(variants.values_list("pk", f"{parent_field}__pk"))
+    return [products.get(pk, "") for pk in primary_keys]
+
+
+@worker.memoize(1)
+def _known_parents(revision: object) -> dict[str, str]:
+    """Each key's parent, or "". `Catalog.parent` needs an instance, so our copy of the catalogue is asked.
+
+    It is filled on demand, and emptied by a new revision, which each refresh of a model brings.
+    """
+    return {}
