@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recommender.engine.filters import Attributes
-from recommender.engine.terms import NEUTRAL_RATING, Kind, Need
+from recommender.engine.terms import NEUTRAL_RATING, POPULAR_WITHIN, Kind, Need
 
 T = TypeVar("T")
 
@@ -78,10 +78,10 @@ class History:
         is_low_rating = self.rating <= NEUTRAL_RATING
         if not is_low_rating.any():
             return ~is_low_rating
-        pairs = self._customer_product_pairs()
+        pairs = self.customer_product_pairs()
         return ~np.isin(pairs, pairs[is_low_rating])
 
-    def _customer_product_pairs(self) -> Ints:
+    def customer_product_pairs(self) -> Ints:
         """Returns a number for each event, equal for those of one customer with one product."""
         return self.product
 
@@ -98,7 +98,7 @@ class Events(History):
     customer: Ints
     order: Ints  # -1 outside an order
 
-    def _customer_product_pairs(self) -> Ints:
+    def customer_product_pairs(self) -> Ints:
         return (self.customer.astype(np.int64) << 32) + self.product
 
 
@@ -146,6 +146,14 @@ class Dataset:
 
     def since(self, start: float) -> Self:
         return replace(self, events=self.events[int(np.searchsorted(self.events.time, start)) :])
+
+    def events_without_repeats(self) -> Events:
+        """Returns a refresh's events, less those of customers who bought or rated that product lately.
+
+        A model has counted those customers already.
+        """
+        lately = self.earlier[self.earlier.time > self.now - POPULAR_WITHIN]
+        return self.events[~np.isin(self.events.customer_product_pairs(), lately.customer_product_pairs())]
 
     def has(self, need: Need) -> bool:
         events = self.events

@@ -7,6 +7,9 @@ HOUR = 3600.0
 DAY = 24 * HOUR
 NEUTRAL_RATING = 3.0  # on the engine's scale, from 1 to 5
 LONGEST_HISTORY = 1000  # a person's newest events, from which their list is made
+SEVERAL = 3  # customers behind a claim; fewer are a coincidence, and may be somebody's secret
+POPULAR_WITHIN = 30 * DAY  # "Popular right now" needs several customers in this time,
+SELLING_WITHIN = 14 * DAY  # and one of them in this
 DEFAULT_DIVERSITY = 0.2
 SIMILAR_DIVERSITY = 0.6  # the products most like one are its other colours
 

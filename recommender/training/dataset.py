@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import cached_property
 from itertools import compress, count, repeat
 from typing import Any
 
@@ -17,7 +18,8 @@ from recommender.catalog import get_catalog
 from recommender.core.db import Epoch, batched, epoch, plain_rows
 from recommender.core.ratings import on_engine_scale
 from recommender.engine.algorithms.base import Algorithm
-from recommender.engine.data import Dataset, Events, Product, Review
+from recommender.engine.data import Dataset, Events, Mask, Product, Review
+from recommender.engine.exclusions import withdrawn_products
 from recommender.engine.terms import Kind
 from recommender.identity.counting import counted
 from recommender.identity.opt_outs import objects_to_profiling
@@ -63,11 +65,10 @@ class Snapshot:
             data = replace(data, traits=self._traits())
         return data
 
-    def increment_for(self, algorithm: type[Algorithm]) -> Dataset:
-        """Returns a refresh's data set, with its buyers' earlier history if the algorithm uses that."""
-        if algorithm.reads_earlier:
-            return replace(self.data, earlier=self._earlier_outcomes())
-        return self.data
+    @cached_property
+    def increment(self) -> Dataset:
+        """A refresh's data set, with its buyers' earlier history."""
+        return replace(self.data, earlier=self._earlier_outcomes())
 
     def _earlier_outcomes(self) -> Events:
         """Returns the purchases and ratings that the model already has from this snapshot's buyers."""
@@ -235,19 +236,29 @@ class _EventReader:
     def result(self, now: float) -> tuple[Events, list[str]]:
         """Returns the events in order of time, and the key of each customer.
 
-        Unknown products, refunds and people who object to profiling are left out. Customers and orders are
-        numbered in order of first appearance.
+        Unknown and withdrawn products, refunds and people who object to profiling are left out. Customers
+        and orders are numbered in order of first appearance.
         """
         read = Events.joined(self.parts)
         np.minimum(read.time, now, out=read.time)
         keys = [key if isinstance(key, str) else "" for key in self.customers]
         objects = np.array(list(map(objects_to_profiling, keys)), bool)[read.customer]
-        rows = np.flatnonzero((read.product >= 0) & (read.quantity > 0) & ~objects)
+        rows = np.flatnonzero((read.product >= 0) & (read.quantity > 0) & ~objects & ~_is_withdrawn(read))
         rows = rows[np.argsort(read.time[rows], kind="stable")]
         events, orders = read[rows], np.concatenate(self.orders)[rows]
         events.order[orders != 0] = _renumber(orders[orders != 0])[0]
         events.customer[:], earlier = _renumber(events.customer)
         return events, [keys[number] for number in earlier.tolist()]
+
+
+def _is_withdrawn(events: Events) -> Mask:
+    """Returns which events, ratings aside, are with a product that their customer returned or unsaved."""
+    pairs = events.customer_product_pairs()
+    rows = np.flatnonzero(np.isin(pairs, pairs[events.quantity <= 0]))
+    rows = rows[np.argsort(events.time[rows], kind="stable")]
+    columns = pairs[rows].tolist(), events.kind[rows].tolist(), events.quantity[rows].tolist()
+    withdrawn = withdrawn_products(zip(*columns, strict=True))
+    return np.isin(pairs, list(withdrawn)) & (events.kind != Kind.RATING)
 
 
 def _renumber(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,6 @@ from django.utils import timezone
 
 from recommender import store
 from recommender.core import config_cache
-from recommender.core.algorithm_config import algorithm_class
 from recommender.core.errors import log_errors
 from recommender.core.locks import locked
 from recommender.models import Event, Listing, ModelVersion, Rating
@@ -62,8 +61,7 @@ class _Refresher:
 
         # If an erasure takes the version's files meanwhile, this filter keeps it from getting new ones.
         unchanged = ModelVersion.objects.filter(pk=version.pk, manifest=version.manifest)
-        increment = snapshot.increment_for(algorithm_class(version.algorithm))
-        store.save(version, model.refreshed(increment), snapshot.id_gaps)
+        store.save(version, model.refreshed(snapshot.increment), snapshot.id_gaps)
         unchanged.update(
             manifest=version.manifest,
             format=version.format,

@@ -5,6 +5,7 @@ import pytest
 from recommender.engine.terms import Kind
 from recommender.serving import recommend
 from recommender.tracking import track
+from recommender.training.dataset import take_snapshot
 from tests.helpers import events, skus
 
 
@@ -45,6 +46,18 @@ def test_a_regretted_product_adds_nothing_to_a_list(trained, products, regret, p
     assert [(one.product, one.reason) for one in hers] == [(one.product, one.reason) for one in his]
     assert "bike-0" not in skus(recommend("trending", customer="ann", count=40))
     assert "bike-0" in skus(recommend("recently-viewed", customer="ann"))
+
+
+@pytest.mark.parametrize("regret", [send_back, remove_wish])
+def test_training_takes_no_interest_from_the_visits_before_it(products, train, regret):
+    for sku in ("tea-1", "bike-0"):
+        track(None, "view", products[sku], customer="ann")
+    regret(products["bike-0"])
+    train()
+
+    data = take_snapshot().data
+
+    assert [data.products[position].title for position in data.events.product] == ["Tea box"]
 
 
 def test_an_exchange_is_no_dislike(trained, products):

@@ -114,7 +114,6 @@ class Algorithm(ABC):
     )
     reads_reviews: ClassVar[bool] = False
     reads_traits: ClassVar[bool] = False
-    reads_earlier: ClassVar[bool] = False  # `Dataset.earlier`, in a refresh
 
     def __post_init__(self) -> None:
         for name, declared in self.settings().items():

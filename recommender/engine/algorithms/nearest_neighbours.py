@@ -100,7 +100,6 @@ class NearestNeighbours(Windowed):
     )
     scorer = NearestNeighboursScorer
     needs = (Need.OUTCOMES, Need.CO_OCCURRENCE)
-    reads_earlier = True
 
     best_sellers: str = setting(
         "neighbours",

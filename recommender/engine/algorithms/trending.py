@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from recommender.engine.algorithms.base import Algorithm, Progress, Scorer, setting, silent
-from recommender.engine.data import Dataset, Floats, Ints
+from recommender.engine.data import Dataset, Events, Floats, Ints
 from recommender.engine.query import Query, Scores
 from recommender.engine.terms import DAY, Kind, Purpose, Reason
 
@@ -15,6 +15,9 @@ _WEIGHT_BY_KIND = np.array([_KIND_WEIGHTS[kind] for kind in Kind])
 _RECENT_SHARE = 0.03  # of the events; their time span is the default half-life
 _MIN_RECENT_EVENTS = 500
 _MAX_HALF_LIVES = 100  # keeps the oldest weights above zero
+_QUIET_SPELL = 7 * DAY  # without a sale, which a weekend or a late delivery may explain
+_STOPPING_PRIOR = 0.1
+_MAX_MISSED_SALES = 20
 _SEARCH_DEPTH = 40  # places of the ranking that are tried for each candidate wanted
 
 
@@ -26,10 +29,14 @@ class TrendingScorer(Scorer):
     time: float
     half_life: float  # seconds
     ranking: Ints  # (products,), the most popular first
+    counts: Floats  # (products,) time-decayed; the popularity of a product that is still selling
+    last_sold: Floats  # (products,) Unix seconds, NaN for a product that has never sold
 
     @classmethod
-    def of(cls, popularity: Floats, time: float, half_life: float) -> Self:
-        return cls(popularity, time, half_life, np.argsort(-popularity, kind="stable").astype(np.int32))
+    def of(cls, counts: Floats, last_sold: Floats, time: float, half_life: float) -> Self:
+        popularity = counts * _chance_of_still_selling(counts, np.nan_to_num(time - last_sold), half_life)
+        ranking = np.argsort(-popularity, kind="stable").astype(np.int32)
+        return cls(popularity, time, half_life, ranking, counts, last_sold)
 
     def score(self, query: Query) -> Scores:
         best = self.most_popular(query, query.count)
@@ -54,16 +61,18 @@ class TrendingScorer(Scorer):
         if not len(news.events) and not has_new_products:
             return self
         time = float(news.events.time.max(initial=self.time))
-        popularity = _decayed_popularity(news, time, self.half_life)
-        decay = _decay(np.float64(time - self.time), self.half_life)
-        popularity[: len(self.popularity)] += self.popularity * decay
-        return self.of(popularity, time, self.half_life)
+        size, known = len(news.products), len(self.counts)
+        counts = _decayed_counts(news.events_without_repeats(), size, time, self.half_life)
+        counts[:known] += self.counts * _decay(np.float64(time - self.time), self.half_life)
+        last_sold = _last_sold(news.events, size)
+        last_sold[:known] = np.fmax(last_sold[:known], self.last_sold)
+        return self.of(counts, last_sold, time, self.half_life)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Trending(Algorithm):
     title = "Trending"
-    good_for = "What sells now, the same for everyone. It works from the first order or view."
+    good_for = "What sells now, the same for everyone. It works from the first few orders or views."
     scorer = TrendingScorer
     purposes = (*Algorithm.purposes, Purpose.TRENDING)
 
@@ -79,8 +88,9 @@ class Trending(Algorithm):
         # Ages run from the last event, so that a history which ended long ago still ranks.
         time = float(data.events.time.max(initial=0))
         half_life = self.half_life_days * DAY or _default_half_life(data)
-        popularity = _decayed_popularity(data, time, half_life)
-        return TrendingScorer.of(popularity, time, half_life)
+        size = len(data.products)
+        counts = _decayed_counts(data.events, size, time, half_life)
+        return TrendingScorer.of(counts, _last_sold(data.events, size), time, half_life)
 
 
 def _default_half_life(data: Dataset) -> float:
@@ -96,10 +106,28 @@ def _decay(age: Floats | np.float64, half_life: float) -> Floats:
     return 0.5 ** np.clip(age / half_life, 0, _MAX_HALF_LIVES)
 
 
-def _decayed_popularity(data: Dataset, time: float, half_life: float) -> Floats:
+def _chance_of_still_selling(counts: Floats, idle: Floats, half_life: float) -> Floats:
+    """Returns (products,): the posterior that a product has not gone out of season, given its idle seconds.
+
+    Sales are a Poisson process at the rate that the product had when it last sold. So a fortnight without
+    one sinks a best seller, and says nothing about a product that sells once a month.
+    """
+    rate = counts / _decay(idle, half_life) * np.log(2) / half_life
+    missed_sales = np.clip(rate * (idle - _QUIET_SPELL), 0, _MAX_MISSED_SALES)
+    return 1 / (1 + _STOPPING_PRIOR * np.expm1(missed_sales))
+
+
+def _last_sold(events: Events, size: int) -> Floats:
+    """Returns (products,): the time of each one's last sale, or NaN if it has had none."""
+    last_sale = np.full(size, np.nan)
+    sales = events[events.is_outcome]
+    np.fmax.at(last_sale, sales.product, sales.time)
+    return last_sale
+
+
+def _decayed_counts(events: Events, size: int, time: float, half_life: float) -> Floats:
     """Returns (products,): time-decayed counts. A customer counts once, by their weightiest event."""
-    size = len(data.products)
-    events = data.events[data.events.shows_interest]
+    events = events[events.shows_interest]
     weights = _WEIGHT_BY_KIND[events.kind] * _decay(time - events.time, half_life)
     pairs, slot = np.unique(events.customer.astype(np.int64) * size + events.product, return_inverse=True)
     pair_weights = np.zeros(len(pairs))

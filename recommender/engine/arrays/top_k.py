@@ -99,6 +99,15 @@ def largest_in_groups(groups: Ints, values: Floats, group_count: int) -> Ints:
     return positions
 
 
+def places_in_groups(groups: Ints) -> Ints:
+    """Returns, for each entry, how many earlier entries are of its group."""
+    order = groups.argsort(kind="stable")
+    in_order = groups[order]
+    places = np.empty(len(groups), np.intp)
+    places[order] = np.arange(len(groups)) - in_order.searchsorted(in_order)
+    return places
+
+
 def product_blocks(left: Sparse, right: Sparse) -> Iterator[Sparse]:
     """Yields `left @ right` in blocks of rows, each of a bounded size however dense the whole would be."""
     left, right = left.tocsr(), right.tocsr()
