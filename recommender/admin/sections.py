@@ -41,6 +41,7 @@ class OverviewAdmin(Dashboard):
         Page("", "overview", "salestotal_changelist"),
         Page("download/", "download", "overview_csv"),
         Page("health/", "health", "health"),
+        Page("health/fees/<int:pk>/", "judge_fee", "judge_fee", "change_rule", post=True),
     )
 
 

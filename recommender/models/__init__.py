@@ -3,6 +3,7 @@ from recommender.models.comparisons import Comparison
 from recommender.models.erasures import HistoryRemoval, PendingErasure
 from recommender.models.events import Event, Rating
 from recommender.models.experiments import Arm, Enrolment, Experiment, Interleaving, Metric, StoredReport
+from recommender.models.fees import Fee
 from recommender.models.imports import (
     Import,
     MovedRow,
@@ -35,6 +36,7 @@ __all__ = [
     "Event",
     "Experiment",
     "Fallback",
+    "Fee",
     "GroupMember",
     "HistoryRemoval",
     "Import",

@@ -7,9 +7,11 @@ from typing import Any
 from django.http import HttpRequest
 
 from recommender.catalog import Item, get_catalog
+from recommender.core import config_cache
 from recommender.core.db import batched
 from recommender.core.products import key_of
 from recommender.core.runtime import worker
+from recommender.models import Fee
 
 _SMOOTHING = 0.05
 
@@ -27,6 +29,11 @@ class _UnavailableShare:
 _unavailable_share = worker.state(_UnavailableShare, survives_fork=True)
 
 
+@config_cache.cached
+def _fee_keys() -> frozenset[str]:
+    return Fee.keys()
+
+
 def spares_for(count: int) -> int:
     """Returns how many more than `count` products to load, so that one query nearly always finds enough."""
     return 1 + round(3 * count * _unavailable_share().average)
@@ -42,8 +49,11 @@ class Stock:
         self._items: dict[str, Item] = {}
 
     def load(self, keys: Iterable[str]) -> None:
-        """Asks `Catalog.available` about those of the keys that it has not been asked about."""
-        for batch in batched(set(keys).difference(self._products)):
+        """Asks `Catalog.available` about those of the keys that it has not been asked about.
+
+        Fees are never asked about, so they are in no list and no reason.
+        """
+        for batch in batched(set(keys).difference(self._products, _fee_keys())):
             products = self.catalog.queryset.filter(pk__in=batch)
             found = {key_of(product): product for product in self.catalog.available(products, self.request)}
             self._products |= dict.fromkeys(batch) | found

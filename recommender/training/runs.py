@@ -12,6 +12,7 @@ from recommender.models import ModelVersion, Run
 from recommender.tracking.orders import pull_orders
 from recommender.training.comparison import compare
 from recommender.training.dataset import Snapshot, take_snapshot
+from recommender.training.fees import update_fees
 from recommender.training.listings import copy_catalog
 from recommender.training.publishing import train_version
 from recommender.training.run_queue import claim_run, describe_error, finish_run, queued_versions
@@ -62,6 +63,8 @@ def _execute_claimed_run(run: Run, report: Progress, dispatch: Dispatch | None) 
     copy_catalog()
     report(_PREPARATION / 3, "Reading new orders")
     pull_orders()
+    with log_errors("look for fees among the products"):
+        update_fees()
     versions = list(run.versions.order_by("pk"))
     if dispatch and versions:
         run.spread = True

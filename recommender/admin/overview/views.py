@@ -11,6 +11,7 @@ from recommender.admin.charts import Bar, bar_chart
 from recommender.admin.downloads import csv_response
 from recommender.admin.fields import date_input
 from recommender.admin.numbers import percent
+from recommender.admin.overview import fees
 from recommender.admin.overview.health import Health
 from recommender.admin.overview.measures import measures
 from recommender.models import Fallback, Placement, Preferences
@@ -87,8 +88,18 @@ def health(section: Section, request: HttpRequest) -> HttpResponse:
         if count
     ]
     return section.render(
-        request, "health.html", _("Health"), health=health, causes=causes and bar_chart(causes)
+        request,
+        "health.html",
+        _("Health"),
+        health=health,
+        fees=fees.fee_rows(),
+        causes=causes and bar_chart(causes),
     )
+
+
+def judge_fee(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
+    fees.set_verdict(section, request, pk)
+    return section.redirect("health")
 
 
 def _cause(cause: str) -> Any:
