@@ -23,7 +23,7 @@ from recommender.engine.exclusions import withdrawn_products
 from recommender.engine.terms import Kind
 from recommender.identity.counting import counted
 from recommender.identity.opt_outs import objects_to_profiling
-from recommender.models import Event, Listing, Rating
+from recommender.models import Event, Fee, Listing, Rating
 from recommender.models.base import fingerprint
 from recommender.models.events import NET_QUANTITY, is_kind
 from recommender.training.watermarks import IdWatermark, NewRows, find_new_rows
@@ -163,6 +163,7 @@ def _products(first: Sequence[str]) -> tuple[list[Product], dict[str, int]]:
         listed[key] = Product(key, title, text, brand, Listing.split(lines), price, time, also_in, attributes)
     keys = [*first, *sorted(listed.keys() - set(first), key=fingerprint)]
     positions = {key: position for position, key in enumerate(keys)}
+    positions.update(dict.fromkeys(Fee.keys(), -1))  # as for an unknown product, their events are left out
     for variant, parent in Listing.objects.exclude(parent="").values_list("key", "parent"):
         positions.setdefault(variant, positions.get(parent, -1))
     return [listed.get(key) or Product(key) for key in keys], positions
