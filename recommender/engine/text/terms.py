@@ -1,5 +1,6 @@
 """The weighted terms by which products are compared: words, word pairs, parts of words, and labels."""
 
+import re
 from collections.abc import Callable, Collection, Iterable
 from zlib import crc32
 
@@ -19,6 +20,7 @@ _MODEL_WEIGHT = 1.0
 _LABEL_WEIGHT = 0.7
 _DESCRIPTION_WEIGHT = 0.35
 _DESCRIPTION_TERMS = 60
+_VERSION = re.compile(r"\d+[acers]?")  # "14", "8a"; most other letters are units
 
 
 def product_terms(
@@ -44,10 +46,9 @@ def model_number(title: str, stop_words: Collection[str] = ()) -> str:
     """
     previous = ""
     for token in tokenize(title):
-        if token.is_number:
-            if previous and token.text.isdigit():
-                return f"{previous} {token.text}"
-        elif token.text[0].isalpha() and any(map(str.isdigit, token.text)):
+        if previous and _VERSION.fullmatch(token.text):
+            return f"{previous} {token.text}"
+        if token.text[0].isalpha() and any(map(str.isdigit, token.text)):
             return token.text
         is_name = not token.is_number and token.text != BREAK and token.text not in stop_words
         previous = token.text if is_name else ""

@@ -39,6 +39,8 @@ def test_words(text, expected):
     ("title", "expected"),
     [
         ("Strap for Pacer 7, black", "pacer 7"),
+        ("Cover for Pacer 7a 64GB", "pacer 7a"),
+        ("Flour 500g", ""),
         ("Toner TN2420 black", "tn2420"),
         ("Set of 3 tins", ""),
         ("Shampoo 250 ml", ""),
