@@ -1,4 +1,4 @@
-"""The algorithms as the owner meets them. Calling any of this loads numpy, so only views do."""
+"""The algorithms' titles, scores and needs, for the admin's pages. Calling any of this loads numpy."""
 
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -35,7 +35,7 @@ _SAMPLE = 1000
 
 
 def algorithms_for(purpose: str) -> Algorithms:
-    """One that cannot be imported is left out, so that the owner can still choose another."""
+    """Returns the algorithms that serve a purpose, without any that cannot be imported."""
     found = {}
     for name in algorithm_paths():
         with log_errors(f"import the algorithm {name}"):
@@ -69,9 +69,12 @@ def scores_of(comparison: Comparison | None, purpose: str) -> dict[str, float]:
 
 
 def unmet_needs(algorithms: Algorithms) -> dict[str, list[str]]:
-    """What each algorithm lacks in this shop, judged from indexes and samples."""
+    """Returns what each algorithm lacks in this shop, judged from indexes and samples."""
     has = cache(_has)
-    return {name: [_(need.value) for need in one.needs if not has(need)] for name, one in algorithms.items()}
+    unmet = {}
+    for name, algorithm in algorithms.items():
+        unmet[name] = [_(need.value) for need in algorithm.needs if not has(need)]
+    return unmet
 
 
 def _has(need: Need) -> bool:
@@ -91,9 +94,12 @@ def _has(need: Need) -> bool:
 
 
 def _someone_has_two_products() -> bool:
-    tables = (model.objects.filter(person__gt="").order_by("person") for model in (Event, Rating))
-    pairs = {pair for rows in tables for pair in rows.values_list("person", "product")[:_SAMPLE]}
-    return len(pairs) > len(dict(pairs))
+    pairs: set[tuple[str, str]] = set()
+    for model in (Event, Rating):
+        rows = model.objects.filter(person__gt="").order_by("person")
+        pairs.update(rows.values_list("person", "product")[:_SAMPLE])
+    people = {person for person, _product in pairs}
+    return len(pairs) > len(people)
 
 
 def _has_groups() -> bool:

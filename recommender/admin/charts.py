@@ -1,8 +1,7 @@
-"""Charts that the server draws as SVG. Places are percentages, so they fit any width with no script."""
+"""Charts that the server draws as SVG. Coordinates are percentages, so they fit any width with no script."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from math import ceil, floor, log10
 from typing import Any, NamedTuple
 
@@ -20,7 +19,7 @@ _LABELS = 5
 
 @dataclass(frozen=True)
 class Line:
-    """None leaves a gap."""
+    """A line of a chart. A value of None leaves a gap."""
 
     name: Any
     values: Values
@@ -42,86 +41,114 @@ def line_chart(
     show: Format = compact,
     axis: Format | None = None,
 ) -> SafeString:
-    """One label for each point. `show` formats a value under the pointer and, without `axis`, on the axis."""
-    series = [values for line in lines for values in (line.values, *(line.band or ()))]
-    ticks = _ticks([value for values in series for value in values if value is not None])
+    """Returns the SVG of lines that have one value for each label.
+
+    `show` formats the value under the pointer and, unless `axis` is given, the values on the axis.
+    """
+    ticks = _ticks(_all_values(lines))
     plot = _Plot(len(labels), ticks[0], ticks[-1])
+    format_tick = axis or show
     context = {
         "title": title,
         "lines": [{"line": line, "path": plot.path(line.values), "area": plot.area(line)} for line in lines],
-        "grid": [{"y": plot.y(tick), "text": (axis or show)(tick), "is_zero": not tick} for tick in ticks],
-        "labels": [{"x": plot.x(at), "text": labels[at]} for at in _spread(len(labels))],
-        "columns": [plot.column(at, label, lines, show) for at, label in enumerate(labels)],
+        "grid": [{"y": plot.y(tick), "text": format_tick(tick), "is_zero": not tick} for tick in ticks],
+        "labels": [{"x": plot.x(index), "text": labels[index]} for index in _labelled_indexes(len(labels))],
+        "columns": [plot.column(index, label, lines, show) for index, label in enumerate(labels)],
     }
     return SafeString(render_to_string("admin/recommender/parts/line_chart.html", context))
 
 
 def bar_chart(bars: Iterable[Bar]) -> SafeString:
-    """Bars that lie on their side, from zero to the largest value."""
+    """Returns horizontal bars, on a scale from zero to the largest value."""
     bars = list(bars)
     longest = max((bar.value for bar in bars), default=0)
-    rows = [(bar, f"{100 * bar.value / longest if bar.value > 0 else 0:.1f}") for bar in bars]
+    rows = []
+    for bar in bars:
+        width = 100 * bar.value / longest if bar.value > 0 else 0
+        rows.append((bar, f"{width:.1f}"))
     return SafeString(render_to_string("admin/recommender/parts/bar_chart.html", {"rows": rows}))
 
 
 @dataclass(frozen=True)
 class _Plot:
-    """Gives places as text, which no locale turns into a decimal comma."""
+    """Turns indexes and values into coordinates. They are text, so that no locale adds a decimal comma."""
 
-    points: int
+    point_count: int
     low: float
     high: float
 
-    def x(self, at: float) -> str:
-        return f"{100 * (at + 0.5) / self.points:.2f}"
+    def x(self, index: float) -> str:
+        return f"{100 * (index + 0.5) / self.point_count:.2f}"
 
     def y(self, value: float) -> str:
         return f"{100 * (self.high - value) / (self.high - self.low):.2f}"
 
     def path(self, values: Values) -> str:
-        """A stretch ends with a step of no length, which draws a lone point as a dot."""
-        return "".join(f"M{self._through(run, values)}h0" for run in _stretches(values))
+        """Returns a line's SVG path. Each part ends with a step of no length, so a lone point is a dot."""
+        return "".join(f"M{self._points(run, values)}h0" for run in _unbroken_runs(values))
 
     def area(self, line: Line) -> str:
-        low, high = line.band or ((), ())
-        return "".join(
-            f"M{self._through(run, high)} {self._through(run[::-1], low)}Z" for run in _stretches(low, high)
-        )
+        """Returns the SVG path of a line's band: along the upper edge, and back along the lower."""
+        if line.band is None:
+            return ""
+        low, high = line.band
+        path = ""
+        for run in _unbroken_runs(low, high):
+            path += f"M{self._points(run, high)} {self._points(run[::-1], low)}Z"
+        return path
 
-    def column(self, at: int, label: str, lines: Sequence[Line], show: Format) -> dict[str, Any]:
-        """What the pointer reveals."""
-        values = [(line.name, value) for line in lines if (value := line.values[at]) is not None]
+    def column(self, index: int, label: str, lines: Sequence[Line], show: Format) -> dict[str, Any]:
+        """Returns the area around one point, with the text that shows when the pointer is over it."""
+        texts = [label]
+        for line in lines:
+            value = line.values[index]
+            if value is not None:
+                texts.append(f"{line.name}: {show(value)}")
         return {
-            "left": self.x(at - 0.5),
-            "width": f"{100 / self.points:.2f}",
-            "x": self.x(at),
-            "text": " · ".join([label, *(f"{name}: {show(value)}" for name, value in values)]),
+            "left": self.x(index - 0.5),
+            "width": f"{100 / self.point_count:.2f}",
+            "x": self.x(index),
+            "text": " · ".join(texts),
         }
 
-    def _through(self, run: list[int], values: Values) -> str:
-        return " ".join(f"{self.x(at)},{self.y(values[at] or 0)}" for at in run)
+    def _points(self, indexes: list[int], values: Values) -> str:
+        return " ".join(f"{self.x(index)},{self.y(values[index] or 0)}" for index in indexes)
 
 
-def _stretches(*series: Values) -> list[list[int]]:
-    """The runs of positions at which every series has a value."""
-    known = [None not in values for values in zip(*series, strict=True)]
-    return [list(run) for is_known, run in groupby(range(len(known)), known.__getitem__) if is_known]
+def _all_values(lines: Sequence[Line]) -> list[float]:
+    found = []
+    for line in lines:
+        for values in (line.values, *(line.band or ())):
+            found += [value for value in values if value is not None]
+    return found
+
+
+def _unbroken_runs(*series: Values) -> list[list[int]]:
+    """Returns the runs of consecutive indexes at which every series has a value."""
+    runs: list[list[int]] = [[]]
+    for index, values in enumerate(zip(*series, strict=True)):
+        if None in values:
+            runs.append([])
+        else:
+            runs[-1].append(index)
+    return [run for run in runs if run]
 
 
 def _ticks(values: list[float]) -> list[float]:
-    """Round numbers that span the values and zero."""
-    low, high = min([0, *values]), max([0, *values])
+    """Returns round numbers that span the values and zero."""
+    low = min([0, *values])
+    high = max([0, *values])
     if low == high:
         return [0, 1]
-    rough = (high - low) / _GRID_STEPS
-    unit = 10 ** floor(log10(rough))
-    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
+    rough_step = (high - low) / _GRID_STEPS
+    unit = 10 ** floor(log10(rough_step))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough_step)
     if all(isinstance(value, int) for value in values):
         step = max(step, 1)
     return [step * number for number in range(floor(low / step), ceil(high / step) + 1)]
 
 
-def _spread(points: int) -> range:
-    """The positions that get a label: evenly spaced, and clear of the edges."""
-    step = ceil(points / _LABELS) or 1
-    return range(step // 2, points, step)
+def _labelled_indexes(point_count: int) -> range:
+    """Returns evenly spaced indexes that keep clear of the edges."""
+    step = ceil(point_count / _LABELS) or 1
+    return range(step // 2, point_count, step)

@@ -9,17 +9,17 @@ from django.utils.translation import gettext_lazy as _
 from recommender.admin import search
 from recommender.models.base import KEY_LENGTH
 
-_MOST_PICKS = 50
+_MAX_PICKS = 50
 
 
-class Typed(NamedTuple):
-    """What is left in a search box."""
+class SearchText(NamedTuple):
+    """Text that was typed into the search box and sent without picking a match."""
 
     text: str
 
 
 class Picker(forms.Widget):
-    """Its value is a list of keys, which may end in a `Typed`."""
+    """A search box with a chip for each pick. Its value is a list of keys, perhaps with a `SearchText`."""
 
     template_name = "admin/recommender/parts/picker.html"
     field: "PickField"
@@ -27,7 +27,7 @@ class Picker(forms.Widget):
     def value_from_datadict(self, data: Any, files: Any, name: str) -> list:
         keys = [key.replace("\0", "") for key in data.getlist(name) if key]
         text = data.get(f"{name}_search", "").replace("\0", "").strip()
-        return [*keys, Typed(text)] if text else keys
+        return [*keys, SearchText(text)] if text else keys
 
     def value_omitted_from_data(self, data: Any, files: Any, name: str) -> bool:
         return False
@@ -36,13 +36,13 @@ class Picker(forms.Widget):
         return False
 
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
-        values = _as_list(value)[: _MOST_PICKS + 1]
+        values = _as_list(value)[: _MAX_PICKS + 1]
         keys = [one for one in values if isinstance(one, str)]
         names = self.field.names(keys)
         return super().get_context(name, "", attrs) | {
             "field": self.field,
             "picked": [(key, names[key]) for key in keys],
-            "typed": next((one.text for one in values if isinstance(one, Typed)), ""),
+            "typed": next((one.text for one in values if isinstance(one, SearchText)), ""),
         }
 
 
@@ -65,21 +65,30 @@ class PickField(forms.Field):
         raise NotImplementedError
 
     def to_python(self, value: Any) -> Any:
-        keys = list(dict.fromkeys(self._key(one) if isinstance(one, Typed) else one for one in value))
-        if len(keys) > _MOST_PICKS or any(len(key) > KEY_LENGTH for key in keys):
-            raise forms.ValidationError(_("Pick up to %d from the list.") % _MOST_PICKS)
-        return keys if self.many else next(reversed(keys), "")
+        keys = []
+        for item in value:
+            key = self._only_match(item) if isinstance(item, SearchText) else item
+            if key not in keys:
+                keys.append(key)
+            if len(keys) > _MAX_PICKS or len(key) > KEY_LENGTH:
+                raise forms.ValidationError(_("Pick up to %d from the list.") % _MAX_PICKS)
+        if self.many:
+            return keys
+        return keys[-1] if keys else ""
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         return _as_list(initial) != _as_list(data)
 
-    def _key(self, typed: Typed) -> str:
+    def _only_match(self, typed: SearchText) -> str:
+        """Returns the key of the one exact match, or else of the one match that there is."""
         matches = self.find(typed.text[:KEY_LENGTH])
+        if not matches:
+            raise forms.ValidationError(_("Nothing matches “%s”.") % typed.text)
         exact = [match for match in matches if typed.text in (match.label, match.detail)]
-        if len(exact or matches) == 1:
-            return (exact or matches)[0].key
-        message = _("Several match “%s”. Pick one from the list.") if matches else _("Nothing matches “%s”.")
-        raise forms.ValidationError(message % typed.text)
+        best = exact or matches
+        if len(best) > 1:
+            raise forms.ValidationError(_("Several match “%s”. Pick one from the list.") % typed.text)
+        return best[0].key
 
 
 class ProductField(PickField):
@@ -111,11 +120,12 @@ class PickingForm(forms.BaseForm):
         super().__init__(*arguments, **options)
         for field in self.fields.values():
             if isinstance(field, PickField):
-                field.request, field.widget.field = request, field
+                field.request = request
+                field.widget.field = field
 
 
 def suggesting(kind: str) -> forms.TextInput:
-    """A text box that offers the catalogue's brands or categories."""
+    """Returns a text box that offers the catalogue's brands or categories."""
     return forms.TextInput({"data-suggest": kind, "autocomplete": "off"})
 
 
@@ -124,4 +134,6 @@ def date_input() -> forms.DateInput:
 
 
 def _as_list(value: Any) -> list:
-    return value if isinstance(value, list) else [value] if value else []
+    if isinstance(value, list):
+        return value
+    return [value] if value else []

@@ -18,11 +18,15 @@ def number(value: float | Decimal | None, places: int = 0) -> str:
 
 
 def compact(value: float) -> str:
-    """Short enough for an axis, as in 12.5k."""
-    size, suffix = next(
-        (pair for pair in ((1e9, "bn"), (1e6, "M"), (1e3, "k")) if abs(value) >= pair[0]), (1, "")
-    )
-    return number_format(Decimal(f"{value / size:.3g}") + 0) + suffix
+    """Returns a number that is short enough for an axis, as in 12.5k."""
+    for size, suffix in ((1e9, "bn"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= size:
+            return _three_digits(value / size) + suffix
+    return _three_digits(value)
+
+
+def _three_digits(value: float) -> str:
+    return number_format(Decimal(f"{value:.3g}") + 0)  # adding 0 turns -0 into 0
 
 
 def percent(share: float | None, places: int = 1) -> str:
@@ -37,15 +41,16 @@ def money(amount: float | Decimal, currency: str) -> str:
 
 
 def points(score: float | None) -> str:
-    """A score from 0 to 1, out of 100."""
+    """Formats a score from 0 to 1 as points out of 100."""
     return MISSING if score is None else number(score * 100, 1)
 
 
 def duration(time: timedelta | float | None) -> str:
-    """A number stands for seconds."""
+    """Formats a timedelta, or a number of seconds."""
     if time is None:
         return MISSING
     seconds = time.total_seconds() if isinstance(time, timedelta) else time
     if seconds < 120:
-        return _("%s s") % number(seconds, int(seconds < 10))
+        places = 1 if seconds < 10 else 0
+        return _("%s s") % number(seconds, places)
     return _("%s min") % number(seconds / 60)

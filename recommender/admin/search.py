@@ -1,8 +1,6 @@
 """Finds products, brands, categories and customers by what the owner types."""
 
 from collections.abc import Callable, Iterable
-from functools import reduce
-from operator import or_
 from typing import Any, NamedTuple
 
 from django.contrib.auth import get_user_model
@@ -23,11 +21,11 @@ from recommender.identity.visitors import VISITOR_PREFIX, customer_key
 from recommender.models import Event, Listing
 from recommender.training.listings import copy_new_products
 
-_SHOWN = 12
-_RANKED = 300
-_LONGEST_TEXT = 200
+_MAX_MATCHES = 12
+_MAX_CANDIDATES = 300
+_MAX_TEXT_LENGTH = 200
 _SMALL_CATALOG = 5000
-_PICKERS = ("view_placement", "add_rule", "view_rule", "view_event", "view_rating")
+_PERMISSIONS_TO_SEARCH = ("view_placement", "add_rule", "view_rule", "view_event", "view_rating")
 
 
 class Match(NamedTuple):
@@ -37,28 +35,35 @@ class Match(NamedTuple):
 
 
 def search_view(request: HttpRequest) -> JsonResponse:
-    if (kind := request.GET.get("kind")) not in _FINDERS:
+    kind = request.GET.get("kind", "")
+    if kind not in _FINDERS:
         raise Http404
-    if not any(may(request, permission) for permission in _PICKERS):
+    if not any(may(request, permission) for permission in _PERMISSIONS_TO_SEARCH):
         raise PermissionDenied
-    text = request.GET.get("q", "").replace("\0", "").strip()[:_LONGEST_TEXT]
+    text = request.GET.get("q", "").replace("\0", "").strip()[:_MAX_TEXT_LENGTH]
     return JsonResponse({"matches": [match._asdict() for match in _FINDERS[kind](request, text)]})
 
 
 def find_products(request: HttpRequest, text: str) -> list[Match]:
-    """The product with that very reference comes first. A variant stands for its parent."""
+    """Returns matches by title or reference, an exact reference first. A variant gives its parent."""
     catch_up_with_catalog()
-    exact = [parent_key(product) for product in by_reference([text]).values()] if text else []
-    describe = get_catalog().describe
-    first = [Match(key, describe(one).title, reference_of(one)) for key, one in by_key(exact).items()]
-    rows = listings_like(text).exclude(key__in=exact).values_list("key", "title", "reference")[:_RANKED]
+    exact = []
+    if text:
+        exact = [parent_key(product) for product in by_reference([text]).values()]
+    first = []
+    for key, product in by_key(exact).items():
+        first.append(Match(key, get_catalog().describe(product).title, reference_of(product)))
+    rows = (
+        listings_like(text).exclude(key__in=exact).values_list("key", "title", "reference")[:_MAX_CANDIDATES]
+    )
     others = sorted(map(Match._make, rows), key=lambda match: _closeness(text, match.label))
-    return [*first, *others][:_SHOWN]
+    return [*first, *others][:_MAX_MATCHES]
 
 
 def _closeness(text: str, title: str) -> tuple[bool, bool, str]:
     """Titles that begin with the text sort first, and then those with a word that does."""
-    text, title = text.casefold(), title.casefold()
+    text = text.casefold()
+    title = title.casefold()
     return not title.startswith(text), f" {text}" not in title, title
 
 
@@ -68,27 +73,27 @@ def listings_like(text: str) -> QuerySet[Listing]:
 
 
 def catch_up_with_catalog() -> None:
-    """A large catalogue takes too long even to count, and is left to training and the schedule."""
+    """Copies new products into our listings. A large catalogue is left to training and the schedule."""
     size = get_catalog().queryset.order_by().values("pk")[: _SMALL_CATALOG + 1].count()
     if size <= _SMALL_CATALOG and size != Listing.objects.filter(listed=True).count():
         copy_new_products()
 
 
 def product_titles(keys: Iterable[str]) -> dict[str, str]:
-    """For every key, even that of a product which is gone."""
+    """Returns a title for every key, even that of a product which is gone."""
     keys = set(keys)
     titles: dict[str, str] = {}
     for batch in batched(keys):
         titles.update(Listing.objects.filter(key__in=batch).values_list("key", "title"))
-    describe = get_catalog().describe
-    titles.update((key, describe(product).title) for key, product in by_key(keys - titles.keys()).items())
+    for key, product in by_key(keys - titles.keys()).items():
+        titles[key] = get_catalog().describe(product).title
     return {key: titles.get(key) or _("Product %s") % key for key in keys}
 
 
 def _find_brands(request: HttpRequest, text: str) -> list[Match]:
     catch_up_with_catalog()
     found = Listing.objects.filter(listed=True, brand__icontains=text).exclude(brand="")
-    return _names(found.values_list("brand", flat=True).distinct()[:_SHOWN])
+    return _names(found.values_list("brand", flat=True).distinct()[:_MAX_MATCHES])
 
 
 def _find_categories(request: HttpRequest, text: str) -> list[Match]:
@@ -101,7 +106,7 @@ def _find_categories(request: HttpRequest, text: str) -> list[Match]:
 
 
 def _names(names: Iterable[str]) -> list[Match]:
-    return [Match(name, name) for name in sorted(set(names))[:_SHOWN]]
+    return [Match(name, name) for name in sorted(set(names))[:_MAX_MATCHES]]
 
 
 def find_customers(request: HttpRequest, text: str) -> list[Match]:
@@ -118,10 +123,18 @@ def find_customers(request: HttpRequest, text: str) -> list[Match]:
         return _customer_matches(request, [text])
     if not may_see_accounts(request):
         return []
+    return _find_accounts(text)
+
+
+def _find_accounts(text: str) -> list[Match]:
+    """Returns the users whose name or address contains the text."""
     users = get_user_model()
-    fields = {users.USERNAME_FIELD, users.get_email_field_name()} & {one.name for one in users._meta.fields}
-    found = users._default_manager.filter(reduce(or_, (Q((f"{name}__icontains", text)) for name in fields)))
-    return [Match(customer_key(user), user.get_username(), customer_key(user)) for user in found[:_SHOWN]]
+    condition = Q()
+    for field in users._meta.fields:
+        if field.name in (users.USERNAME_FIELD, users.get_email_field_name()):
+            condition |= Q((f"{field.name}__icontains", text))
+    found = users._default_manager.filter(condition)[:_MAX_MATCHES]
+    return [Match(customer_key(user), user.get_username(), customer_key(user)) for user in found]
 
 
 def find_by_address(request: HttpRequest, address: str) -> list[Match]:
@@ -130,7 +143,7 @@ def find_by_address(request: HttpRequest, address: str) -> list[Match]:
     keys = sorted(keys_with_history(users.spellings | users.file_ids))
     if may_see_accounts(request):
         keys = [*sorted(users.accounts), *keys]
-    return _customer_matches(request, keys[:_SHOWN])
+    return _customer_matches(request, keys[:_MAX_MATCHES])
 
 
 def _customer_matches(request: HttpRequest, keys: list[str]) -> list[Match]:
@@ -139,7 +152,7 @@ def _customer_matches(request: HttpRequest, keys: list[str]) -> list[Match]:
 
 def recent_customers(request: HttpRequest) -> list[Match]:
     buyers = Event.objects.filter(kind=Kind.PURCHASE).order_by("-time").values_list("person", flat=True)
-    people = [person for person in dict.fromkeys(buyers[:100]) if person][:_SHOWN]
+    people = [person for person in dict.fromkeys(buyers[:100]) if person][:_MAX_MATCHES]
     return _customer_matches(request, people)
 
 

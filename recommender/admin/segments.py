@@ -15,7 +15,9 @@ _KINDS = {Segment.Of.CUSTOMERS.value: _("Customer segments"), Segment.Of.PRODUCT
 
 
 def segments(section: Section, request: HttpRequest) -> HttpResponse:
-    kind = request.GET["of"] if request.GET.get("of") in _KINDS else Segment.Of.CUSTOMERS.value
+    kind = request.GET.get("of", "")
+    if kind not in _KINDS:
+        kind = Segment.Of.CUSTOMERS.value
     segments = list(Segment.objects.filter(current=True, of=kind))
     everyone = sum(segment.size for segment in segments) or 1
     shares = [(segment, segment.size / everyone) for segment in segments]

@@ -6,6 +6,8 @@ from recommender.importing import Report
 from recommender.importing.errors import printable
 from recommender.models import Import
 
+_MAX_UNUSED_COLUMNS = 20
+
 
 def report_lines(report: Report, users: str | None) -> list[str]:
     return [*_reading(report), *_result(report, users), *skip_lines(report), _next_step(report)]
@@ -23,8 +25,10 @@ def _reading(report: Report) -> Iterator[str]:
         if role != "paid_share"  # our own
     ]
     yield f"Columns: {', '.join(names)}."
-    if unused := report.unused_columns():
-        yield f"Not used: {', '.join(map(printable, unused[:20]))}{', ...' if len(unused) > 20 else '.'}"
+    unused = report.unused_columns()
+    if unused:
+        ending = ", ..." if len(unused) > _MAX_UNUSED_COLUMNS else "."
+        yield f"Not used: {', '.join(map(printable, unused[:_MAX_UNUSED_COLUMNS]))}{ending}"
     if report.statuses:
         counts = (
             f"{printable(word)}={meaning} ({rows:,})" for _column, word, rows, meaning in report.statuses
@@ -57,8 +61,9 @@ def skip_lines(report: Report) -> Iterator[str]:
         yield f"Skipped {report.total_skipped:,}:"
     for cause, count, examples in report.causes():
         places = [f"line {line} ({value})" if value else f"line {line}" for line, value in examples]
-        more = ["..."] * (0 < len(places) < count)
-        yield f"  {count:,} {cause}: {', '.join(places + more)}".removesuffix(": ")
+        if 0 < len(places) < count:
+            places.append("...")
+        yield f"  {count:,} {cause}: {', '.join(places)}".removesuffix(": ")
 
 
 def _next_step(report: Report) -> str:
@@ -72,9 +77,10 @@ def _next_step(report: Report) -> str:
 
 
 def history_lines() -> list[str]:
-    lines = [
-        f"{batch.pk:>5}  {batch.created:%Y-%m-%d %H:%M}  {batch.outcome:<17}"
-        f"{Report(**batch.report).total_added:>12,}  {batch.name}"
-        for batch in Import.objects.reverse()
-    ]
+    lines = []
+    for batch in Import.objects.reverse():
+        added = Report(**batch.report).total_added
+        lines.append(
+            f"{batch.pk:>5}  {batch.created:%Y-%m-%d %H:%M}  {batch.outcome:<17}{added:>12,}  {batch.name}"
+        )
     return lines or ["Nothing has been imported."]

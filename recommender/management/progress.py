@@ -9,18 +9,18 @@ from tqdm import tqdm
 
 @contextmanager
 def progress_bar(command: BaseCommand, verbosity: int) -> Iterator[Callable[[float, str], None]]:
-    """Gives a function that takes the share done and the step. A log gets a line a step, not a bar."""
+    """Yields a function that takes the share done and the step. A log gets a line a step, not a bar."""
     is_terminal = command.stderr.isatty()
-    form = "{percentage:3.0f}%|{bar:30}| {elapsed} {desc}"
-    with tqdm(total=1, bar_format=form, leave=False, disable=not (verbosity and is_terminal)) as bar:
-        last = ""
+    bar_format = "{percentage:3.0f}%|{bar:30}| {elapsed} {desc}"
+    with tqdm(total=1, bar_format=bar_format, leave=False, disable=not (verbosity and is_terminal)) as bar:
+        last_step = ""
 
         def show(share: float, step: str) -> None:
-            nonlocal last
+            nonlocal last_step
             bar.n = min(share, 1)
             bar.set_description_str(step)
-            if verbosity and not is_terminal and step != last:
+            if verbosity and not is_terminal and step != last_step:
                 command.stdout.write(f"{share:4.0%} {step}")
-            last = step
+            last_step = step
 
         yield show

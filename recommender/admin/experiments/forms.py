@@ -32,11 +32,15 @@ class ExperimentForm(EditorForm):
 
     def clean(self) -> None:
         super().clean()
-        if "ends" in self.cleaned_data:
-            start, end = self.cleaned_data.get("starts", self.instance.starts), self.cleaned_data["ends"]
-            clashes = lifecycle.clashes(self.instance, start, end) if self.instance.launched else ()
-            for problem in (*lifecycle.date_problems(start, end), *clashes):
-                self.add_error("ends", problem)
+        if "ends" not in self.cleaned_data:
+            return
+        start = self.cleaned_data.get("starts", self.instance.starts)
+        end = self.cleaned_data["ends"]
+        problems = list(lifecycle.date_problems(start, end))
+        if self.instance.launched:
+            problems += lifecycle.clashes(self.instance, start, end)
+        for problem in problems:
+            self.add_error("ends", problem)
 
 
 class ArmForm(AlgorithmConfigForm):
@@ -65,9 +69,11 @@ class ArmForm(AlgorithmConfigForm):
         return algorithms
 
     def choices(self) -> list[tuple[str, Any, Any]]:
-        """The value, title and description of each."""
-        plain = [(key, *texts) for key, texts in PLAIN_ARMS.items()]
-        return plain + [(name, _(one.title), _(one.good_for)) for name, one in self.algorithms.items()]
+        """Returns the value, the title and the description of each choice."""
+        choices = [(key, *texts) for key, texts in PLAIN_ARMS.items()]
+        for name, algorithm in self.algorithms.items():
+            choices.append((name, _(algorithm.title), _(algorithm.good_for)))
+        return choices
 
     def clean(self) -> None:
         super().clean()

@@ -29,7 +29,8 @@ class Command(BaseCommand):
         if not user.is_active:
             raise CommandError(f"The user {username!r} is not active.")
         found = Permission.objects.filter(content_type__app_label="recommender", codename__in=grant)
-        if unknown := set(grant) - {permission.codename for permission in found}:
+        unknown = set(grant) - {permission.codename for permission in found}
+        if unknown:
             raise CommandError(f"There is no permission {min(unknown)!r}.")
         user.user_permissions.add(*found)
         return server_key(user)

@@ -31,7 +31,7 @@ class Command(BaseCommand):
                 algorithm_class(name)
         except UnknownAlgorithmError as error:
             raise CommandError(error) from None
-        if not all(1 <= one <= _LONGEST_LIST for one in count):
+        if not all(1 <= length <= _LONGEST_LIST for length in count):
             raise CommandError(f"--count must be from 1 to {_LONGEST_LIST}.")
         with atomic():
             run = plan_comparison(algorithm)

@@ -39,7 +39,7 @@ _REMEDIES = {
     "sheet": "Choose one with --sheet NAME.",
     "users": "--users takes a field such as pk, email or username.",
 }
-_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+_DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 
 
 class Command(BaseCommand):
@@ -73,22 +73,24 @@ class Command(BaseCommand):
                 f"--{order}", dest="dates", action="store_const", const=order, help=f"01/02/2025 is {example}"
             )
         add("--date", help="the date of rows that have none")
-        add("--decimal", choices=_MARKS, metavar="point|comma", help="the decimal mark")
+        add("--decimal", choices=_DECIMAL_MARKS, metavar="point|comma", help="the decimal mark")
         add("--scale", metavar="LOW-HIGH", help="of the file's ratings, if it is not the shop's")
         add("--encoding", help="such as cp1252; by default it is detected")
         add("--sheet", metavar="NAME", help="of a workbook")
         add("--list", action="store_true", help="list the imports so far")
         add("--undo", nargs="?", const="last", metavar="NUMBER", help="undo an import; by default the last")
 
-    def handle(self, *, file: Path | None, verbosity: int, **given: Any) -> None:
-        if [bool(file), given["list"], given["undo"] is not None].count(True) != 1:
+    def handle(self, *, file: Path | None, verbosity: int, **options: Any) -> None:
+        if [bool(file), options["list"], options["undo"] is not None].count(True) != 1:
             raise CommandError("Give one of a file, --list and --undo.")
         clean_up()
         try:
             if file:
-                lines = self._import(Path(file), verbosity, given)
+                lines = self._import(Path(file), verbosity, options)
+            elif options["list"]:
+                lines = history_lines()
             else:
-                lines = history_lines() if given["list"] else _undo(str(given["undo"]), given["dry_run"])
+                lines = _undo(str(options["undo"]), options["dry_run"])
         except FileError as error:
             space = "" if str(error).endswith("\n") else " "
             raise CommandError(f"{error}{space}{_REMEDIES.get(error.option, '')}".strip()) from None
@@ -100,25 +102,26 @@ class Command(BaseCommand):
             ) from error
         except OSError as error:
             raise CommandError(error) from None
-        for line in lines if verbosity else ():
-            self._say(line)
+        if verbosity:
+            for line in lines:
+                self._write(line)
 
-    def _import(self, file: Path, verbosity: int, given: dict[str, Any]) -> list[str]:
-        skipped = given["skipped"] and Path(given["skipped"])
+    def _import(self, file: Path, verbosity: int, options: dict[str, Any]) -> list[str]:
+        skipped = options["skipped"] and Path(options["skipped"])
         if skipped and skipped.exists() and skipped.samefile(file):
             raise CommandError("--skipped would overwrite the file itself.")
         with _sigterm_as_interrupt(), progress_bar(self, verbosity) as progress:
             keep = partial(_save_skips, skipped)
             report = import_file(
-                file, _options(given), dry_run=given["dry_run"], progress=progress, keep_skips=keep
+                file, _options(options), dry_run=options["dry_run"], progress=progress, keep_skips=keep
             )
         if report.is_useless:
             raise CommandError("\n".join(refusal_lines(report)))
         if not verbosity and report.skipped:
             self.stderr.write("\n".join(skip_lines(report)))
-        return report_lines(report, given["users"])
+        return report_lines(report, options["users"])
 
-    def _say(self, line: str) -> None:
+    def _write(self, line: str) -> None:
         """A console that lacks a character must not turn a finished import into a failure."""
         encoding = getattr(self.stdout, "encoding", None) or "utf-8"
         self.stdout.write(line.encode(encoding, "backslashreplace").decode(encoding))
@@ -129,15 +132,16 @@ def _sigterm_as_interrupt() -> Iterator[None]:
     """SIGTERM acts like Ctrl-C, which takes back at once what has been stored."""
     with ExitStack() as stack:
         if current_thread() is main_thread():
-            stack.callback(signal, SIGTERM, signal(SIGTERM, default_int_handler))
+            previous_handler = signal(SIGTERM, default_int_handler)
+            stack.callback(signal, SIGTERM, previous_handler)
         yield
 
 
-def _options(given: dict[str, Any]) -> Options:
-    values = {field.name: given[field.name] for field in fields(Options) if given.get(field.name)}
-    values["decimal"] = _MARKS.get(given["decimal"], "")
-    values["columns"] = _pairs(given["column"], "--column", "columns")
-    values["statuses"] = _pairs(given["status"], "--status", "statuses")
+def _options(options: dict[str, Any]) -> Options:
+    values = {field.name: options[field.name] for field in fields(Options) if options.get(field.name)}
+    values["decimal"] = _DECIMAL_MARKS.get(options["decimal"], "")
+    values["columns"] = _pairs(options["column"], "--column", "columns")
+    values["statuses"] = _pairs(options["status"], "--status", "statuses")
     return Options(**values)
 
 
@@ -159,7 +163,11 @@ def _save_skips(path: Path | None, report: Report, skips: Iterator[Skip]) -> Non
 
 def _undo(number: str, dry_run: bool) -> list[str]:
     done = Import.objects.filter(status=Import.Status.DONE)
-    batch = (done if number == "last" else done.filter(pk=int(number) if number.isdecimal() else 0)).first()
+    batch = None
+    if number == "last":
+        batch = done.first()
+    elif number.isdecimal():
+        batch = done.filter(pk=int(number)).first()
     if not batch:
         raise CommandError("There is no such import to undo. --list shows them.")
     if dry_run:
