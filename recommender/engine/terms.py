@@ -44,6 +44,7 @@ class Purpose(StrEnum):
     BUY_AGAIN = "buy-again"
     TRENDING = "trending"
     RECENTLY_VIEWED = "recently-viewed"
+    NEW_ARRIVALS = "new-arrivals"
 
     @property
     def needs_products(self) -> bool:

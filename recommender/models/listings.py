@@ -35,8 +35,9 @@ class Listing(models.Model):
     attributes = models.JSONField(default=dict)
     filter_lines = models.TextField(blank=True)  # see `index_for_filters`
     price = models.FloatField(null=True)
-    added = models.DateTimeField(null=True)  # when we first saw it; None if it was there before the app
-    added_by_shop = models.DateTimeField(null=True)  # `Item.added`
+    # When we first saw it. None if it was there before the app.
+    added = models.DateTimeField(null=True, db_index=True)
+    added_by_shop = models.DateTimeField(null=True, db_index=True)  # `Item.added`
     listed = models.BooleanField(default=True)  # still in the catalogue
 
     def __str__(self) -> str:

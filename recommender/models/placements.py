@@ -20,6 +20,7 @@ PURPOSES = {
     Purpose.BUY_AGAIN.value: _("Past purchases that are due again"),
     Purpose.TRENDING.value: _("What sells now"),
     Purpose.RECENTLY_VIEWED.value: _("The visitor's own views"),
+    Purpose.NEW_ARRIVALS.value: _("Recently added products, in the visitor's order"),
 }
 
 LISTING = "listing"  # the placement behind `rank`, which orders the shop's own pages and has no widget
@@ -34,6 +35,7 @@ BUILT_IN_PLACEMENTS = {
     "buy-again": (gettext_noop("Buy it again"), Purpose.BUY_AGAIN, "buy-again"),
     "trending": (gettext_noop("Trending now"), Purpose.TRENDING, "trending"),
     "recently-viewed": (gettext_noop("Recently viewed"), Purpose.RECENTLY_VIEWED, ""),
+    "new-arrivals": (gettext_noop("New arrivals"), Purpose.NEW_ARRIVALS, ""),
     LISTING: (gettext_noop("Category and search pages"), Purpose.FOR_YOU, "auto"),
 }
 
@@ -89,7 +91,7 @@ class Placement(Steering):
 
     @property
     def is_learnt(self) -> bool:
-        return self.purpose != Purpose.RECENTLY_VIEWED
+        return self.purpose not in (Purpose.RECENTLY_VIEWED, Purpose.NEW_ARRIVALS)
 
     @property
     def is_listing(self) -> bool:

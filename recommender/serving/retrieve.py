@@ -14,19 +14,21 @@ from django.db.models import Subquery
 from recommender.catalog import get_catalog
 from recommender.core import caching
 from recommender.core.algorithm_config import TRENDING
-from recommender.core.db import db_timeout
+from recommender.core.db import batched, db_timeout
 from recommender.core.errors import log_errors
 from recommender.core.products import parent_key
 from recommender.engine.terms import Kind, Purpose, Reason, Suggestion
 from recommender.identity.counting import counted
 from recommender.models import Event, Listing
 from recommender.serving.exposure import extra_candidates, freshest_first
+from recommender.serving.new_arrivals import has_dated_products, new_arrivals
 from recommender.serving.ranking import Ranker
 from recommender.serving.request import ListRequest
 from recommender.serving.stock import Stock, spares_for
 
 _SPARE_DEPTH = 4
 _SECOND_PASS_DEPTH = 300  # further candidates to rank when the first ones do not fill the list
+_ARRIVALS_PER_BATCH = 100
 _RECENT_EVENTS = 500
 _SEARCHED_EVENTS = 10_000
 _POPULAR_COUNT = 100
@@ -57,6 +59,10 @@ class Retriever:
 
     def batches(self, stock: Stock) -> Iterator[tuple[list[Suggestion], bool]]:
         """Yields each batch, and whether it comes from a fallback."""
+        if self.request.purpose is Purpose.NEW_ARRIVALS:
+            for batch in self._new_arrival_batches(stock):
+                yield batch, False
+            return
         for batch in self._own_batches():
             yield batch, False
         if not self.request.purpose.is_own_history:
@@ -71,6 +77,15 @@ class Retriever:
             yield from self.ranker.rank([self._deeper(_SECOND_PASS_DEPTH)])
         if self.request.purpose.is_own_history and self.ranker.model is None:
             yield _from_history(self.request)[depth : depth + _SECOND_PASS_DEPTH]
+
+    def _new_arrival_batches(self, stock: Stock) -> Iterator[list[Suggestion]]:
+        """Older products never fill the list up. Until any product has a date, the highest keys stand in."""
+        if not has_dated_products():
+            yield from _from_catalog(_CATALOG_STEPS[:3], stock)
+            return
+        yield self.first_batch
+        for rest in batched(self.ranked[self.first_batch_size :], _ARRIVALS_PER_BATCH):
+            yield list(rest)
 
     def _fallback_batches(self, stock: Stock) -> Iterator[list[Suggestion]]:
         trending = Ranker.of([TRENDING.key], self.request.shopper)
@@ -106,6 +121,8 @@ def rank_together(retrievers: Iterable[Retriever]) -> None:
     for retriever in retrievers:
         if retriever.ranker.model is not None:
             by_model[retriever.ranker.model].append(retriever)
+        elif retriever.request.purpose is Purpose.NEW_ARRIVALS:
+            retriever.ranked = new_arrivals(retriever.request)
         elif retriever.request.purpose.is_own_history:
             retriever.ranked = _from_history(retriever.request)[: retriever.request.depth]
 
