@@ -52,6 +52,53 @@ paths:
         "429": { $ref: "#/components/responses/Later" }
         4XX: { $ref: "#/components/responses/Refusal" }
 
+  /rankings/:
+    post:
+      operationId: postRanking
+      summary: One page of a category's or a search's products, in the shopper's order
+      description: Send all the products with each page. Records one impression if the shopper is tracked.
+      tags: [lists]
+      security: [{ bearer: [] }, {}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [products]
+              properties:
+                products:
+                  description: References, in the shop's own order. Unknown ones come back last.
+                  type: array
+                  maxItems: 10000
+                  items: { type: [string, integer] }
+                relevance: { description: The weight of the given order., type: [number, "null"], minimum: 0, maximum: 1, default: 0 }
+                offset: { type: [integer, "null"], minimum: 0, maximum: 10000, default: 0 }
+                count: { description: By default all the rest., type: [integer, "null"], minimum: 1, maximum: 10000 }
+                customer: { $ref: "#/components/schemas/OptionalCustomer" }
+                visitor: { $ref: "#/components/schemas/OptionalVisitor" }
+      responses:
+        "200":
+          description: The page. It is in the given order if the placement `listing` is off, or if ranking fails.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [products, untracked]
+                properties:
+                  untracked: { $ref: "#/components/schemas/Untracked" }
+                  products:
+                    type: array
+                    items:
+                      type: object
+                      required: [product, token]
+                      properties:
+                        product: { type: string }
+                        token: { description: Send it with a click., type: [string, "null"] }
+        "429": { $ref: "#/components/responses/Later" }
+        4XX: { $ref: "#/components/responses/Refusal" }
+
   /events/:
     post:
       operationId: postEvent

@@ -16,6 +16,7 @@ from recommender.tracking.pages import MAX_READING_SECONDS
 from recommender.tracking.rows import MAX_PRICE
 
 MAX_BATCH = 100
+MAX_RANKED_PRODUCTS = 10_000
 MAX_QUANTITY = 10_000
 
 PRODUCT_KINDS = ("view", "wishlist", "unwishlist", "cart", "purchase", "refund")
@@ -57,6 +58,24 @@ class NumberField(serializers.Field):
         if not is_number_between(data, self.low, self.high):
             raise ValidationError(f"Must be a number from {self.low:g} to {self.high:g}.")
         return data
+
+
+class WholeNumberField(NumberField):
+    def to_internal_value(self, data: Any) -> int:
+        if not is_number_between(data, self.low, self.high) or data != int(data):
+            raise ValidationError(f"Must be a whole number from {self.low:g} to {self.high:g}.")
+        return int(data)
+
+
+class IdListField(serializers.Field):
+    """Many ids. A `ListField` would take longer to check them than it takes to rank them."""
+
+    def to_internal_value(self, data: Any) -> list[str]:
+        if not isinstance(data, list) or len(data) > MAX_RANKED_PRODUCTS:
+            raise ValidationError(f"Must be a list of no more than {MAX_RANKED_PRODUCTS} products.")
+        if not all(type(one) in (str, int) for one in data):
+            raise ValidationError("Each product must be text or a whole number.")
+        return list(map(str, data))
 
 
 class PriceField(NumberField):
@@ -127,6 +146,13 @@ class RatingSerializer(PersonSerializer):
     rating = NumberField(-1e6, 1e6)
     review = TextField(Rating.MAX_REVIEW, required=False, allow_blank=True)
     time = TimeField(required=False)
+
+
+class RankingSerializer(PersonSerializer):
+    products = IdListField()
+    relevance = NumberField(0, 1, default=0)
+    offset = WholeNumberField(0, MAX_RANKED_PRODUCTS, default=0)
+    count = WholeNumberField(1, MAX_RANKED_PRODUCTS, required=False)
 
 
 class TokenSerializer(StrictSerializer):

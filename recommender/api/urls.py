@@ -29,6 +29,7 @@ def _load(view_name: str) -> Callable[..., HttpResponse]:
 
 urlpatterns = [
     _route("lists/<str:placement>/", "lists.ListView", "list"),
+    _route("rankings/", "rankings.RankingView", "ranking"),
     _route("events/", "events.EventView", "event"),
     _route("events/batch/", "events.BatchView", "batch"),
     _route("ratings/", "events.RatingView", "rating"),

@@ -131,6 +131,13 @@ def by_reference(references: Iterable[str], *, prefer_variants: bool = False) ->
     return found | variants_by_reference(texts)
 
 
+def primary_keys_by_reference(references: Iterable[str]) -> dict[str, Any]:
+    """The primary keys of the products that have these references, at less cost than `by_reference`."""
+    catalog = get_catalog()
+    bare = catalog.queryset.model._base_manager.only(catalog.reference_field)
+    return {text: product.pk for text, product in _find(bare, catalog.reference_field, references).items()}
+
+
 def variants_by_reference(references: Iterable[str]) -> dict[str, Any]:
     """The rows of `Catalog.variants` that have these references, and belong to a product."""
     catalog = get_catalog()

@@ -1,4 +1,4 @@
-"""Finds the keys under which a queryset's rows are learnt, without loading the rows."""
+"""Finds the keys under which a listing's products are learnt, without loading the products."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +8,14 @@ from django.db.models import Model
 from recommender.catalog import get_catalog
 from recommender.core import config_cache
 from recommender.core.db import batched, db_timeout
-from recommender.core.products import is_product, is_separate_variant, products_have_parents
+from recommender.core.products import (
+    is_product,
+    is_separate_variant,
+    parent_key,
+    primary_keys_by_reference,
+    products_have_parents,
+    variants_by_reference,
+)
 from recommender.core.runtime import worker
 from recommender.models import Listing
 
@@ -31,6 +38,16 @@ def parent_keys(model: type[Model], primary_keys: Sequence[Any]) -> list[str]:
         with db_timeout():
             parents |= dict.fromkeys(batch, "") | dict(variants.values_list("key", "parent"))
     return [parents[key] or key for key in keys]
+
+
+def parent_keys_of_references(references: Sequence[str]) -> list[str]:
+    """Returns the parent key of each reference, or "" for one that names no product or variant."""
+    products = primary_keys_by_reference(references)
+    product_keys = parent_keys(get_catalog().queryset.model, list(products.values()))
+    keys = dict(zip(products, product_keys, strict=True))
+    for reference, variant in variants_by_reference(set(references) - keys.keys()).items():
+        keys[reference] = parent_key(variant)
+    return [keys.get(reference, "") for reference in references]
 
 
 def _products_of_variants(model: type[Model], primary_keys: Sequence[Any], parent_field: str) -> list[Any]:
