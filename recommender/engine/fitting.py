@@ -71,14 +71,14 @@ def rejection_reason(candidate: Model, live: Model, data: Dataset, removed_count
             "Has history been lost?"
         )
     split = Split.latest(data, _HELD_OUT_SHARE)
-    for purpose, tests in _validation_set(split, _CHECKED_PURPOSES).items():
+    for tests in _validation_set(split, _CHECKED_PURPOSES).values():
         new = _ndcg_by_key(candidate, tests, data)
         old = _ndcg_by_key(live, tests, data)
         is_much_worse = new.mean() < old.mean() / 2 and _beats(old, new, standard_errors=3)
         if is_much_worse and not _beats_best_sellers(new, split, tests):
             return (
-                f"Its “{purpose}” lists are much worse than the live model's: NDCG {new.mean():.3f} against "
-                f"{old.mean():.3f}, on the same {len(tests)} recent customers."
+                "Its lists are much worse than the live model's. They foresaw the choices of the same "
+                f"{len(tests)} recent customers only {new.mean() / old.mean():.0%} as well."
             )
     return None
 

@@ -50,6 +50,14 @@ class Run(models.Model):
         return _("Run %(number)s") % {"number": self.pk}
 
     @property
+    def step_text(self) -> str:
+        """The step for an owner: it may begin with an algorithm's name or key, which becomes its title."""
+        key, colon, step = self.step.partition(": ")
+        if not colon:
+            return self.step
+        return f"{AlgorithmConfig(key.partition(':')[0]).title}: {step}"
+
+    @property
     def duration(self) -> timedelta | None:
         return (self.finished or timezone.now()) - self.started if self.started else None
 

@@ -62,6 +62,11 @@ class TestPlacements:
         Placement.objects.update(last_used=timezone.now() - timedelta(days=31))
         assert "in 30 days" in row_of(admin_client, "discover")
 
+    def test_one_whose_model_cannot_be_loaded_is_not_live(self, admin_client, trained):
+        recommend("for-you")
+        ModelVersion.objects.update(fault="A file is missing.")
+        assert "Model not loaded" in row_of(admin_client, "for-you")
+
     def test_noting_that_costs_one_write_for_all_pages_and_workers(self, products):
         with CaptureQueriesContext(connection) as queries:
             for _worker in range(2):
@@ -199,6 +204,13 @@ def test_a_refresh_keeps_a_rollback_and_takes_in_what_comes_later(admin_client, 
     buy(products["bike-9"], 60)
     refresh()
     assert skus(recommend("trending"))[0] == "bike-9"
+
+
+def test_a_run_names_its_algorithm_by_title(admin_client):
+    run = Run.objects.create(started=timezone.now(), step="item-cf:0123456789ab: Learning")
+    assert "Item-based collaborative filtering: Learning" in words(
+        admin_client.get(url("run_change", run.pk))
+    )
 
 
 def test_too_little_history_is_no_failure(admin_client, products):

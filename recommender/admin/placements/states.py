@@ -41,6 +41,8 @@ class PlacementStates:
             return PlacementState(_("Off"), detail=_("All widgets are switched off."))
         if placement.is_learnt and placement.config.key not in self.live:
             return self._without_model(placement)
+        if placement.is_learnt and self.live[placement.config.key].fault:
+            return PlacementState(_("Model not loaded"), "bad", _("Train again, or roll back."))
         if not self._is_used(placement):
             if placement.last_used:
                 return PlacementState(_("Not in use"), detail=_("No page has asked for it in 30 days."))
