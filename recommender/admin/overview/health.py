@@ -18,11 +18,11 @@ from recommender.models import Click, Event, Fallback, Impression, ModelVersion,
 from recommender.reports.days import Period
 from recommender.reports.figures import lists_by_fallback
 
-_SILENCE = timedelta(days=3)
-_STALE_BY_HAND = timedelta(days=30)
+_MAX_TIME_WITHOUT_EVENTS = timedelta(days=3)
+_MAX_AGE_WITHOUT_SCHEDULE = timedelta(days=30)
 _FALLBACK_DAYS = 7
 _FALLBACK_SHARE = 0.2
-_FEWEST_LISTS = 20
+_MIN_LISTS = 20
 
 _TRAINING = "run_changelist"
 _PLACEMENTS = "placement_changelist"
@@ -43,14 +43,12 @@ class Advice:
 
 
 class Health:
-    """Every question is answered from an index or from the totals."""
+    """The set-up checklist and the warnings. Each is answered from an index or from the totals."""
 
     def __init__(self) -> None:
-        self.preferences, self.schedule, self.live = (
-            Preferences.load(),
-            schedule.status(),
-            ModelVersion.objects.live(),
-        )
+        self.preferences = Preferences.load()
+        self.schedule = schedule.status()
+        self.live = ModelVersion.objects.live()
         self.latest = {kind: _latest(kind) for kind in (Kind.VIEW, Kind.CART, Kind.PURCHASE)}
 
     @cached_property
@@ -89,15 +87,14 @@ class Health:
 
     @cached_property
     def warnings(self) -> list[Advice]:
-        checks = (
-            self._switches,
-            self._silences,
-            self._timetable,
-            self._last_run,
-            self._models,
-            self._fallbacks,
-        )
-        return [advice for check in checks for advice in check()]
+        return [
+            *self._switches(),
+            *self._missing_events(),
+            *self._overdue_schedule(),
+            *self._last_run(),
+            *self._models(),
+            *self._fallbacks(),
+        ]
 
     @cached_property
     def lists(self) -> dict[str, int]:
@@ -111,23 +108,28 @@ class Health:
             cure = _("Nothing is recorded and no list is personal until you turn it on.")
             yield Advice(_("Tracking is off"), cure, page=_PLACEMENTS)
 
-    def _silences(self) -> Iterator[Advice]:
-        """A kind that never came is a step of the checklist until the shop's widgets are in use."""
+    def _missing_events(self) -> Iterator[Advice]:
+        """Warns of a kind of event that has stopped or, once widgets are in use, has never come."""
+        if not self.preferences.tracking_on:
+            return
         names = {Kind.VIEW: _("product views"), Kind.CART: _("cart additions"), Kind.PURCHASE: _("orders")}
-        for kind, time in self.latest.items() if self.preferences.tracking_on else ():
+        for kind, time in self.latest.items():
             _step, cure, code = _tracking_step(kind)
-            if time and timezone.now() - time > _SILENCE:
+            if time and timezone.now() - time > _MAX_TIME_WITHOUT_EVENTS:
                 title = _("No %(events)s for %(time)s") % {"events": names[kind], "time": _age(time)}
                 yield Advice(
                     title, f"{_('If the shop has had some, they are not reaching us.')} {cure}", code
                 )
-            elif not time and sum(self.lists.values()) >= _FEWEST_LISTS:
+            elif not time and sum(self.lists.values()) >= _MIN_LISTS:
                 yield Advice(_("No %(events)s are recorded") % {"events": names[kind]}, cure, code)
 
-    def _timetable(self) -> Iterator[Advice]:
-        if self.schedule.is_overdue and (fired := self.schedule.last_fired):
+    def _overdue_schedule(self) -> Iterator[Advice]:
+        if not self.schedule.is_overdue:
+            return
+        fired = self.schedule.last_fired
+        if fired:
             yield Advice(_("The schedule has not run for %s") % _age(fired), _schedule_cure(), _CRON)
-        elif self.schedule.is_overdue and self.live:
+        elif self.live:
             yield Advice(_("The schedule has never run"), _schedule_cure(), _CRON)
 
     def _last_run(self) -> Iterator[Advice]:
@@ -142,20 +144,28 @@ class Health:
             yield Advice(_("A new model was kept back"), cure, page=_TRAINING)
 
     def _models(self) -> Iterator[Advice]:
-        placements = [one for one in Placement.objects.filter(enabled=True) if one.is_learnt]
-        serving = {version for one in placements if (version := serving_version(one, self.live))}
-        if faults := sorted({version.fault for version in serving if version.fault}):
+        serving = set()
+        for placement in Placement.objects.filter(enabled=True):
+            version = serving_version(placement, self.live)
+            if version and placement.is_learnt:
+                serving.add(version)
+        faults = sorted({version.fault for version in serving if version.fault})
+        if faults:
             cure = _("Train again, or roll back. The server said:")
             yield Advice(_("A model could not be loaded"), cure, "\n".join(faults), _TRAINING)
         oldest = min((version.trained for version in serving if version.trained), default=None)
-        allowed = 2 * timedelta(hours=self.preferences.train_every_hours) or _STALE_BY_HAND
+        allowed = 2 * timedelta(hours=self.preferences.train_every_hours) or _MAX_AGE_WITHOUT_SCHEDULE
         if oldest and timezone.now() - oldest > max(allowed, timedelta(days=1)):
             cure = _("It is falling behind your shop. Train now, and check the schedule.")
             yield Advice(_("A live model is %s old") % _age(oldest), cure, page=_TRAINING)
 
     def _fallbacks(self) -> Iterator[Advice]:
-        total, causes = sum(self.lists.values()), {key: count for key, count in self.lists.items() if key}
-        if total >= _FEWEST_LISTS and (share := sum(causes.values()) / total) > _FALLBACK_SHARE:
+        total = sum(self.lists.values())
+        if total < _MIN_LISTS:
+            return
+        causes = {cause: count for cause, count in self.lists.items() if cause}
+        share = sum(causes.values()) / total
+        if share > _FALLBACK_SHARE:
             cause = Fallback(max(causes, key=causes.__getitem__))
             cure, page = _fallback_cure(cause)
             title = _("%s of this week's lists needed the fallback") % percent(share, 0)
@@ -171,6 +181,7 @@ def _age(time: datetime) -> str:
 
 
 def _tracking_step(kind: Kind) -> tuple[str, str, str]:
+    """Returns the title, the remedy and the sample code of the step that tracks a kind of event."""
     if kind is Kind.VIEW:
         cure = _(
             "Open a product's page. If that is not counted, name that page's URL in the catalogue class."

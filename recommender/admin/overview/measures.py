@@ -32,16 +32,20 @@ class Measure:
 
     @property
     def change(self) -> float | None:
-        """As a share of the earlier figure, if there was one."""
-        now, before = self.read(self.now.total), self.read(self.before.total)
-        return round(now / before - 1, 3) if before and now is not None else None
+        """The change as a share of the earlier figure, if there was one."""
+        now = self.read(self.now.total)
+        before = self.read(self.before.total)
+        if now is None or not before:
+            return None
+        return round(now / before - 1, 3)
 
     @property
     def change_size(self) -> str:
         return percent(abs(self.change or 0))
 
     def chart(self) -> SafeString:
-        now, before = ([self.read(day) for day in one.by_day.values()] for one in (self.now, self.before))
+        now = [self.read(day) for day in self.now.by_day.values()]
+        before = [self.read(day) for day in self.before.by_day.values()]
         lines = [Line(_("This period"), now, band=([0] * len(now), now))]
         if any(before):
             lines.append(Line(_("The period before"), before, muted=True))
@@ -50,22 +54,17 @@ class Measure:
 
 
 def measures(now: Overview, before: Overview) -> list[Measure]:
-    """Each currency has a revenue of its own."""
+    """Returns the overview's tiles. Each currency has its own revenue, with the shop's currency first."""
     measure = partial(Measure, now=now, before=before)
     own = get_catalog().currency.upper()
-    currencies = sorted(
-        {*now.total.revenue, *before.total.revenue} or {own}, key=lambda one: (one != own, one)
-    )
+    currencies = {*now.total.revenue, *before.total.revenue} or {own}
+    revenues = []
+    for currency in sorted(currencies, key=lambda currency: (currency != own, currency)):
+        read = partial(_revenue, currency)
+        show = partial(money, currency=currency)
+        revenues.append(measure(f"revenue{currency}", _("Attributed revenue"), read, show=show))
     return [
-        *(
-            measure(
-                f"revenue{currency}",
-                _("Attributed revenue"),
-                partial(_revenue, currency),
-                show=partial(money, currency=currency),
-            )
-            for currency in currencies
-        ),
+        *revenues,
         measure("orders", _("Orders"), attrgetter("orders")),
         measure("carts", _("Added to cart"), attrgetter("carts")),
         measure("clicks", _("Clicks"), attrgetter("clicks")),

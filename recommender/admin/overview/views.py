@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from django import forms
@@ -31,7 +32,8 @@ class PeriodForm(forms.Form):
     end = forms.DateField(label=_("To"), required=False, widget=date_input())
 
     def clean(self) -> None:
-        start, end = self.cleaned_data.get("start"), self.cleaned_data.get("end")
+        start = self.cleaned_data.get("start")
+        end = self.cleaned_data.get("end")
         if (start or end) and not (start and end and EARLIEST <= start <= end):
             raise forms.ValidationError(_("Give a first day, and a last day that is not before it."))
         if start and end and len(Period(start, end)) > MOST_DAYS:
@@ -60,7 +62,7 @@ def overview(section: Section, request: HttpRequest) -> HttpResponse:
         now=now,
         has_history=bool(before.by_placement),
         has_today=today() in now.by_day,
-        errors=[error for errors in form.errors.values() for error in errors],
+        errors=list(chain.from_iterable(form.errors.values())),
         dates=PeriodForm(initial={"start": period.start, "end": period.end}),
         spans=[(days, label, period == Period.last(days)) for days, label in _SPANS.items()],
         tiles=tiles,
@@ -108,7 +110,7 @@ def _cause(cause: str) -> Any:
 
 def _rows(period: Period) -> Iterator[list[object]]:
     details = read_details(period)
-    currencies = sorted({currency for figures in details.values() for currency in figures.revenue})
+    currencies = sorted(set(chain.from_iterable(figures.revenue for figures in details.values())))
     counts = ["impressions", "seen", "clicks", "carts", "orders"]
     revenues = [f"revenue {currency}".strip() for currency in currencies]
     yield ["day", "placement", "algorithm", *counts, "click rate", *revenues]
