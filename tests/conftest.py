@@ -20,8 +20,8 @@ BROWSER_AGENT = (
     "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
 )
 
-# Oscar needs settings of its own, so test_oscar.py runs that folder in another process.
-collect_ignore = [] if "oscar" in settings.SETTINGS_MODULE else ["oscar_shop"]
+# Oscar needs settings of its own, so test_oscar.py runs these folders in another process.
+collect_ignore = [] if "oscar" in settings.SETTINGS_MODULE else ["oscar_shop", "forked_oscar"]
 
 # These use no database, or run another project in a process of its own, on SQLite.
 STANDALONE = [

@@ -70,6 +70,8 @@ def names(rf, client, products, django_user_model, monkeypatch):
 
 @pages_with("python")
 def test_python_samples(page, names, settings):
+    if page.stem == "variants":
+        pytest.skip("tests/fashion_shop is the shop of this page.")
     for code in samples(page, "python"):
         exec(compile(code, page.name, "exec"), names)
 

@@ -3,18 +3,21 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.conftest import chromium_path
 
 
-def test_a_stock_oscar_shop():
+@pytest.mark.parametrize("shop", ["oscar_shop", "forked_oscar"])
+def test_an_oscar_shop(shop):
     chromium_path()
-    folder = Path(__file__).with_name("oscar_shop")
+    folder = Path(__file__).with_name(shop)
     command = [
         sys.executable,
         "-m",
         "pytest",
         "-q",
-        "--ds=tests.oscar_shop.settings",
+        f"--ds=tests.{shop}.settings",
         "--no-migrations",
         folder,
     ]

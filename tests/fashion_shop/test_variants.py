@@ -1,3 +1,5 @@
+import inspect
+
 import pytest
 from django.core import checks
 from django.core.management import call_command
@@ -9,7 +11,9 @@ from recommender.serving import recommend
 from recommender.testing import widgets_on
 from recommender.tracking import track
 from recommender.tracking.orders import pull_orders
+from tests.fashion_shop.catalog import FashionCatalog
 from tests.fashion_shop.models import Garment, SoldLine, Variant
+from tests.test_manual import ROOT, samples
 
 SHIRT_S = ("1", "variant:8")
 
@@ -125,3 +129,8 @@ def test_system_checks(change_catalog, members, errors):
     change_catalog(**members)
     found = checks.run_checks(tags=["recommender"])
     assert [one.id.removeprefix("recommender.") for one in found] == errors
+
+
+def test_this_shop_is_the_manuals():
+    (sample,) = samples(ROOT / "docs/variants.md", "python")
+    assert sample[sample.index("class ") :] == inspect.getsource(FashionCatalog)

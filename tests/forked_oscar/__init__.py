@@ -1,0 +1,1 @@
+"""An Oscar shop that has forked two apps, as most real ones do."""

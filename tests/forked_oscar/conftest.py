@@ -1,0 +1,1 @@
+from tests.oscar_shop.conftest import shelf  # noqa: F401
