@@ -10,6 +10,7 @@ from django.db.models import Count, Manager
 from django.utils.translation import gettext_lazy
 
 from recommender.catalog import Item, get_catalog
+from recommender.engine.filters import InCategory, ProductFilter
 from recommender.models import Listing
 from recommender.serving import recommend
 from recommender.tracking import track
@@ -158,4 +159,4 @@ def test_training_reads_further_paths_attributes_and_the_shops_date(products, mo
     product = take_snapshot().data.products[0]
     assert (product.also_in, product.attributes) == ([["Été"]], {"size": ["9"], "margin": 0.4})
     assert product.added == pytest.approx(added.timestamp(), abs=1)
-    assert len(Listing.keys_in("", "ÉTÉ", 3)) == 3
+    assert len(Listing.keys_matching(ProductFilter((InCategory.of("ÉTÉ"),)), 3)) == 3

@@ -1,5 +1,6 @@
-"""Finds products, brands, categories and customers by what the owner types."""
+"""Finds products, brands, categories, attributes and customers by what the owner types."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from recommender.admin.permissions import may
 from recommender.catalog import get_catalog
 from recommender.core.db import batched
 from recommender.core.products import by_key, by_reference, parent_key, reference_of
+from recommender.engine.filters import BUILT_IN_ATTRIBUTES, SEPARATOR, value_key
 from recommender.engine.terms import Kind
 from recommender.identity.accounts import accounts_of
 from recommender.identity.addresses import address_digest, is_address, users_of_address
@@ -98,11 +100,28 @@ def _find_brands(request: HttpRequest, text: str) -> list[Match]:
 
 def _find_categories(request: HttpRequest, text: str) -> list[Match]:
     catch_up_with_catalog()
-    found = Listing.objects.filter(listed=True, category_lines__icontains=text)
-    paths = found.values_list("category_lines", flat=True).distinct()[:1000]
-    return _names(
-        name for path in paths for name in Listing.split(path) if text.casefold() in name.casefold()
-    )
+    has_text = Q(category_lines__icontains=text) | Q(filter_lines__contains=value_key(text))
+    rows = Listing.objects.filter(has_text, listed=True).values_list("category_lines", "also_in")
+    paths_by_name = defaultdict(set)
+    for lines, also_in in rows.distinct()[:1000]:
+        for path in (Listing.split(lines), *also_in):
+            for end, name in enumerate(path, 1):
+                paths_by_name[name].add(SEPARATOR.join(path[:end]))
+
+    offered = set(paths_by_name)
+    for paths in paths_by_name.values():
+        if len(paths) > 1 or SEPARATOR.strip() in text:  # a name alone would not tell them apart
+            offered |= paths
+    return _names(name for name in offered if value_key(text) in value_key(name))
+
+
+def _find_attributes(request: HttpRequest, text: str) -> list[Match]:
+    catch_up_with_catalog()
+    found = Listing.objects.filter(listed=True, filter_lines__icontains=text)
+    names = set(BUILT_IN_ATTRIBUTES)
+    for attributes in found.values_list("attributes", flat=True)[:1000]:
+        names.update(attributes)
+    return _names(name for name in names if text.casefold() in name.casefold())
 
 
 def _names(names: Iterable[str]) -> list[Match]:
@@ -177,5 +196,6 @@ _FINDERS: dict[str, Callable[[HttpRequest, str], list[Match]]] = {
     "product": find_products,
     "brand": _find_brands,
     "category": _find_categories,
+    "attribute": _find_attributes,
     "customer": find_customers,
 }

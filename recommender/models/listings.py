@@ -8,7 +8,6 @@ from recommender.engine.filters import (
     Between,
     Condition,
     InCategory,
-    OneOf,
     ProductFilter,
     all_values,
     category_keys,
@@ -54,25 +53,19 @@ class Listing(models.Model):
 
     @classmethod
     def keys_matching(cls, product_filter: ProductFilter, count: int) -> list[str]:
-        """Returns the keys of up to `count` products that pass a filter."""
-        likely = cls.objects.filter(*map(_may_meet, product_filter.conditions), listed=True, parent="")
-        likely = likely.defer("title", "text", "filter_lines")
-        for limit in (count, max(count, _SEARCHED_ROWS)):
-            listings = list(likely[:limit])
-            keys = [listing.key for listing in listings if product_filter.accepts(listing)]
-            if len(keys) >= count or len(listings) < limit:
-                break
-        return keys[:count]
+        return [listing.key for listing in cls.matching(product_filter, count)]
 
     @classmethod
-    def keys_in(cls, brand: str, category: str, count: int) -> list[str]:
-        """Some products of a brand, a category or both."""
-        conditions: list[Condition] = []
-        if brand:
-            conditions.append(OneOf("brand", frozenset([value_key(brand)])))
-        if category:
-            conditions.append(InCategory.of(category))
-        return cls.keys_matching(ProductFilter(tuple(conditions)), count)
+    def matching(cls, product_filter: ProductFilter, count: int) -> list["Listing"]:
+        """Returns up to `count` products that pass a filter, without their text."""
+        likely = cls.objects.filter(*map(_may_meet, product_filter.conditions), listed=True, parent="")
+        likely = likely.defer("title", "text", "filter_lines")
+        for limit in (count, count + _SEARCHED_ROWS):
+            listings = list(likely[:limit])
+            found = [listing for listing in listings if product_filter.accepts(listing)]
+            if len(found) >= count or len(listings) < limit:
+                break
+        return found[:count]
 
     @classmethod
     def has_attribute(cls, name: str) -> bool:

@@ -1,6 +1,7 @@
 """Stage 7, allocate: shares a page's products out among its lists, so that none is shown twice."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from recommender.engine.terms import Reason
 from recommender.models import Fallback
@@ -22,10 +23,12 @@ class ListBuilder:
         self.request = request
         self.stock = stock
         self.rules = Rules(request)
+        if self.rules.product_filter:
+            request = replace(request, product_filter=request.product_filter & self.rules.product_filter)
         self.retriever = Retriever(request, contested + self.rules.extra_candidates)
         self.filter = ListFilter(request, stock, self.retriever.ranker.shop_has_repeats)
         self.pin_candidates = unscored(self.rules.pin_candidates, Reason.PICKED)
-        self.result = CardList(request, self.retriever.ranker.algorithm)
+        self.result = CardList(self.request, self.retriever.ranker.algorithm)
 
     def first_keys(self) -> set[str]:
         """Returns the keys of the products that `fill` will need first."""

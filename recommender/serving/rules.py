@@ -1,15 +1,29 @@
 """Stage 6, rules: applies the owner's rules, to products as the shop describes them now.
 
-A rule is of one of three sorts. A pin puts a product first, a mover changes its rank, and a limit refuses it.
+A rule is of one of four sorts. A filter narrows the candidates before they are ranked. After that a pin puts
+a product first, a mover changes its rank, and a limit refuses it.
 """
 
-from collections.abc import Callable, Iterator
+import math
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 
 from django.utils import timezone
 
 from recommender.catalog import get_catalog
 from recommender.core import config_cache
-from recommender.core.products import key_of
+from recommender.core.products import by_key, key_of
+from recommender.engine.filters import (
+    SEPARATOR,
+    Between,
+    Condition,
+    OneOf,
+    ProductFilter,
+    numbers_of,
+    value_key,
+    values_of,
+)
 from recommender.engine.terms import Reason
 from recommender.models import Listing, Rule
 from recommender.serving.cards import Card
@@ -18,6 +32,7 @@ from recommender.serving.request import ListRequest
 Action = Rule.Action
 
 _BOOST_FACTOR = 5  # a boosted product's rank is divided by this
+_STRENGTH_OF_A_BOOST = 50
 _GROUP_PIN_CANDIDATES = 20  # products tried for a pinned brand or category that no candidate matches
 _EXTRA_CANDIDATES = 50  # for rules that choose among, or remove, many products
 
@@ -29,19 +44,26 @@ class Rules:
         self.pins: list[Rule] = []
         self.movers: list[Rule] = []
         self.limits: list[Rule] = []
+        self.favours: list[Rule] = []
+        filters = []
         for rule in _rules_for(request):
-            if rule.action in _LIMITS:
+            if rule.action in (Action.ONLY, Action.SAME, Action.DEARER):
+                filters.append(rule)
+            elif rule.action == Action.FAVOUR:
+                self.favours.append(rule)
+            elif rule.action in _LIMITS:
                 self.limits.append(rule)
             elif rule.action in (Action.BOOST, Action.BURY):
                 self.movers.append(rule)
             elif not request.purpose.is_own_history:  # such a list takes no other product
                 self.pins.append(rule)
+        self.product_filter = _filter_of(filters, request)
 
     @property
     def extra_candidates(self) -> int:
         """How many more candidates these rules need than the list holds."""
         names_a_group = any(not rule.product for rule in (*self.pins, *self.limits))
-        return _EXTRA_CANDIDATES if self.movers or names_a_group else 0
+        return _EXTRA_CANDIDATES if self.movers or self.favours or names_a_group else 0
 
     @property
     def pin_candidates(self) -> list[str]:
@@ -56,10 +78,12 @@ class Rules:
 
     def reorder(self, cards: list[Card], pin_cards: list[Card]) -> tuple[list[Card], list[Card]]:
         """Returns the cards in their new order, pins first, and apart from them those that are buried."""
-        if not pin_cards and not self.movers:
+        if not pin_cards and not self.movers and not self.favours:
             return cards, []
         pinned = self._pin([*cards, *pin_cards]) if pin_cards else {}
         unpinned = [card for card in cards if card.key not in pinned]
+        for rule in self.favours:
+            unpinned = _favoured(rule, unpinned)
         ranks: dict[Card, float] = {}
         buried = []
         for rank, card in enumerate(unpinned, 1):
@@ -102,6 +126,52 @@ def boosted_rank(rank: int) -> float:
     return rank / _BOOST_FACTOR - 0.5
 
 
+def favoured_ranks(rule: Rule, numbers: Sequence[float | None]) -> list[float]:
+    """Returns new ranks for a list, given each product's number. A product with none counts as the lowest.
+
+    Only the order of the numbers matters, so their unit does not, and neither does an outlier.
+    """
+    ascending = sorted(number for number in numbers if number is not None)
+    below_highest = bisect_left(ascending, ascending[-1]) if ascending else 0
+    ranks = []
+    for rank, number in enumerate(numbers, 1):
+        height = 0.0  # from 0 for the lowest number to 1 for the highest
+        if number is not None:
+            height = bisect_left(ascending, number) / below_highest if below_highest else 1.0
+        ranks.append(rank / _BOOST_FACTOR ** (height * (rule.strength or 0) / _STRENGTH_OF_A_BOOST))
+    return ranks
+
+
+def _favoured(rule: Rule, cards: list[Card]) -> list[Card]:
+    numbers = [max(numbers_of(card.item, rule.attribute), default=None) for card in cards]
+    ranks = dict(zip(cards, favoured_ranks(rule, numbers), strict=True))
+    return sorted(cards, key=ranks.__getitem__)
+
+
+def _filter_of(rules: list[Rule], request: ListRequest) -> ProductFilter:
+    """Returns the conditions of the rules that narrow a list.
+
+    A cart is compared by any of its values, and by its dearest product. If it has none, the rule is idle.
+    """
+    context = []
+    if request.purpose.needs_products and any(rule.action != Action.ONLY for rule in rules):
+        context = [get_catalog().describe(product) for product in by_key(request.context).values()]
+
+    conditions: list[Condition] = []
+    for rule in rules:
+        if rule.action == Action.ONLY:
+            conditions += rule.target.conditions
+        elif rule.action == Action.SAME:
+            values = [value for item in context for value in values_of(item, rule.attribute)]
+            if values:
+                conditions.append(OneOf(rule.attribute, frozenset(map(value_key, values))))
+        else:
+            prices = [float(item.price) for item in context if item.price is not None]
+            if prices:
+                conditions.append(Between("price", low=math.nextafter(max(prices), math.inf)))
+    return ProductFilter(tuple(conditions))
+
+
 def _matches(rule: Rule, card: Card) -> bool:
     """Whether the card's product is among those that the rule is about."""
     if rule.product and rule.product != card.key:
@@ -118,19 +188,21 @@ def _is_outside_price_range(rule: Rule, card: Card, chosen: list[Card]) -> bool:
 
 
 def _is_over_cap(rule: Rule, card: Card, chosen: list[Card]) -> bool:
-    category = _capped_category(rule, card)
-    if not category:
-        return False
-    alike = [other for other in chosen if _matches(rule, other) and _capped_category(rule, other) == category]
-    return len(alike) >= (rule.limit or 1)
+    counts: Counter[str] = Counter()
+    for other in chosen:
+        if _matches(rule, other):
+            counts.update(_capped_groups(rule, other))
+    return any(counts[group] >= (rule.limit or 1) for group in _capped_groups(rule, card))
 
 
-def _capped_category(rule: Rule, card: Card) -> str:
-    """Returns what a cap counts: the category that it names, or else the product's narrowest."""
-    if rule.category:
-        return rule.category
-    categories = card.item.categories
-    return categories[-1] if categories else ""
+def _capped_groups(rule: Rule, card: Card) -> set[str]:
+    """Returns the groups in which a cap counts a product that it matches."""
+    if rule.attribute and not rule.value:
+        return set(map(value_key, values_of(card.item, rule.attribute)))
+    if rule.category or rule.attribute:
+        return {"all that match"}
+    path = SEPARATOR.join(card.item.categories)
+    return {value_key(path)} if path else set()
 
 
 # For each limit: whether it refuses a card that it matches, given the cards chosen so far.
@@ -166,9 +238,9 @@ def _enabled_rules() -> dict[str, list[Rule]]:
 
 @config_cache.cached
 def _group_pin_candidates() -> dict[int, list[str]]:
-    """Returns some product keys for each rule that pins a brand or a category, by the rule's primary key."""
+    """Returns some product keys for each rule that pins a group of products, by the rule's primary key."""
     candidates = {}
     for rule in _enabled_rules().get("", ()):
         if rule.action == Action.PIN and not rule.product:
-            candidates[rule.pk] = Listing.keys_in(rule.brand, rule.category, _GROUP_PIN_CANDIDATES)
+            candidates[rule.pk] = Listing.keys_matching(rule.target, _GROUP_PIN_CANDIDATES)
     return candidates

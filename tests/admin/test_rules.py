@@ -54,7 +54,7 @@ def test_what_an_action_hides_does_not_narrow_it(add, products):
 @pytest.mark.parametrize(
     ("form", "message"),
     [
-        ({"action": "pin"}, "Pick a product, a brand or a category."),
+        ({"action": "pin"}, "Pick a product, a brand, a category or an attribute."),
         ({"action": "pin", "product_search": "tea"}, "Several match “tea”"),
         ({"action": "pin", "product_search": "zebra"}, "Nothing matches “zebra”"),
         ({"action": "pin", "product": "999999"}, "no longer in the shop"),
@@ -127,3 +127,37 @@ class TestPreview:
         page = words(admin_client.get(url("preview"), query))
         assert "In use 1 B Bike" in page
         assert "Similar keywords It has no model yet" in page
+
+
+@pytest.mark.parametrize(
+    ("form", "said"),
+    [
+        ({"action": "block", "attribute": "gender", "value": "Men"}, "Block products whose gender is Men"),
+        (
+            {"action": "only", "attribute": "margin", "comparison": "gte", "value": "0.5"},
+            "Show only products whose margin is at least 0.5 Everywhere Active",
+        ),
+        (
+            {"action": "favour", "attribute": "margin", "strength": 40},
+            "Favour a high margin, with strength 40",
+        ),
+        ({"action": "same", "attribute": "gender", "value": "x"}, "the same gender as the page’s product"),
+        ({"action": "dearer"}, "dearer than the page’s product Everywhere Active"),
+        ({"action": "cap", "attribute": "brand", "limit": 2}, "at most 2 products of any one brand"),
+        ({"action": "boost", "attribute": "gender", "value": "mem"}, "We know of no such product"),
+        ({"action": "block", "attribute": "gendre", "value": "men"}, "No product has this attribute."),
+        ({"action": "block", "attribute": "gender"}, "Give a value for the attribute."),
+        ({"action": "bury", "attribute": "margin", "comparison": "lte", "value": "x"}, "Give one number"),
+        ({"action": "favour", "attribute": "margin"}, "Give a strength"),
+        ({"action": "same"}, "Name an attribute."),
+    ],
+)
+def test_rules_on_attributes(with_attributes, add, form, said):
+    assert said in add(**form)
+
+
+def test_search_offers_further_categories_paths_and_attributes(with_attributes, find):
+    Product.objects.filter(sku="tea-1").update(category="Outlet > Tea")
+    assert find("category", "few") == ["Last few"]
+    assert find("category", "tea") == ["Outlet > Tea", "Shop > Tea", "Tea"]
+    assert find("attribute", "MAR") == ["margin"]

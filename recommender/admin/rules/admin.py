@@ -20,13 +20,27 @@ class RuleAdmin(Editor):
     list_filter = ["action"]
     list_select_related = ["placement"]
     list_per_page = 50
-    search_fields = ["brand", "category"]
+    search_fields = ["brand", "category", "attribute", "value"]
     actions = ["turn_on", "turn_off"]
     fieldsets = [
         (_("What should happen?"), {"fields": ["action"]}),
         (
             _("To which products?"),
-            {"fields": ["beside", "product", "brand", "category", "min_price", "max_price", "limit"]},
+            {
+                "fields": [
+                    "beside",
+                    "product",
+                    "brand",
+                    "category",
+                    "attribute",
+                    "comparison",
+                    "value",
+                    "min_price",
+                    "max_price",
+                    "limit",
+                    "strength",
+                ]
+            },
         ),
         (_("Where and when?"), {"fields": ["placement", "starts", "ends", "enabled"]}),
     ]

@@ -9,19 +9,25 @@ from django.utils.translation import gettext_lazy as _
 from recommender.admin.fields import PickingForm, ProductField, suggesting
 from recommender.admin.forms import EditorForm
 from recommender.admin.permissions import may
+from recommender.core.attributes import is_known_attribute
 from recommender.core.products import by_key, parent_key
 from recommender.models import Rule
 
 Action = Rule.Action
 
 _TARGETS = (Action.PIN, Action.BOOST, Action.BURY, Action.BLOCK)
+_OF_GROUPS = (*_TARGETS, Action.PRICE, Action.CAP, Action.ONLY)
 
 # The fields that only some actions use, each with those actions. The page hides it for the others.
 _ACTIONS_OF_FIELD = {
     "beside": (Action.COMPANION,),
     "product": (*_TARGETS, Action.COMPANION),
-    "brand": (*_TARGETS, Action.PRICE),
-    "category": (*_TARGETS, Action.PRICE, Action.CAP),
+    "brand": (*_TARGETS, Action.PRICE, Action.ONLY),
+    "category": _OF_GROUPS,
+    "attribute": (*_OF_GROUPS, Action.FAVOUR, Action.SAME),
+    "comparison": _OF_GROUPS,
+    "value": _OF_GROUPS,
+    "strength": (Action.FAVOUR,),
     "min_price": (Action.PRICE,),
     "max_price": (Action.PRICE,),
     "limit": (Action.CAP,),
@@ -33,7 +39,7 @@ class RuleForm(PickingForm, EditorForm):
     beside = ProductField(label=_("When a shopper looks at"))
 
     class Meta:
-        widgets = {"brand": suggesting("brand"), "category": suggesting("category")}
+        widgets = {name: suggesting(name) for name in ("brand", "category", "attribute")}
         labels = {"enabled": _("This rule is on")}
         help_texts = {"placement": ""}
 
@@ -57,6 +63,12 @@ class RuleForm(PickingForm, EditorForm):
     def clean_beside(self) -> str:
         key = self.cleaned_data["beside"]
         return key and self._parent_key(key, self.instance.beside)
+
+    def clean_attribute(self) -> str:
+        name = self.cleaned_data["attribute"]
+        if name and name != self.instance.attribute and not is_known_attribute(name):
+            raise forms.ValidationError(_("No product has this attribute."))
+        return name
 
     def clean(self) -> None:
         super().clean()

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from recommender.admin.search import catch_up_with_catalog
 from recommender.catalog import get_catalog
+from recommender.core.attributes import is_known_attribute
 from recommender.core.config_cache import preferences
 from recommender.core.products import by_key
 from recommender.engine.terms import Purpose
@@ -18,6 +19,7 @@ Action = Rule.Action
 
 _PUT_FIRST = (Action.PIN, Action.COMPANION)
 _PROMOTE = (*_PUT_FIRST, Action.BOOST)
+_BESIDE_A_PRODUCT = (Action.COMPANION, Action.SAME, Action.DEARER)
 
 
 class RuleState(NamedTuple):
@@ -43,7 +45,7 @@ class _Inspector:
         self.now = timezone.now()
         limits = Rule.objects.filter(enabled=True, action__in=[Action.BLOCK, Action.PRICE])
         self.limits = [rule for rule in limits if rule.is_active(self.now)]
-        if any(rule.brand or rule.category for rule in rules):
+        if any(rule.target or rule.attribute for rule in rules):
             catch_up_with_catalog()
 
     def state(self, rule: Rule) -> RuleState:
@@ -69,7 +71,7 @@ class _Inspector:
         purpose = Purpose(placement.purpose)
         if rule.action in _PUT_FIRST and purpose.is_own_history:
             return _("“%s” holds only the shopper’s own products, so nothing can be put in it.") % placement
-        if rule.action == Action.COMPANION and not purpose.needs_products:
+        if rule.action in _BESIDE_A_PRODUCT and not purpose.needs_products:
             return _("“%s” does not stand beside a product.") % placement
         return ""
 
@@ -78,14 +80,23 @@ class _Inspector:
             if key and key not in self.products:
                 return _("Its product is no longer in the shop.")
         if not rule.product:
-            if (rule.brand or rule.category) and not Listing.keys_in(rule.brand, rule.category, 1):
-                return _("We know of no product with that brand or category. Check the spelling.")
-            return ""
+            return self._group_problem(rule)
         if not rule.matches_item(get_catalog().describe(self.products[rule.product])):
-            return _("The product is not of that brand or category.")
+            return _("The product is not of that brand, category or attribute.")
         if rule.action in _PROMOTE and self.stock.product(rule.product) is None:
             return _("It will have no effect until that product is available.")
         return ""
+
+    def _group_problem(self, rule: Rule) -> str:
+        if rule.attribute and not is_known_attribute(rule.attribute):
+            return _("No product has this attribute.")
+        if not rule.target or Listing.keys_matching(rule.target, 1):
+            return ""
+        if rule.action == Action.ONLY:
+            return _("We know of no such product, so its lists are empty. Check the spelling.")
+        if rule.attribute:
+            return _("We know of no such product. Check the spelling.")
+        return _("We know of no product with that brand or category. Check the spelling.")
 
     def _limit_problem(self, rule: Rule) -> str:
         """Names the block or the price limit that keeps out all that a rule would promote."""
@@ -104,5 +115,4 @@ class _Inspector:
             return limit.action == Action.BLOCK or limit.is_outside_price_range(item.price)
         if limit.action != Action.BLOCK or limit.product:
             return False
-        covers_brand = limit.brand.casefold() in ("", rule.brand.casefold())
-        return covers_brand and limit.category.casefold() in ("", rule.category.casefold())
+        return set(limit.target.conditions) <= set(rule.target.conditions)

@@ -23,7 +23,11 @@ _EXPLANATIONS = {
     Action.BLOCK: (_("Block"), _("Never recommend it.")),
     Action.COMPANION: (_("Companion"), _("Show a product first beside another.")),
     Action.PRICE: (_("Price limit"), _("Leave out what is too cheap or too dear.")),
-    Action.CAP: (_("Category limit"), _("Keep one category from filling a list.")),
+    Action.CAP: (_("Limit"), _("Keep one category, or one value of an attribute, from filling a list.")),
+    Action.ONLY: (_("Only"), _("Show nothing but a brand, a category or a value of an attribute.")),
+    Action.FAVOUR: (_("Favour"), _("Move up products with a high number, such as the margin.")),
+    Action.SAME: (_("Same as the page"), _("Keep to the gender, say, of the product that is on the page.")),
+    Action.DEARER: (_("Dearer"), _("Keep to what costs more than the product that is on the page.")),
 }
 
 

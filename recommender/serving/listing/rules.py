@@ -1,16 +1,18 @@
 """Applies the owner's rules to a listing.
 
-No product is loaded, so brands and categories come from our copy of the catalogue. A listing keeps all its
-products: a block moves them to the end, and limits on price or number do not apply.
+No product is loaded, so brands, categories and attributes come from our copy of the catalogue. A listing
+keeps all its products. Those that a rule would leave out go to the end, and limits on price or number do
+not apply.
 """
 
 from recommender.core import config_cache
 from recommender.core.db import db_timeout
 from recommender.core.runtime import worker
+from recommender.engine.filters import Between, ProductFilter, numbers_of
 from recommender.models import Listing, Rule
 from recommender.serving.listing.request import MAX_PRODUCTS
 from recommender.serving.request import ListRequest
-from recommender.serving.rules import Rules, boosted_rank
+from recommender.serving.rules import Rules, boosted_rank, favoured_ranks
 
 Action = Rule.Action
 
@@ -19,13 +21,21 @@ class ListingRules:
     def __init__(self, request: ListRequest) -> None:
         rules = Rules(request)
         self.pins = rules.pins
+        self.favours = rules.favours
+        self.only = rules.product_filter
         self.movers = [*rules.movers, *(rule for rule in rules.limits if rule.action == Action.BLOCK)]
 
     def reorder(self, keys: list[str]) -> list[str]:
         """Returns the same keys: pinned ones first, then by boosted rank, then buried and blocked ones."""
-        if not self.pins and not self.movers:
+        if not (self.pins or self.movers or self.favours or self.only):
             return keys
         boosted, buried, blocked = map(self._moved_by, (Action.BOOST, Action.BURY, Action.BLOCK))
+        if self.only:
+            blocked |= set(keys) - _group_keys(self.only, config_cache.preferences().revision)
+        for rule in self.favours:
+            numbers = _numbers(rule.attribute, config_cache.preferences().revision)
+            ranks = dict(zip(keys, favoured_ranks(rule, [numbers.get(key) for key in keys]), strict=True))
+            keys = sorted(keys, key=ranks.__getitem__)
         pinned = self._pinned([key for key in keys if key not in blocked])
 
         places: dict[str, tuple[bool, bool, float]] = {}
@@ -59,14 +69,22 @@ class ListingRules:
 
 def _matching(rule: Rule) -> frozenset[str]:
     """Returns the keys of the products that a rule is about."""
-    if not rule.brand and not rule.category:
+    if not rule.target:
         return frozenset([rule.product])
-    keys = _group_keys(rule.brand, rule.category, config_cache.preferences().revision)
+    keys = _group_keys(rule.target, config_cache.preferences().revision)
     return keys & {rule.product} if rule.product else keys
 
 
 @worker.memoize(100)
-def _group_keys(brand: str, category: str, revision: object) -> frozenset[str]:
-    """Returns the products of a brand, a category or both. Each refresh of a model brings a new revision."""
+def _group_keys(product_filter: ProductFilter, revision: object) -> frozenset[str]:
+    """Returns the products that pass a filter. Each refresh of a model brings a new revision."""
     with db_timeout():
-        return frozenset(Listing.keys_in(brand, category, MAX_PRODUCTS))
+        return frozenset(Listing.keys_matching(product_filter, MAX_PRODUCTS))
+
+
+@worker.memoize(10)
+def _numbers(attribute: str, revision: object) -> dict[str, float]:
+    """Returns each product's highest number for an attribute, by key."""
+    with db_timeout():
+        listings = Listing.matching(ProductFilter((Between(attribute),)), MAX_PRODUCTS)
+    return {listing.key: max(numbers_of(listing, attribute)) for listing in listings}
