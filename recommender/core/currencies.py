@@ -49,12 +49,18 @@ _SHORT_NAMES = {
 def currency_code(text: str, shop_currency: str = "") -> str:
     """Returns the ISO 4217 code for a code, a sign or an English name, or "" if it is none of these."""
     name = _normalize(text)
-    codes = _SHORT_NAMES.get(name) or _SHORT_NAMES.get(name.removesuffix("s"))
+    codes = currencies_using(text)
     if codes:
         return shop_currency.upper() if shop_currency.upper() in codes else codes[0]
     if re.fullmatch("[a-z]{3}", name):
         return name.upper()
     return _codes_by_english_name().get(name, "") if name else ""
+
+
+def currencies_using(sign: str) -> tuple[str, ...]:
+    """Returns the codes that a sign or a short name may stand for, the commonest first."""
+    name = _normalize(sign)
+    return _SHORT_NAMES.get(name) or _SHORT_NAMES.get(name.removesuffix("s"), ())
 
 
 def _normalize(text: str) -> str:

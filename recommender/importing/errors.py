@@ -1,4 +1,4 @@
-"""The two ways in which reading goes wrong: for the whole file, or for one row."""
+"""What can go wrong: with a whole file, with one row, or with undoing an import."""
 
 from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
@@ -10,6 +10,10 @@ class FileError(Exception):
     def __init__(self, message: str, option: str = "") -> None:
         super().__init__(message)
         self.option = option
+
+
+class UndoError(Exception):
+    """An import cannot be undone yet, and stays as it is."""
 
 
 class Cause(TextChoices):

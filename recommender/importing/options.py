@@ -30,6 +30,7 @@ class Options:
     dates: str = ""  # "day-first" or "month-first"
     date: str = ""  # for rows that have none
     decimal: str = ""  # "." or ","
+    currency: str = ""  # of prices that have no sign, or one that several currencies use
     scale: str = ""  # of the file's ratings, such as "1-10"
     encoding: str = ""
     sheet: str = ""

@@ -39,7 +39,7 @@ class Report:
     digest: str = ""  # of the file's content
     origin: str = ""  # the note that its skipped rows carry: see `mending`
     statuses: list[StatusCount] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)  # about the file's own totals
+    remarks: list[str] = field(default_factory=list)  # about the file's totals and currency
     rows: int = 0
     added: dict[str, int] = field(default_factory=dict)  # by kind of event
     orders: int = 0  # among the added rows; this and the next two are counted only in a dry run

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from recommender.core.db.sqlite_writes import writing_when_idle
 from recommender.core.locks import BusyError, locked
 from recommender.identity.file_customers import unlink_import
+from recommender.importing.errors import UndoError
 from recommender.importing.lookups import id_list
 from recommender.importing.storing.moving import move_back
 from recommender.importing.storing.ratings import remove_ratings
@@ -55,11 +56,28 @@ def import_lock(wait: timedelta = WAIT) -> Iterator[None]:
 
 def undo(batch: Import) -> None:
     """Takes back all that an import did, except for the rows that another import holds too."""
+    check_undoable(batch)
     if batch.status == Status.DONE:
         with writing_when_idle():
             batch.move(Status.UNDOING)
     with import_lock():  # which finishes all that is being undone
         batch.refresh_from_db()
+
+
+def check_undoable(batch: Import) -> None:
+    """Raises `UndoError` if a later import may hold this one's rows, and has no record of which.
+
+    The first release only counted the rows that were there already. Its reports have no digest.
+    """
+    if batch.status != Status.DONE or batch.changed_nothing:
+        return
+    for later in Import.objects.filter(status=Status.DONE, changed__gt=batch.changed):
+        if later.report.get("known") and "digest" not in later.report:
+            message = _(
+                "Import %(number)d, of %(name)s, may hold some of the same rows, and is from a version that"
+                " did not record which. Undo it first, and import its file again afterwards."
+            )
+            raise UndoError(message % {"number": later.pk, "name": later.name})
 
 
 def clean_up() -> None:

@@ -7,7 +7,6 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Thread
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db import connections, transaction
@@ -19,6 +18,7 @@ from django.utils.translation import gettext
 from recommender.core.db import atomic, batched, insert, our_connection
 from recommender.core.errors import logger
 from recommender.core.locks import is_held
+from recommender.core.runtime import worker
 from recommender.importing.errors import FileError, printable
 from recommender.importing.lines import Skip
 from recommender.importing.mending import skipped_table
@@ -27,7 +27,7 @@ from recommender.importing.reading import open_reader
 from recommender.importing.reading.words import bare
 from recommender.importing.report import Report
 from recommender.importing.running import Progress, staged, write
-from recommender.importing.undoing import LOCK, clean_up, import_lock, undo
+from recommender.importing.undoing import LOCK, check_undoable, clean_up, import_lock, undo
 from recommender.models import Import, SkippedRow, UploadPiece
 
 MAX_SKIPPED_ROWS = 20_000
@@ -82,6 +82,8 @@ def start(batch: Import) -> bool:
 
 
 def start_undoing(batch: Import) -> bool:
+    """Undoes an import. False if it does not stand. Raises `UndoError` if another has to go first."""
+    check_undoable(batch)
     if not (batch.status == Status.DONE and batch.move(Status.UNDOING)):
         return False
     _run(partial(undo, batch), at_once=Report(**batch.report).rows <= _AT_ONCE_ROWS)
@@ -154,8 +156,8 @@ def _run(work: Callable[[], None], *, at_once: bool) -> None:
     if at_once and not is_held(LOCK):
         work()
     else:
-        thread = Thread(target=_in_thread, args=(work, translation.get_language()), daemon=True)
-        transaction.on_commit(thread.start, our_connection().alias)
+        start_thread = partial(worker.start_thread, "import", _in_thread, work, translation.get_language())
+        transaction.on_commit(start_thread, our_connection().alias)
 
 
 def _in_thread(work: Callable[[], None], language: str) -> None:

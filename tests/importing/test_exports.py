@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.importing.stored import lines
+from tests.importing.stored import lines, sales
 
 SHOPIFY = """\
 Name,Email,Financial Status,Paid at,Currency,Total,Created at,Lineitem quantity,Lineitem name,Lineitem price,\
@@ -91,6 +91,25 @@ def test_woocommerce(load, form):
         "ann@example.com tea-1 2024-01-05T10:00:00 9 1 5",
     ]
     assert lines("refunded") == ["0", "0"]
+
+
+def test_woocommerces_lookup_table_is_after_coupons(load):
+    header = "order_id,product_id,customer_id,date_created,product_qty,product_net_revenue,coupon_amount\n"
+    load(header + "9,tea-1,4,2024-01-05 10:00:00,3,27,3\n")
+    assert sales() == ["tea-1 3 27.00"]
+
+
+def test_an_exploration_by_hour(load):
+    header = "Date + hour (YYYYMMDDHH),Transaction ID,Item ID,Items purchased,Item revenue\n"
+    load(header + "2024010514,T1,tea-1,3,30\n")
+    assert lines("time", "price") == ["2024-01-05T14:00:00 10"]
+
+
+def test_amazons_statuses_of_a_delivery(load):
+    header = "amazon-order-id,purchase-date,order-status,sku,quantity,item-price\n"
+    delivered = "1-1,2024-01-05,Shipped - Delivered to Buyer,tea-1,2,20\n"
+    load(header + delivered + "1-2,2024-01-05,Shipped - Returned to Seller,tea-2,1,5\n")
+    assert sales() == ["tea-1 2 20.00"]
 
 
 def test_a_line_that_has_shrunk_since_the_last_export_is_refunded(load):

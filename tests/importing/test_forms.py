@@ -251,7 +251,7 @@ def test_columns_can_be_named(load):
     content = "Who,Thing,When,Qty\na,tea-1,2024-01-01,2\n"
     with pytest.raises(CommandError, match=r"Who, Thing, When, Qty.*--column"):
         load(content)
-    load(content, "--column", "customer_id=Who", "--column", "thing=product", "--column", "date=When")
+    load(content, "--column", "customer_id=Who", "--column", "product=thing", "--column", "date=When")
     assert lines("person", "product", "quantity") == ["a tea-1 2"]
 
 

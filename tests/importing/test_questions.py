@@ -3,6 +3,7 @@
 import pytest
 from django.core.management import CommandError
 
+from recommender.catalog import get_catalog
 from tests.importing.stored import lines, ratings, sales
 
 STATUSES = """order,sku,date,status
@@ -47,7 +48,21 @@ def test_a_formats_words_hold_only_in_it(load):
 
 @pytest.mark.parametrize(
     ("header", "cells", "orders"),
-    [("State", ("complete", "failed"), "1"), ("Paid", ("yes", "no"), "1"), ("State", ("TX", "OH"), "12")],
+    [
+        ("State", ("complete", "failed"), "1"),
+        ("State", ("TX", "OH"), "12"),
+        ("Paid", ("yes", "no"), "1"),
+        ("paid", ("t", "f"), "1"),
+        ("is_paid", ("1", "0"), "1"),
+        ("status,is_paid", ("shipped,true", "shipped,false"), "1"),
+        ("Paid", ("10.50", "3.20"), "12"),
+        ("is_cancelled", ("f", "t"), "1"),
+        ("cancelled", ("0.0000", "1.0000"), "1"),
+        ("is_refunded", ("f", "t"), "1"),
+        ("refunded_at", ("", "2024-01-03"), "1"),
+        ("Fulfilment status", ("shipped", "cancelled"), "1"),
+        ("Fulfilment status", ("shipped", "pending"), "12"),
+    ],
 )
 def test_statuses_are_found_under_other_names(load, header, cells, orders):
     load(f"order,sku,date,{header}\n1,tea-1,2024-01-01,{cells[0]}\n2,tea-1,2024-01-01,{cells[1]}\n")
@@ -86,7 +101,7 @@ def order_of(columns, first, second):
     "content",
     [
         order_of("Discount", "4", "1"),
-        order_of("Discount", "5", ""),
+        order_of("Order discount", "5", ""),
         order_of("Discount", "20%", "20 %"),
         order_of("Discount (%)", "20", "20"),
         order_of("Discount rate", "0.2", "0.2"),
@@ -103,6 +118,53 @@ def order_of(columns, first, second):
 def test_revenue_is_after_discounts(load, content):
     load(content)
     assert sales() == ["tea-1 2 16.00", "tea-2 1 4.00"]
+
+
+def test_a_discount_on_the_first_line_stays_there(load):
+    load(order_of("Discount", "5", ""))
+    assert sales() == ["tea-1 2 15.00", "tea-2 1 5.00"]
+
+
+def test_an_amount_that_each_order_repeats_is_asked_about(load):
+    content = "order,date,sku,qty,amount\n1,2024-01-01,tea-1,2,25\n1,2024-01-01,tea-2,1,25\n"
+    with pytest.raises(CommandError, match="“amount” could be the total of the line or of the order"):
+        load(content)
+    assert "no revenue" in load(content, "--column", "order_total=amount", "--dry-run")
+    load(content, "--column", "line_total=amount")
+    assert sales() == ["tea-1 2 25.00", "tea-2 1 25.00"]
+
+
+def priced(price, header="price"):
+    return f"order;date;sku;{header}\n1;2024-01-01;tea-1;{price}\n"
+
+
+@pytest.mark.parametrize("content", [priced("99,00 kr."), priced("¥99"), priced("99", "Price (kr)")])
+def test_a_sign_that_several_currencies_use_is_asked_about(load, content):
+    code = "CNY" if "¥" in content else "DKK"
+    with pytest.raises(CommandError, match=f"could be any of .*{code}.*--currency"):
+        load(content)
+    load(content, "--currency", code.lower())
+    assert lines("price", "currency") == [f"99 {code}"]
+
+
+@pytest.mark.parametrize(("price", "code"), [("$9", "CAD"), ("$9", "AUD"), ("9 kr", "NOK")])
+def test_a_sign_that_the_shops_currency_uses_is_the_shops(load, monkeypatch, price, code):
+    monkeypatch.setattr(get_catalog(), "currency", code)
+    assert "counts as" not in load(priced(price))
+    assert lines("currency") == [code]
+
+
+def test_a_dollar_sign_in_another_shop_is_remarked_on(load):
+    assert "“$” counts as USD" in load(priced("$9"), "--dry-run")
+    with pytest.raises(CommandError, match="not a currency's code"):
+        load(priced("$9"), "--currency", "dollars")
+    load(priced("$9"), "--currency", "NZD")
+    assert lines("currency") == ["NZD"]
+
+
+def test_a_quote_left_open_on_the_last_line_swallows_no_cells(load):
+    with pytest.raises(CommandError, match="Line 2 has a quote that is not closed"):
+        load('order\tdate\tsku\ttitle\tprice\n1\t2024-01-01\ttea-1\t"Big pan\t10\n')
 
 
 def test_a_row_of_sums_is_no_status_and_no_line_of_the_last_order(load):

@@ -4,6 +4,7 @@ import random
 
 import pytest
 from django.contrib.auth.models import User
+from django.core.management import CommandError
 
 from recommender import privacy
 from recommender.models import Import, MovedRow, SharedRows
@@ -39,6 +40,25 @@ def test_a_refund_that_two_files_tell_of_stays_until_both_are_undone(load, comma
     assert lines("refunded") == ["2"]
     command("--undo")
     assert lines("refunded") == ["0"]
+
+
+def test_rows_that_an_import_of_the_first_release_may_hold_are_not_removed(load, command, admin_client):
+    january, february = "a,tea-1,view,2024-01-01\n", "b,tea-1,view,2024-02-01\n"
+    load(HEADER + january)
+    load(HEADER + january + february)
+    later, earlier = Import.objects.all()
+    del later.report["digest"]
+    later.save()
+    SharedRows.objects.all().delete()
+
+    with pytest.raises(CommandError, match=f"Import {later.pk}, .* Undo it first"):
+        command("--undo", earlier.pk)
+    page = admin_client.post(f"/admin/recommender/import/{earlier.pk}/undo/", follow=True)
+    assert "Undo it first" in page.text
+    assert lines("person") == ["a", "b"]
+    command("--undo", later.pk)
+    command("--undo", earlier.pk)
+    assert not lines()
 
 
 ANNS = (

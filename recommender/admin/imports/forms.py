@@ -106,6 +106,7 @@ class OptionsForm(forms.Form):
         required=False,
         widget=forms.Select(choices=[("", _("Ask")), (True, _("That is right"))]),
     )
+    currency = _text(_("Currency of the prices"), "NOK")
     scale = _text(_("Scale of the ratings"), "1-10")
     date = _text(_("Date of rows that have none"), "2025-01-31")
     encoding = _text(_("Encoding"), "cp1252")

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -11,7 +12,9 @@ from recommender.admin.downloads import csv_response
 from recommender.admin.imports.forms import MAX_UPLOAD_MB, ROLES, OptionsForm, UploadForm
 from recommender.admin.permissions import may
 from recommender.importing import Options, Report, uploads
+from recommender.importing.errors import UndoError
 from recommender.importing.preview import preview
+from recommender.importing.undoing import check_undoable
 from recommender.models import Import
 
 _PER_PAGE = 50
@@ -76,6 +79,11 @@ def skipped(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
 
 def undo(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
     batch = get_object_or_404(Import, pk=pk)
+    try:
+        check_undoable(batch)
+    except UndoError as error:
+        messages.error(request, str(error))
+        return section.redirect("import_change", pk)
     if request.method != "POST" and batch.status == Import.Status.DONE:
         return _render(
             section, request, "undo", _("Undo this import?"), batch=batch, report=Report(**batch.report)

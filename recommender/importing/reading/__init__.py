@@ -18,6 +18,7 @@ from recommender.importing.options import PRICES, Options
 from recommender.importing.reading import formats
 from recommender.importing.reading.amounts import NUMBER_ROLES, Amounts
 from recommender.importing.reading.columns import PAID_SHARE_HEADER, Columns
+from recommender.importing.reading.currencies import Currencies
 from recommender.importing.reading.dates import Dates
 from recommender.importing.reading.headers import ROLES
 from recommender.importing.reading.numbers import Numbers
@@ -77,9 +78,10 @@ class Reader:
         )
         ask_about_unknown(report.statuses)
 
-        amounts = Amounts(self._numbers, self._columns, options.totals)
+        currencies = Currencies(self._columns, options.currency, report.remarks)
+        amounts = Amounts(self._numbers, currencies, self._columns, options.totals)
         totals = Totals(self._columns, self._format, amounts, statuses, options.totals)
-        report.remarks = totals.survey(islice(whole_rows(self.table, self._columns), max_rows))
+        report.remarks += totals.survey(islice(whole_rows(self.table, self._columns), max_rows))
         rows: Iterator[Row] = islice(whole_rows(self.table, self._columns), max_rows)
         if totals.has_order_amounts:
             rows = self._with_paid_shares(rows, totals)

@@ -5,13 +5,12 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from recommender.catalog import get_catalog
-from recommender.core.currencies import currency_code
 from recommender.importing.errors import Cause, RowError
 from recommender.importing.options import TOTALS
 from recommender.importing.reading.cells import Cells, LineCells
 from recommender.importing.reading.columns import Columns
-from recommender.importing.reading.numbers import Numbers, unit_of
+from recommender.importing.reading.currencies import Currencies
+from recommender.importing.reading.numbers import Numbers
 from recommender.importing.reading.words import is_blank, is_no, is_yes
 from recommender.tracking.rows import MAX_PRICE, MAX_QUANTITY
 
@@ -66,14 +65,11 @@ def share_cell(share: float) -> str:
 
 
 class Amounts:
-    def __init__(self, numbers: Numbers, columns: Columns, believed: str) -> None:
+    def __init__(self, numbers: Numbers, currencies: Currencies, columns: Columns, believed: str) -> None:
         """`believed` is `Options.totals`."""
         self._read = lru_cache(10_000)(numbers.read)
-        self._currency = lru_cache(10_000)(self._read_currency)
+        self._currency = lru_cache(10_000)(currencies.read)
         self._columns, self._believed = columns, believed
-        header = columns.name("price") or columns.name("line_subtotal") or columns.name("line_total")
-        unit = re.search(r"[(\[](.+)[)\]]", header)  # as in "Price (EUR)", but not "Price (net)"
-        self._header_unit = unit[1] if unit and not unit[1].islower() else ""
 
     def sale(self, cells: Cells, *, is_cancelled: bool) -> Sale:
         line = self.line(cells.of_line())
@@ -185,17 +181,6 @@ class Amounts:
         number = abs(self._number(cell, Cause.BAD_QUANTITY, MAX_PRICE) or _ZERO)
         is_money = number > quantity or bool(number % 1 and not quantity % 1)
         return number / price if is_money and price else number
-
-    def _read_currency(self, cell: str, price: str) -> str:
-        catalog_currency = get_catalog().currency
-        own = currency_code(catalog_currency) or catalog_currency.upper()
-        if not is_blank(cell):
-            if code := currency_code(cell, own):
-                return code
-            raise RowError(Cause.BAD_CURRENCY, cell)
-        if not own:
-            return ""  # the shop has one all the same, and a sign must not set these lines apart from its own
-        return currency_code(unit_of(price), own) or currency_code(self._header_unit, own) or own
 
 
 def _spelled(number: Decimal, places: int) -> str:

@@ -12,10 +12,11 @@ from django.utils.translation import gettext as _
 
 from recommender.catalog import get_catalog
 from recommender.importing.errors import FileError, printable
+from recommender.importing.options import Meaning
 from recommender.importing.reading import headers
 from recommender.importing.reading.formats import GENERIC, Format
 from recommender.importing.reading.references import References
-from recommender.importing.reading.statuses import COMMON_STATUSES, status_key
+from recommender.importing.reading.statuses import COMMON_STATUSES, FLAGS, status_key
 from recommender.importing.reading.words import event_of, is_nobody
 from recommender.importing.tables import Table, plain
 
@@ -23,9 +24,11 @@ PAID_SHARE_HEADER = "skipped_paid_share"
 
 _SAMPLE_ROWS = 500
 _ASIDE = re.compile(r"[(\[（][^()\[\]]*[)\]）]\s*$")  # as in "Price (EUR)"
-_SURELY_STATUS = re.compile(r"status|statut|^etat|^stato|orderstate")
-_MAYBE_STATUS = re.compile(r"state|estado|stage|^(is)?paid$")
-_OTHER_STATUS = re.compile(r"fulfil|ship|deliver|versand|liefer|livraison|stock|tax|customer|marital|member")
+_STATUS_LIKE = re.compile(r"status|statut|^etat|^stato|orderstate")
+_STATE_LIKE = re.compile(r"state|estado|stage")  # which may be part of an address
+_NOT_OF_PAYMENT = re.compile(
+    r"fulfil|ship|deliver|versand|liefer|livraison|stock|tax|customer|marital|member"
+)
 _QUANTITY_LIKE = re.compile(r"qty|quant|menge|pieces|pcs|units$|itemcount|numberofitems")
 _DISCOUNT_LIKE = re.compile(r"discount|coupon|voucher|promo|rabatt|remise|reduction|descuento|sconto|korting")
 _AMOUNT = re.compile(r"\W{0,3}(?=[0.,]*[1-9])[\d.,]{1,15}\W{0,3}")
@@ -81,22 +84,20 @@ class Columns:
 
 
 def _given(header: list[str], role: str, name: str) -> tuple[str, int | None]:
-    """Returns the role and place that an option names. Either side of its equals sign may be the role."""
-    plain_header = [plain(cell) for cell in header]
-    for role_name, column in ((role, name), (name, role)):
-        meant = _role_named(role_name)
-        if meant and not column:
-            return meant, None
-        if meant and column in header:
-            return meant, header.index(column)
-        if meant and plain(column) in plain_header:
-            return meant, plain_header.index(plain(column))
-    if not (_role_named(role) or _role_named(name)):
+    """Returns the role and place that an option names."""
+    meant = _role_named(role)
+    if not meant:
         message = _("“%(role)s” is not one of %(roles)s.")
         raise FileError(message % {"role": role, "roles": ", ".join(headers.ROLES)}, "columns")
-    column = name if _role_named(role) else role
+    if not name:
+        return meant, None
+    if name in header:
+        return meant, header.index(name)
+    for place, cell in enumerate(header):
+        if plain(cell) == plain(name):
+            return meant, place
     message = _("There is no column “%(name)s”. The columns are: %(columns)s.")
-    raise FileError(message % {"name": column, "columns": _listed(header)}, "columns")
+    raise FileError(message % {"name": name, "columns": _listed(header)}, "columns")
 
 
 def _role_named(name: str) -> str:
@@ -148,9 +149,9 @@ class _Finder:
         if "discount" not in settled:
             self._place_discount(found)
         if self._form is GENERIC:
+            self._ask_about_amount(found)
             self._take(found.values())
-            if found["status"] is None:
-                found["status"] = self._status()
+            self._place_statuses(found)
             self._ask_about_unused(found | settled)
         return found | settled
 
@@ -204,30 +205,48 @@ class _Finder:
         values = [cells[place] for cells in self._sample if _NOT_ZERO.search(cells[place])]
         if not values or "%" in values[0]:
             return
-        pairs = [
-            pair for pair in self._within_orders(place, found["order_id"]) if _NOT_ZERO.search("".join(pair))
-        ]
-        is_repeated = bool(pairs) and all(above == below for above, below in pairs)
         if found["line_total"] is not None:
             return  # it says what was paid, and contradicts a wrong reading
-        if is_repeated or all(_FRACTION.fullmatch(value) for value in values):
+        if self._repeats_within_orders(place, found) or all(map(_FRACTION.fullmatch, values)):
             message = _("“%s” could be a discount on the line or on the order, or a percentage.")
             self.question = message % printable(self._header[place])
-        elif pairs and not any(below for _above, below in pairs):
-            found["discount"], found["order_discount"] = None, place
 
-    def _status(self) -> int | None:
-        """Returns a column of statuses under any other name, so that unpaid orders cannot pass unseen."""
+    def _ask_about_amount(self, found: dict[str, int | None]) -> None:
+        """With no price to check it against, an "Amount" that each order repeats may be the order's."""
+        place = found["line_total"]
+        if place is None or found["price"] is not None or not self._is_among(place, headers.VAGUE_AMOUNTS):
+            return
+        if self._repeats_within_orders(place, found):
+            message = _("“%s” could be the total of the line or of the order.")
+            self.question = message % printable(self._header[place])
+
+    def _place_statuses(self, found: dict[str, int | None]) -> None:
+        """Finds statuses under other names, so that unpaid and refunded orders cannot pass unseen."""
+        has_payment_status = found["payment_status"] is not None
         for name, place in self._free.items():
-            if _OTHER_STATUS.search(name):
+            if name in headers.PAID_FLAGS and self._meanings(place, COMMON_STATUSES | FLAGS):
+                role = "payment_status"
+            elif name in headers.RETURN_DATES and found["refunded"] is None and found["order_refund"] is None:
+                role = "cancelled"
+            elif self._is_status(name, place, has_payment_status=has_payment_status):
+                role = "status"
+            else:
                 continue
-            if _SURELY_STATUS.search(name):
-                return place
-            if _MAYBE_STATUS.search(name) and self._count(
-                place, lambda cell: COMMON_STATUSES.get(status_key(cell))
-            ):
-                return place
-        return None
+            if found[role] is None:
+                found[role] = place
+
+    def _is_status(self, name: str, place: int, *, has_payment_status: bool) -> bool:
+        if not _STATUS_LIKE.search(name):
+            is_state = _STATE_LIKE.search(name) and not _NOT_OF_PAYMENT.search(name)
+            return bool(is_state and self._meanings(place, COMMON_STATUSES))
+        if _NOT_OF_PAYMENT.search(name):  # a pending delivery is a sale, but a cancelled one is not
+            return not has_payment_status and Meaning.CANCELLED in self._meanings(place, COMMON_STATUSES)
+        return True
+
+    def _meanings(self, place: int, known: Mapping[str, str]) -> set[str]:
+        """Returns what the known statuses in a column mean."""
+        keys = {status_key(cells[place]) for cells in self._sample}
+        return {known[key] for key in keys if key in known}
 
     def _ask_about_unused(self, found: dict[str, int | None]) -> None:
         """Asks about numbers whose header sounds like a quantity or a discount, where the file has none."""
@@ -266,6 +285,12 @@ class _Finder:
             return []
         neighbours = pairwise(self._sample)
         return [(above[place], row[place]) for above, row in neighbours if row[order] in (above[order], "")]
+
+    def _repeats_within_orders(self, place: int, found: dict[str, int | None]) -> bool:
+        """Whether a column has amounts, and never changes from one line of an order to the next."""
+        pairs = self._within_orders(place, found["order_id"])
+        has_amounts = any(_NOT_ZERO.search(above) for above, _below in pairs)
+        return has_amounts and all(above == below for above, below in pairs)
 
     def _take(self, places: Iterable[int | None]) -> None:
         taken = set(places)

@@ -155,7 +155,7 @@ def _counted(whole: str, fraction: str) -> datetime:
     number = float(f"{whole}.{fraction}")
     if len(whole) == 5 and whole >= "3":
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86400))
-    if len(whole) in (8, 12, 14) and whole.startswith(("19", "20")):
+    if len(whole) in (8, 10, 12, 14) and whole.startswith(("19", "20")):  # as Unix time, 2030 or later
         return datetime.fromisoformat(f"{whole[:8]}T{whole[8:] or '00'}")
     if len(whole) < 9:
         raise ValueError(whole)

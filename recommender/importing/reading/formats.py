@@ -68,9 +68,10 @@ AMAZON = Format(
         "line_subtotal": "item price",
         "discount": "item promotion discount, item promo discount",
     },
-    paid="unshipped, shipping, invoice unconfirmed",
+    paid="""unshipped, shipping, invoice unconfirmed, shipped - picked up, shipped - out for delivery,
+        shipped - delivered to buyer""",
     unpaid="pending availability",
-    cancelled="unfulfillable",
+    cancelled="unfulfillable, shipped - returned to seller, shipped - rejected by buyer",
 )
 
 BIGCOMMERCE = Format(
@@ -145,10 +146,11 @@ WOOCOMMERCE = Format(
         "item total, discount total",
         "item total, cart discount",
         "item total, item product id",
+        "product net revenue",  # the table wc_order_product_lookup
     ],
     columns={
         "line_subtotal": "item subtotal, order line subtotal, order line total",
-        "line_total": "order line (w/o tax), item total, line total",
+        "line_total": "order line (w/o tax), item total, line total, product net revenue",
         "discount": "",
         "order_discount": "",
     },
@@ -162,7 +164,7 @@ GA4 = Format(
     columns={
         "customer_id": "customer id, user id, user pseudo id",
         "visitor_id": "user pseudo id",
-        "timestamp": "event timestamp",
+        "timestamp": "event timestamp, date + hour and minute, date + hour",
         "product_id": "sku, item id, product id, items.item_id, item product id",
         "order_id": "transaction id, ecommerce.transaction_id, order id",
         "quantity": "quantity, items.quantity, item quantity, items purchased",

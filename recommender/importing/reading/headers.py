@@ -24,6 +24,8 @@ VAGUE_CUSTOMERS = names_in("""
 VAGUE_EVENTS = names_in("type, kind, action, activity, interaction, behavior, behaviour, transaction type")
 VAGUE_RATINGS = names_in("score, overall")
 VAGUE_TOTALS = names_in("total, total price, total amount, gesamtpreis, gesamt, summe, prix total, montant")
+VAGUE_AMOUNTS = names_in("amount, sales, revenue")
+PAID_FLAGS = names_in("is paid, paid")
 VAGUE_DISCOUNTS = names_in("discount, discount amount, discounts, rabatt, remise, descuento, sconto, korting")
 ORDER_DATES = names_in("""
     order date, invoice date, purchase date, date ordered, ordered at, purchased at, placed at, date placed,
@@ -77,7 +79,8 @@ ROLES = {
     "line_subtotal": names_in("line subtotal, item subtotal, gross sales"),
     "line_total": names_in("""
         line total, item total, order line (w/o tax), order line total, row total, line amount,
-        net sales, amount, sales, revenue"""),
+        net sales""")
+    + VAGUE_AMOUNTS,
     "line_tax": names_in("line tax, item tax, tax, tax amount, vat, vat amount"),
     "discount": names_in("line discount, item discount, lineitem discount") + VAGUE_DISCOUNTS,
     "discount_percent": names_in("discount percent, discount percentage, discount rate, discount pct"),

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from recommender.importing.errors import FileError, printable
 from recommender.importing.options import Meaning
 from recommender.importing.reading.formats import Format
+from recommender.importing.reading.headers import PAID_FLAGS
 from recommender.importing.reading.words import is_blank
 from recommender.importing.report import StatusCount
 from recommender.importing.tables import Row, plain
@@ -60,6 +61,7 @@ def _by_key(words: Mapping[Meaning, str]) -> dict[str, str]:
 
 
 COMMON_STATUSES = _by_key(_COMMON)
+FLAGS = _by_key({Meaning.PAID: "1, t, y", Meaning.UNPAID: "0, f, n"})  # known only under "Paid"
 
 
 class Statuses:
@@ -71,6 +73,8 @@ class Statuses:
                 raise FileError(_("“%s” is not paid, unpaid or cancelled.") % printable(meaning), "statuses")
         own = {Meaning.PAID: form.paid, Meaning.UNPAID: form.unpaid, Meaning.CANCELLED: form.cancelled}
         self._meanings = COMMON_STATUSES | _earlier_answers(column_names) | _by_key(own)
+        if all(plain(name) in PAID_FLAGS for name in column_names):
+            self._meanings |= FLAGS
         self._meanings |= {status_key(word): meaning for word, meaning in answers.items()}
 
     def meaning(self, cells: Iterable[str]) -> str:

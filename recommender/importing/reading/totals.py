@@ -88,6 +88,9 @@ class Totals:
 
     def survey(self, rows: Iterable[Row]) -> list[str]:
         """Returns remarks for the report. Raises `FileError` if the totals put our reading in doubt."""
+        has_money = self._columns.has_any("price", "line_subtotal", "line_total")
+        if self._columns.has_any("quantity", "order_total") and not has_money:
+            return [_("No column holds a line's price or total, so the orders have no revenue.")]
         if not (self._has_line_totals or self.has_order_amounts):
             return []
         with closing(sqlite3.connect("")) as scratch:  # a nameless file, which groups in flat memory

@@ -34,8 +34,9 @@ _NOBODY = _NOTHING | {
 }
 _NOBODY |= {"guest", "(guest)", "guest user", "guest customer", "not logged in", "walk-in customer"}
 _NOBODY |= {"gast", "invité", "invitado", "ospite", "00000000-0000-0000-0000-000000000000"}
-_NO = {"no", "n", "false", "0", "00", "nein", "non", "00000000000000"}
-_YES = {"yes", "y", "true", "x", "ja", "oui", "si", "refunded", "returned"}
+_NO = {"no", "n", "false", "f", "nein", "non"}
+_ZEROS = re.compile("0+")  # as in 0.00 and 0000-00-00
+_YES = {"yes", "y", "true", "t", "x", "ja", "oui", "si", "refunded", "returned"}
 _GUARDED = re.compile(r"""="(.*)"|'([\d=+@-].*)|(\d+)\.0""")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
 
@@ -54,7 +55,7 @@ def is_nobody(text: str) -> bool:
 
 
 def is_no(text: str) -> bool:
-    return is_blank(text) or plain(text) in _NO
+    return is_blank(text) or plain(text) in _NO or bool(_ZEROS.fullmatch(plain(text)))
 
 
 def is_yes(text: str) -> bool:

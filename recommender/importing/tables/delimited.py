@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import islice
 
@@ -54,12 +53,14 @@ def _rows(text: Text, separator: str, above: int) -> Iterator[Row]:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
         start = above + 1
         while True:
-            with suppress(csv.Error):
+            try:
                 for cells in reader:
                     yield start, cells
                     start = above + reader.line_num + 1
                 return
-            if above + reader.line_num > start:
+            except csv.Error as error:
+                is_open = above + reader.line_num > start or "end of data" in str(error)
+            if is_open:
                 message = _("Line %d has a quote that is not closed, or a cell of over a million characters.")
                 raise FileError(message % start)
             yield start, _split(separator, latest)

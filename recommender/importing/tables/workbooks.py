@@ -20,7 +20,7 @@ _MAX_ROWS = 2**20  # Excel's own limit
 _ZEROS = re.compile("00+")
 _NUMERIC = re.compile(r"-?\d[\d.,]*")
 _LOCALE_TAG = re.compile(r"\[\$([^\]-]*)[^\]]*\]")  # [$€-407] is a euro sign, and [$-407] only a locale
-_CURRENCY = re.compile(r"[A-Z]{0,2}[$£¥₠-₿]|\b[A-Z]{3}\b|zł|Kč")
+_CURRENCY = re.compile(r"[A-Z]{0,2}[$£¥₠-₿]|\b[A-Z]{3}\b|zł|Kč|\b(?:kr|Ft)\b")
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from django.db import DatabaseError
 from recommender.core.locks import BusyError
 from recommender.core.spreadsheets import write_csv
 from recommender.importing import FileError, Options, Report, clean_up, import_file, undo
+from recommender.importing.errors import UndoError
 from recommender.importing.lines import Skip
 from recommender.importing.mending import skipped_table
 from recommender.importing.options import PRICES, TOTALS
@@ -23,6 +24,7 @@ from recommender.models import Import
 
 _REMEDIES = {
     "columns": 'Name a column with --column ROLE=HEADER, as in --column "product_id=Article no".',
+    "currency": "Name it with --currency, as in --currency NOK.",
     "date": "Name it with --column timestamp=HEADER, or give all rows one with --date 2025-01-31.",
     "dates": "Say which with --day-first or --month-first.",
     "decimal": "Name the decimal mark with --decimal point or --decimal comma.",
@@ -30,7 +32,8 @@ _REMEDIES = {
     "event": "Say what they are with --event purchase, view, cart, wishlist, rating or return.",
     "guests": "If so, name it with --guest ID. If it is one customer, give --big-customer.",
     "role": (
-        "Give it its role with --column ROLE=HEADER: quantity, discount, order_discount or discount_percent."
+        "Give it its role with --column ROLE=HEADER: quantity, line_total, order_total, discount,"
+        " order_discount or discount_percent."
         " --column quantity= or --column discount= says that there is none."
     ),
     "scale": "Name the file's scale with --scale, as in --scale 1-10. Ratings off that one are skipped.",
@@ -74,6 +77,7 @@ class Command(BaseCommand):
             )
         add("--date", help="the date of rows that have none")
         add("--decimal", choices=_DECIMAL_MARKS, metavar="point|comma", help="the decimal mark")
+        add("--currency", metavar="CODE", help="of prices that have no sign, or one such as $ or kr")
         add("--scale", metavar="LOW-HIGH", help="of the file's ratings, if it is not the shop's")
         add("--encoding", help="such as cp1252; by default it is detected")
         add("--sheet", metavar="NAME", help="of a workbook")
@@ -100,7 +104,7 @@ class Command(BaseCommand):
             raise CommandError(
                 f"The database stopped it, and no import is left half done: {error}"
             ) from error
-        except OSError as error:
+        except (OSError, UndoError) as error:
             raise CommandError(error) from None
         if verbosity:
             for line in lines:

@@ -1,0 +1,55 @@
+"""Which currency a file's prices are in."""
+
+import re
+
+from django.utils.translation import gettext as _
+
+from recommender.catalog import get_catalog
+from recommender.core.currencies import currencies_using, currency_code
+from recommender.importing.errors import Cause, FileError, RowError, printable
+from recommender.importing.reading.columns import Columns
+from recommender.importing.reading.numbers import unit_of
+from recommender.importing.reading.words import is_blank
+
+_IN_BRACKETS = re.compile(r"[(\[](.+)[)\]]")
+
+
+class Currencies:
+    """Takes a row's currency from its own column, its price's sign, the header, the owner or the shop."""
+
+    def __init__(self, columns: Columns, given: str, remarks: list[str]) -> None:
+        """`given` is `Options.currency`, and `remarks` are the report's."""
+        if given and not re.fullmatch("[A-Za-z]{3}", given):
+            raise FileError(_("“%s” is not a currency's code.") % printable(given), "currency")
+        shop_currency = get_catalog().currency
+        self._default = given.upper() or currency_code(shop_currency) or shop_currency.upper()
+        self._remarks = remarks
+        header = columns.name("price") or columns.name("line_subtotal") or columns.name("line_total")
+        unit = _IN_BRACKETS.search(header)
+        self._header_unit = ""
+        if unit and (currencies_using(unit[1]) or not unit[1].islower()):  # "Price (net)" names none
+            self._header_unit = unit[1]
+
+    def read(self, cell: str, price: str) -> str:
+        """Returns a code. Raises `FileError` if a sign leaves the currency open."""
+        if not is_blank(cell):
+            if code := self._code(cell):
+                return code
+            raise RowError(Cause.BAD_CURRENCY, cell)
+        if not self._default:
+            return ""  # the shop has one all the same, and a sign must not set these lines apart from its own
+        return self._code(unit_of(price)) or self._code(self._header_unit) or self._default
+
+    def _code(self, sign: str) -> str:
+        code = currency_code(sign, self._default)
+        possible = currencies_using(sign)
+        if code == self._default or len(possible) < 2 or code == "GBP":
+            return code
+        if code != "USD":
+            message = _("“%(sign)s” could be any of %(codes)s.")
+            raise FileError(message % {"sign": printable(sign), "codes": ", ".join(possible)}, "currency")
+        # In a country with no dollar of its own, a bare $ is how the US dollar is written.
+        remark = _("“%s” counts as USD. If it is another dollar, name the currency.") % printable(sign)
+        if remark not in self._remarks:
+            self._remarks.append(remark)
+        return code
