@@ -10,8 +10,7 @@ from datetime import datetime
 from statistics import median, quantiles
 from typing import NamedTuple
 
-from django.db.models import Count, FloatField, QuerySet
-from django.db.models.functions import Cast
+from django.db.models import Count, QuerySet
 
 from recommender.core.db import plain_rows
 from recommender.engine.terms import Kind
@@ -114,13 +113,12 @@ def _find_fees(sales: dict[str, _Sales], order_count: int) -> dict[str, Fee.Evid
 def _recent_orders() -> list[list[_Line]]:
     """Returns the lines of each order. A line with no price has the catalogue's, if there is one."""
     purchases = Event.objects.filter(kind=Kind.PURCHASE, order__isnull=False).order_by("-time")
-    numbers = Cast("quantity", FloatField()), Cast("price", FloatField())
-    rows = purchases.values_list("person", "order", "product", "variant", "currency", *numbers)
+    rows = purchases.values_list("person", "order", "product", "variant", "currency", "quantity", "price")
     list_prices = dict(Listing.objects.filter(parent="").values_list("key", "price"))
     orders = defaultdict(list)
     for person, order, product, variant, currency, quantity, price in plain_rows(rows[:_RECENT_LINES]):
-        paid = list_prices.get(product) if price is None else price
-        orders[person, order].append(_Line(product, variant, quantity, paid, currency))
+        paid = list_prices.get(product) if price is None else float(price)
+        orders[person, order].append(_Line(product, variant, float(quantity), paid, currency))
     return list(orders.values())
 
 
