@@ -9,9 +9,12 @@ import numpy as np
 from recommender.engine.algorithms.base import Algorithm, Progress, Scorer, silent
 from recommender.engine.data import Dataset, History
 from recommender.engine.filters import NO_FILTER, ProductFilter
+from recommender.engine.items.baskets import Baskets
 from recommender.engine.items.cold_start import ColdStartQuery
+from recommender.engine.items.curation import CHOICE, curated
+from recommender.engine.items.hubs import SAMPLED_LISTS, Hubs
 from recommender.engine.items.index import ItemIndex
-from recommender.engine.query import NO_HISTORY, Query, Scores
+from recommender.engine.query import NO_HISTORY, NO_SCORES, Query, Scores
 from recommender.engine.terms import Purpose, Reason, Suggestion
 from recommender.engine.threads import limit_threads
 
@@ -28,7 +31,18 @@ class Model:
     def fit(cls, algorithm: Algorithm, data: Dataset, progress: Progress = silent) -> Self:
         algorithm.check(data)
         with limit_threads():
-            return cls(ItemIndex.of(data), algorithm.fit(data, progress))
+            model = cls(ItemIndex.of(data), algorithm.fit(data, progress))
+            if Purpose.COMPLEMENTS in algorithm.purposes and model.items.complements.has_evidence:
+                return model.with_hubs(data)
+            return model
+
+    def with_hubs(self, data: Dataset) -> Self:
+        """Returns the model with thresholds for the products that crowd its lists of complements."""
+        size = len(data.products)
+        sample = np.random.default_rng(0).permutation(size)[:SAMPLED_LISTS].astype(np.int32)
+        queries = [Query(Purpose.COMPLEMENTS, data.now, context=one, count=CHOICE) for one in sample[:, None]]
+        hubs = Hubs.of(self.rank(queries), Baskets.of(data.events), size)
+        return replace(self, items=replace(self.items, hubs=hubs))
 
     def refreshed(self, increment: Dataset) -> Self:
         """Takes in new events and products. `increment.products` begins with the known ones, in order."""
@@ -65,7 +79,7 @@ class Model:
         return Query(purpose, now, replace(history, product=history_positions), context_positions, **options)
 
     def suggest(self, queries: Sequence[Query]) -> list[list[Suggestion]]:
-        """Returns a list in product keys for each query, with cold start and diversity applied."""
+        """Returns a list in product keys for each query, with cold start, curation and diversity applied."""
         prepared_queries = [self._prepare(query) for query in queries]
         rankings = self.rank([prepared.query for prepared in prepared_queries])
         lists = []
@@ -89,7 +103,9 @@ class Model:
         return scores[allowed[best_first[: query.count]]]
 
     def _prepare(self, query: Query) -> ColdStartQuery:
-        """Asks for enough products to diversify, and replaces unfitted ones with their content neighbours."""
+        """Asks for enough products to choose from, and replaces unfitted ones with content neighbours."""
+        if query.count < CHOICE and not query.purpose.is_own_history:
+            query = replace(query, count=CHOICE)
         if query.diversity and query.count < _DIVERSITY_CHOICE * query.shown:
             query = replace(query, count=_DIVERSITY_CHOICE * query.shown)
         if not query.cold_start_keys:
@@ -98,9 +114,12 @@ class Model:
 
     def _rerank(self, scores: Scores, prepared: ColdStartQuery) -> Scores:
         query = prepared.asked
-        scores = prepared.restored(scores, self.items)
         if query.purpose.is_own_history:
-            return scores
+            return prepared.restored(scores, self.items)
+        is_about_unknown = len(query.context) and not len(prepared.query.context)
+        if query.purpose is Purpose.COMPLEMENTS and is_about_unknown and query.candidates is None:
+            return NO_SCORES
+        scores = prepared.restored(curated(scores, prepared.query, self.items), self.items)
         scores = self.items.diversified(scores, query.shown, query.diversity)
         if query.newcomer:
             scores = self.items.with_newcomer(scores, query.shown, query, prepared.query)

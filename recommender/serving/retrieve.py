@@ -4,24 +4,21 @@ The sources are the placement's model, the trending model (or the newest events)
 Each is asked only if the list is still short.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from django.db.models import Subquery
-
 from recommender.catalog import get_catalog
-from recommender.core import caching
 from recommender.core.algorithm_config import TRENDING
 from recommender.core.db import batched, db_timeout
 from recommender.core.errors import log_errors
 from recommender.core.products import parent_key
 from recommender.engine.terms import Kind, Purpose, Reason, Suggestion
-from recommender.identity.counting import counted
-from recommender.models import Event, Listing
+from recommender.models import Listing
 from recommender.serving.exposure import extra_candidates, freshest_first
 from recommender.serving.new_arrivals import has_dated_products, new_arrivals
+from recommender.serving.popular import recently_popular
 from recommender.serving.ranking import Ranker
 from recommender.serving.request import ListRequest
 from recommender.serving.stock import Stock, spares_for
@@ -29,11 +26,6 @@ from recommender.serving.stock import Stock, spares_for
 _SPARE_DEPTH = 4
 _SECOND_PASS_DEPTH = 300  # further candidates to rank when the first ones do not fill the list
 _ARRIVALS_PER_BATCH = 100
-_RECENT_EVENTS = 500
-_SEARCHED_EVENTS = 10_000
-_POPULAR_COUNT = 100
-_POPULAR_KEY = "recommender:popular"
-_POPULAR_SECONDS = 10
 _MAX_MATCHES = 2000  # products that pass a filter, among which available ones are looked for
 # How far a search for available products goes, in ever longer steps.
 _CATALOG_STEPS = (0, 40, 400, 2000, 6000)
@@ -89,11 +81,13 @@ class Retriever:
 
     def _fallback_batches(self, stock: Stock) -> Iterator[list[Suggestion]]:
         trending = Ranker.of([TRENDING.key], self.request.shopper)
-        if trending.model is None:
-            yield _recently_popular()
-        elif trending.model is not self.ranker.model:
+        if trending.model is not None and trending.model is not self.ranker.model:
             yield from trending.rank([self._deeper(self.request.count)])
             yield from trending.rank([self._deeper(_SECOND_PASS_DEPTH)])
+        if self._needs_evidence:
+            return
+        if trending.model is None:
+            yield recently_popular()
         if not self.request.product_filter:
             yield from _from_catalog(_CATALOG_STEPS, stock)
             return
@@ -101,6 +95,12 @@ class Retriever:
         for start, end in pairwise(_CATALOG_STEPS):
             yield unscored(matches[start:end], Reason.CATALOGUE)
         yield from _from_catalog(_steps_after(matches), stock)
+
+    @property
+    def _needs_evidence(self) -> bool:
+        """Whether the list says that its products go with given ones, which only a model can tell."""
+        request = self.request
+        return request.purpose is Purpose.COMPLEMENTS and bool(request.context) and not request.product_filter
 
     def _matching_keys(self, trending: Ranker) -> list[str]:
         """Returns products that passed the request's filter when they were last described."""
@@ -145,29 +145,6 @@ def _from_history(request: ListRequest) -> list[Suggestion]:
     if request.purpose is Purpose.RECENTLY_VIEWED:
         return unscored(history.latest(Kind.VIEW), Reason.OWN)
     return unscored(reversed(history.latest(Kind.PURCHASE)), Reason.OWN)
-
-
-def _recently_popular() -> list[Suggestion]:
-    """With no model every list asks for these, so a busy shop's workers share them through the cache."""
-    keys = caching.with_timeout(lambda cache: cache.get(_POPULAR_KEY), None)
-    if keys is None:
-        keys = _count_popular()
-    return unscored(keys, Reason.TRENDING)
-
-
-def _count_popular() -> list[str]:
-    newest = []
-    with log_errors("count the newest events"), db_timeout():
-        # A crawler may have written most of the table, so the search for events that count has an end.
-        last_id = Subquery(Event.objects.order_by("-pk").values("pk")[:1])
-        events = counted(Event.objects.filter(pk__gt=last_id - _SEARCHED_EVENTS), cached=True)
-        newest = list(events.order_by("-pk").values_list("person", "product")[:_RECENT_EVENTS])
-    people = Counter(product for _, product in dict.fromkeys(newest))
-    # What one person alone has touched is not popular, and would tell others what they did.
-    keys = [key for key, count in people.most_common(_POPULAR_COUNT) if count > 1]
-    if len(newest) == _RECENT_EVENTS:
-        caching.with_timeout(lambda cache: cache.set(_POPULAR_KEY, keys, _POPULAR_SECONDS), None)
-    return keys
 
 
 def _steps_after(matches: list[str]) -> Sequence[int]:

@@ -120,7 +120,7 @@ def test_diversity_limits_the_colours_of_one_thing(diversity, bags):
     ]
     others = ["mug", "vase", "lamp", "rug", "clock", "bowl", "fork", "chair", "desk", "towel"]
     titles = [f"Jumbo bag {colour}" for colour in colours] + others
-    shop = shop_of([range(12), range(12), range(22)], [Product(title, title) for title in titles])
+    shop = shop_of([range(12), range(22), range(22)], [Product(title, title) for title in titles])
     suggestions = answer(Model.fit(built_in("trending")(), shop), diversity=diversity)
     assert len(suggestions) == 10
     assert sum("bag" in key for key in keys(suggestions)) == bags
@@ -128,7 +128,7 @@ def test_diversity_limits_the_colours_of_one_thing(diversity, bags):
 
 def test_purchases_return_only_in_a_shop_whose_customers_repeat():
     once = shop_of([[0, 1], [0, 2], [0, 1]])
-    twice = replace(once, events=replace(once.events, customer=np.zeros(6, np.int32)))
+    twice = replace(once, events=replace(once.events, customer=np.array([0, 0, 0, 0, 1, 1])))
     lists = []
     for shop in (once, twice):
         model = Model.fit(built_in("trending")(), shop)

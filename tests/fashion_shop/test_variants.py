@@ -80,7 +80,7 @@ def test_undeclared_variants_are_counted_and_the_cure_is_named(variants, change_
 
 def test_a_cart_of_variants_leaves_out_their_own_garments(garments, variants):
     for cart in ([variants["SHIRT-S"]], ["SHIRT-S", "DELETED-S"], [1]):
-        offered = {one.product for one in recommend("cart", products=cart)}
+        offered = {one.product for one in recommend("similar", products=cart)}
         assert offered == set(garments.values()) - {garments["Shirt"]}
 
 

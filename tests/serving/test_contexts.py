@@ -24,9 +24,9 @@ from tests.shop.models import Product
 )
 def test_a_cart_in_any_form_keeps_its_variants_parent_out(products, cart):
     variant = Product.objects.create(sku="xl", slug="xl", title="XL", parent=products["paint-9"])
-    tag = Template('{% load recommender %}{% recommendations "cart" products=cart count=1 inline=True %}')
+    tag = Template('{% load recommender %}{% recommendations "similar" products=cart count=1 inline=True %}')
 
-    assert skus(recommend("cart", products=cart(variant), count=1)) == ["paint-8"]
+    assert skus(recommend("similar", products=cart(variant), count=1)) == ["paint-8"]
     assert shown(tag.render(Context({"cart": cart(variant)}))) == ["paint-8"]
 
 

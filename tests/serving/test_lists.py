@@ -14,6 +14,7 @@ from tests.helpers import range_of, skus
 from tests.shop.models import Product
 
 FILLED = ["for-you", "discover", "similar", "bought-together", "cart", "trending"]
+COMPLEMENTS = ["bought-together", "cart"]
 OWN = ["buy-again", "recently-viewed"]
 
 
@@ -38,10 +39,31 @@ def test_lists_are_full_distinct_available_and_without_their_context(any_stage, 
             context = draw.sample(sorted(products), draw.randint(0, 3))
             found = recommend(placement, customer="new", products=[products[sku] for sku in context])
 
-            assert len(set(skus(found))) == len(found) == 10
+            assert len(set(skus(found))) == len(found)
+            assert len(found) == 10 or (context and placement in COMPLEMENTS)
             assert not set(skus(found)) & {*hidden, *context}
             assert all(recommendation.reason for recommendation in found)
             assert [one.score for one in found] == sorted((one.score for one in found), reverse=True)
+
+
+@pytest.mark.parametrize("placement", COMPLEMENTS)
+def test_nothing_is_said_to_go_with_a_product_before_a_model_can_tell(history, products, placement):
+    assert recommend(placement, product=products["tea-1"]) == []
+    assert len(recommend(placement, product=products["tea-1"], category="Bike")) == 10
+
+
+@pytest.mark.parametrize(
+    ("people", "days", "reason"),
+    [("abc", 1, "Popular right now"), ("aab", 1, "From our range"), ("abc", 20, "From our range")],
+)
+def test_before_training_popular_means_several_people_lately(products, people, days, reason):
+    time = timezone.now() - timedelta(days=days)
+    for person in people:
+        Event.objects.create(person=person, product=products["tea-1"].pk, kind=Kind.PURCHASE, time=time)
+
+    first = recommend("trending")[0]
+
+    assert (first.product.sku, first.reason) == ("tea-1", reason)
 
 
 def test_asking_for_more_than_exist_gives_a_shorter_list(any_stage, products):

@@ -1,7 +1,7 @@
 """What every model knows of the products, whichever algorithm made it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -12,7 +12,11 @@ from recommender.engine.arrays.vocabulary import Vocabulary
 from recommender.engine.data import Dataset, Ints, Mask
 from recommender.engine.exclusions import excluded_kinds, is_dislike
 from recommender.engine.filters import ProductFilter
+from recommender.engine.items.baskets import Baskets
+from recommender.engine.items.claims import Claims
+from recommender.engine.items.complements import Complements
 from recommender.engine.items.filter_index import FilterIndex
+from recommender.engine.items.hubs import Hubs
 from recommender.engine.items.new_items import NewItems
 from recommender.engine.items.text_index import TextIndex, near_copies, title_bits
 from recommender.engine.query import Query, Scores
@@ -50,11 +54,15 @@ class ItemIndex:
     titles: NDArray[np.uint64]  # by product
     filters: FilterIndex
     new_items: NewItems
+    claims: Claims
+    complements: Complements
+    hubs: Hubs = field(default_factory=Hubs.none)  # they depend on the algorithm, so `Model.fit` adds them
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
         products = data.products
         text_index = TextIndex.of(products)
+        baskets = Baskets.of(data.events)
         return cls(
             Vocabulary.of(product.key for product in products),
             len(products),
@@ -64,11 +72,17 @@ class ItemIndex:
             title_bits(products),
             FilterIndex.of(products),
             NewItems.of(data, text_index),
+            Claims.of(data, baskets),
+            Complements.of(data, baskets),
         )
 
     def extended(self, increment: Dataset) -> Self:
         known = len(self.vocabulary)
-        items = replace(self, new_items=self.new_items.extended(increment, known, self.text_index))
+        items = replace(
+            self,
+            new_items=self.new_items.extended(increment, known, self.text_index),
+            claims=self.claims.extended(increment),
+        )
         if len(increment.products) == known:
             return items
         return replace(
@@ -113,10 +127,12 @@ class ItemIndex:
     def with_newcomer(self, scores: Scores, shown: int, asked: Query, query: Query) -> Scores:
         """Gives the last shown slot, if not the only one, to the new product that suits the list best."""
         place = min(shown - 1, len(scores))
-        history = query.history.product[query.history.shows_interest]
-        liked = (
-            query.context if query.purpose is Purpose.SIMILAR else np.concatenate([scores.product, history])
-        )
+        if query.purpose is Purpose.SIMILAR:
+            liked = query.context
+        elif query.purpose is Purpose.COMPLEMENTS:
+            liked = scores.product[:shown]  # what is like the history may be a substitute
+        else:
+            liked = np.concatenate([scores.product, query.history.product[query.history.shows_interest]])
         fitting = self.new_items.fitting(liked, query.now)
         fitting = fitting[self.allows(fitting, asked) & ~among(fitting, scores.product[:place])][:1]
         if place < 1 or not len(fitting):
