@@ -2,7 +2,11 @@
 
 from django.contrib import admin
 
-from recommender.admin.sections import ExperimentAdmin, PlacementAdmin, PreferencesAdmin, RuleAdmin, register
+from recommender.admin.experiments.admin import ExperimentAdmin
+from recommender.admin.placements.admin import PlacementAdmin
+from recommender.admin.preferences.admin import PreferencesAdmin
+from recommender.admin.rules.admin import RuleAdmin
+from recommender.admin.sections import register
 
 __all__ = ["ExperimentAdmin", "PlacementAdmin", "PreferencesAdmin", "RuleAdmin", "register"]
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from django.contrib import admin, messages
-from django.contrib.admin.helpers import AdminForm, AdminReadonlyField
+from django.contrib.admin.helpers import AdminReadonlyField
 from django.contrib.admin.widgets import RelatedFieldWidgetWrapper
 from django.db import models
 from django.forms import BoundField, DateTimeField, DateTimeInput
@@ -125,7 +125,7 @@ class Editor(Section):
             return HttpResponseRedirect(self.url_after_save(obj, is_new=is_new))
         return HttpResponseRedirect(reverse("admin:index", current_app=self.admin_site.name))
 
-    def _cards(self, admin_form: AdminForm) -> Iterator[FormCard]:
+    def _cards(self, admin_form: Any) -> Iterator[FormCard]:
         for fieldset in admin_form:
             rows = []
             for line in fieldset:

@@ -116,8 +116,11 @@ class CustomerField(PickField):
 class PickingForm(forms.BaseForm):
     """What a user may find depends on who they are, so a form with a `PickField` takes the request."""
 
+    request: HttpRequest
+
     def __init__(self, request: HttpRequest, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
+        self.request = request
         for field in self.fields.values():
             if isinstance(field, PickField):
                 field.request = request

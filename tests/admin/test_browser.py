@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from django.contrib.sessions.middleware import SessionMiddleware
 from playwright.sync_api import expect
 
-from recommender.models import Impression, ModelVersion, Run
+from recommender.models import Impression, ModelVersion, Rule, Run
 from tests.admin.pages import PAGES, placement_url, url
 from tests.waiting import eventually
 
@@ -99,6 +99,22 @@ def test_a_pinned_product_shows_in_the_shop(owner, first_in_shop):
 
     expect(owner.locator("tbody tr")).to_have_text(["Pin “Bike tin” Everywhere Active"])
     assert "Bike tin" in first_in_shop()
+
+
+def test_two_requests_at_once_save_one_rule(owner, products):
+    owner.goto(url("rule_add"))
+    owner.get_by_role("combobox", name="Brand").fill("Tea & Co")
+
+    statuses = owner.evaluate(
+        """() => {
+            const body = new FormData(document.querySelector("form[data-choice]"));
+            const send = async () => (await fetch("", {method: "POST", body})).status;
+            return Promise.all([send(), send(), send()]);
+        }"""
+    )
+
+    assert statuses == [200] * 3
+    assert Rule.objects.count() == 1
 
 
 def test_every_page_fits_a_phone(owner, train, first_in_shop):

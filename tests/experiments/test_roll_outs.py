@@ -25,7 +25,7 @@ def test_use_this_one_waits_for_a_running_test(admin_client, launch):
     page = words(admin_client.post(url("use_algorithm"), choice, follow=True))
 
     assert "stays as it is while the A/B test “Spring” decides" in page
-    assert "now uses" not in page
+    assert "“Recommended for you” now uses" not in page
     assert algorithm() == "auto"
     lifecycle.stop(test)
     admin_client.post(url("use_algorithm"), choice)

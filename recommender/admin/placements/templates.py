@@ -31,7 +31,7 @@ class CountOverride(NamedTuple):
 @worker.memoize(1, seconds=_CACHE_SECONDS)
 def count_overrides() -> list[CountOverride]:
     """Reads the templates' files, so that the shop's pages need not report anything."""
-    overrides = []
+    overrides: list[CountOverride] = []
     for name, path in _template_files():
         with log_errors(f"read the template {name}"):
             source = path.read_text(encoding="utf-8", errors="replace")
@@ -57,7 +57,7 @@ def _template_files() -> Iterator[tuple[str, Path]]:
 
 
 def _template_directories() -> list[Path]:
-    directories = []
+    directories: list[str | Path] = []
     for backend in engines.all():
         directories += backend.template_dirs
         # A shop that lists its loaders does not set APP_DIRS.
