@@ -1,12 +1,13 @@
 """Answers a query: retrieves candidates, builds their features, ranks them and gives reasons."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from recommender.engine.algorithms.auto.features.matrix import ROWS, feature_matrix
 from recommender.engine.algorithms.auto.features.store import FeatureStore
+from recommender.engine.algorithms.auto.ranking.compatibility import Compatibility, log_odds
 from recommender.engine.algorithms.auto.ranking.ranker import Ranker
 from recommender.engine.algorithms.auto.ranking.reasons import explain
 from recommender.engine.algorithms.auto.retrieval.candidates import MIN_CANDIDATES
@@ -28,6 +29,7 @@ class AutoScorer(Scorer):
     descriptions: dict[str, str]  # of each purpose's ranker, for the shop's owner
     validation: dict[str, dict[str, float]]  # by purpose
     importance: dict[str, float]  # by the features' labels
+    compatibility: dict[str, list[Compatibility]] = field(default_factory=dict)  # by purpose
 
     def score(self, query: Query) -> Scores:
         if not len(query.context) and not query.history.shows_interest.any():
@@ -41,7 +43,9 @@ class AutoScorer(Scorer):
 
         features = feature_matrix(candidates, self.store)
         ranker = self.rankers.get(query.purpose, self.rankers[Purpose.FOR_YOU])
-        columns, log_scores = ranker.top(features, query.count)
+        attributes = self.compatibility.get(query.purpose)
+        offsets = log_odds(attributes, candidates) if attributes else 0
+        columns, log_scores = ranker.top(features, query.count, offsets)
 
         is_own = features[ROWS["user item"]][UserItemFeature.SESSIONS, columns] > 0
         reason, because = explain(candidates, columns, is_own, self.has_orders)

@@ -21,8 +21,8 @@ class Ranker:
             scores += self.network.predict(features)
         return scores
 
-    def top(self, features: Floats, count: int) -> tuple[Ints, Floats]:
-        """Returns the columns of the best candidates, best first, and their scores."""
-        scores = self.scores(features)
+    def top(self, features: Floats, count: int, offsets: Floats | float = 0) -> tuple[Ints, Floats]:
+        """Returns the columns of the best candidates, best first, and their scores plus `offsets`."""
+        scores = self.scores(features) + offsets
         columns = (-scores).argsort()[:count]
         return columns, scores[columns]

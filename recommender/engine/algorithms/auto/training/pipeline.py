@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from recommender.engine.algorithms.auto.ranking.compatibility import fit_compatibility
 from recommender.engine.algorithms.auto.ranking.linear import PRIOR_WEIGHTS
 from recommender.engine.algorithms.auto.ranking.ranker import Ranker
 from recommender.engine.algorithms.auto.scorer import AutoScorer
@@ -63,6 +64,7 @@ def train(data: Dataset, progress: Progress) -> AutoScorer:
         descriptions={purpose: one.description for purpose, one in trained.items()},
         validation={purpose: one.validation for purpose, one in trained.items() if one.validation},
         importance=_importance_shares(trained.values()),
+        compatibility=fit_compatibility(data),
     )
 
 
