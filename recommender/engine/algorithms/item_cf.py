@@ -39,7 +39,10 @@ class ItemBased(Windowed):
         lines = _order_lines(data.events[interactions.is_liked[row]])
         if len(lines) == len(distinct(lines.order)):  # no order has two products
             return ItemKNNScorer(by_customers, Reason.FOLLOWS)
-        by_orders = self._cosine_neighbours(lines.order, lines.product, lines.time, product_count)
+        # A customer has one vote for a product, which their orders of it share.
+        _, pair, orders = np.unique(lines.customer_product_pairs(), return_inverse=True, return_counts=True)
+        votes = 1 / orders[pair]
+        by_orders = self._cosine_neighbours(lines.order, lines.product, lines.time, product_count, votes)
         return ItemKNNScorer(by_customers, Reason.FOLLOWS, by_orders)
 
     def neighbours_by_customers(self, interactions: Interactions, product_count: int) -> TopKNeighbours:
@@ -47,11 +50,11 @@ class ItemBased(Windowed):
         return self._cosine_neighbours(likes.customer, likes.product, likes.time, product_count)
 
     def _cosine_neighbours(
-        self, owner: Ints, product: Ints, time: Floats, product_count: int
+        self, owner: Ints, product: Ints, time: Floats, product_count: int, votes: Floats | float = 1.0
     ) -> TopKNeighbours:
         """Ranks by |A ∩ B| / √(|A| · |B|), for the sets of owners (customers or orders) of two products."""
         if self.weighted:
-            weights = _interaction_weights(owner, time)
+            weights = _interaction_weights(owner, time) * votes
             set_sizes = np.bincount(product, weights) + _SHRINKAGE
         else:
             weights = np.ones(len(owner))

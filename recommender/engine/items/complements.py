@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from recommender.engine.arrays.top_k import distinct
+from recommender.engine.arrays.top_k import distinct, places_in_groups
 from recommender.engine.data import Dataset, Floats, Ints, Mask, Product
 from recommender.engine.items.baskets import Baskets
 from recommender.engine.items.families import Families, Relation
@@ -17,6 +17,7 @@ from recommender.engine.query import NO_SCORES, Scores
 from recommender.engine.terms import Reason
 
 _MIN_CUSTOMERS = 10  # with two products in one order; with fewer, the shop has no evidence
+_ADD_ON_PRICE_GAP = np.log(0.6)
 _PROPOSING_PRODUCTS = 3  # of a cart
 _PARTNER_KINDS = 3
 _PROPOSALS = 24  # from each family or kind
@@ -44,6 +45,8 @@ class Complements:
     departments: Groups  # by the parent of the category
     is_in_mixed_category: Mask  # (products,)
     log_price: Floats  # (products,)
+    title_numbers: Ints  # (products,) equal for equal titles
+    has_prices: bool
     has_evidence: bool
 
     @classmethod
@@ -71,6 +74,8 @@ class Complements:
             Groups.of(Groups.numbers_of(path[:-1] for path in paths), best_sellers_first),
             _is_in_mixed_group(by_category, by_noun),
             log_price,
+            Groups.numbers_of(product.title or product.key for product in data.products),
+            has_prices=any(product.price for product in data.products),
             has_evidence=len(distinct(baskets.customer[baskets.sizes > 1])) >= _MIN_CUSTOMERS,
         )
 
@@ -101,9 +106,16 @@ class Complements:
 
         # In a category such as "Accessories", a case and a battery for one phone are no substitutes.
         is_same_noun = self.nouns.groups.same(context, scores.product)
-        is_sibling = (closeness >= Relation.RANGE.value) & self.is_in_mixed_category[context, None]
+        is_top_level = self.departments.number[context, None] < 0
+        is_sibling = (closeness == Relation.MODEL.value) | (
+            (closeness == Relation.RANGE.value) & is_top_level
+        )
+        is_sibling &= self.is_in_mixed_category[context, None]
         for kinds, is_exempt in ((self.nouns, is_partner), (self.categories, is_partner | is_sibling)):
             rows = rows[~kinds.is_excess(context, scores.product[rows], is_exempt[:, rows], shown)]
+
+        # Two cards with one title look like a mistake.
+        rows = rows[places_in_groups(self.title_numbers[scores.product[rows]]).argsort(kind="stable")]
 
         # A shared name has made it alike in words, but it is no alternative.
         goes_with = (scores.reason == Reason.ALIKE.value) & ~is_same_noun.any(0)
@@ -115,6 +127,9 @@ class Complements:
         price_gap = self.log_price[products] - self.log_price[context, None]
         is_pair, suits_price = self.pairs.match(kind[context], kind[products], price_gap)
         is_relative = closeness > Relation.NONE.value
+        if self.has_prices:
+            # A brand's skis are no add-on to its snowboard, but its bindings are.
+            is_relative &= (closeness > Relation.BRAND.value) | (price_gap <= _ADD_ON_PRICE_GAP)
 
         fit = np.full(is_pair.shape, _Fit.UNRELATED.value)  # (context, products)
         fit[is_relative | is_pair] = _Fit.DOUBTFUL.value

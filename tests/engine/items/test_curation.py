@@ -191,3 +191,33 @@ def test_equal_products_take_turns_by_page_and_day_but_not_by_reload():
     assert len({key for n in range(40) for key in shown(Purpose.SIMILAR, str(n))}) > 30
     assert len({key for day in range(40) for key in shown(Purpose.FOR_YOU, day=day)}) > 30
     assert shown(Purpose.SIMILAR, "0") == shown(Purpose.SIMILAR, "0")
+
+
+def test_with_no_orders_a_brand_offers_add_ons_and_not_its_other_big_things_or_colours():
+    catalogue = [
+        ("Trail Runner Board Red", "Boards", 400),
+        ("Trail Runner Board Ocean", "Sale", 200),
+        ("Piste Skis", "Skis", 380),
+        ("Grip Bindings", "Bindings", 120),
+        ("Grip Bindings", "Bindings", 130),
+        ("Hot Wax", "Care", 9),
+    ]
+    products = [
+        Product(str(number), title, brand="Firn", categories=(category,), price=price)
+        for number, (title, category, price) in enumerate(catalogue)
+    ]
+    model = Model.fit(Auto(), shop([], products))
+
+    titles = [catalogue[int(key)][0] for key in complements(model, "0")]
+
+    assert sorted(titles[:2]) == ["Grip Bindings", "Hot Wax"]
+    assert titles[2:] == ["Grip Bindings"]
+
+
+@pytest.mark.parametrize("algorithm", [Auto(), ItemCF()], ids=lambda one: one.title)
+def test_one_persons_many_orders_do_not_outvote_several_customers(algorithm):
+    products = [replace(product, categories=()) for product in CAMPING]
+    tests = [(99, 1, ["Aster Tent", "Erica Pan"])] * 10
+    model = Model.fit(algorithm, shop(USUAL + tests, products))
+
+    assert complements(model, "Aster Tent")[0] == "Aster Mat"

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from recommender.engine.data import Floats, Ints, Product
+from recommender.engine.items.complements import log_prices
 from recommender.engine.text.terms import model_number
 
 GROUPINGS = 5
@@ -24,7 +25,7 @@ class ItemMetadata:
     @classmethod
     def of(cls, products: Sequence[Product], stop_words: Collection[str], text_density: Floats) -> Self:
         products = [*products, Product("")]
-        return cls(_group_numbers(products, stop_words), _log_prices(products), np.pad(text_density, (0, 1)))
+        return cls(_group_numbers(products, stop_words), log_prices(products), np.pad(text_density, (0, 1)))
 
 
 def _group_numbers(products: Sequence[Product], stop_words: Collection[str]) -> Ints:
@@ -44,10 +45,3 @@ def _group_numbers(products: Sequence[Product], stop_words: Collection[str]) -> 
             else:
                 groups[grouping, position] = -1 - position
     return groups
-
-
-def _log_prices(products: Sequence[Product]) -> Floats:
-    price = np.array([product.price or 0 for product in products], float)
-    is_priced = (price > 0) & np.isfinite(price)
-    price[~is_priced] = np.median(price[is_priced]) if is_priced.any() else 1
-    return np.log(price).astype(np.float32)
