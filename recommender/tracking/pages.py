@@ -10,11 +10,13 @@ from django.db.models import Model
 from django.utils import timezone
 
 from recommender.core.db import db_timeout
+from recommender.core.errors import log_errors
 from recommender.engine.terms import Kind, Route
 from recommender.identity import click_tokens
 from recommender.identity.visitors import Visit
 from recommender.models import Click, Event, Impression
 from recommender.models.events import is_kind
+from recommender.models.placements import LISTING
 
 MAX_READING_SECONDS = 1800
 
@@ -32,10 +34,16 @@ def page_rows(
     person = visit.identify()
     if not person:
         return
+    click = None
+    if slot:
+        with log_errors("read the list that was clicked"):
+            click = click_row(person, *slot)
     if product:
-        route = Route.WIDGET if slot else _route(referrer, visit.request.get_host())
+        # A listing is the shop's own category or search page, so the referrer tells how the shopper came.
+        is_from_widget = slot and not (click and click.placement == LISTING)
+        route = Route.WIDGET if is_from_widget else _route(referrer, visit.request.get_host())
         yield Event(person=person, product=product, kind=Kind.VIEW.value, route=route.value)
-    if slot and (click := click_row(person, *slot)):
+    if click:
         click.time = clicked or click.time
         yield click
 

@@ -8,6 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import cache_control
 
+from recommender.serving import rank
 from shop_demo.departments import Category
 from shop_demo.forms import BrowseForm
 from shop_demo.models import Product
@@ -62,8 +63,9 @@ def _asked(request: HttpRequest, name: str) -> str:
 
 
 def _page(request: HttpRequest, found: QuerySet[Product]) -> Any:
-    """Ratings are averaged only for the products of this page."""
-    keys = found.filter(parent=None, is_published=True).order_by("pk").values_list("pk", flat=True)
-    page: Any = Paginator(keys, PAGE_SIZE).get_page(request.GET.get("page"))
-    page.object_list = Product.objects.filter(pk__in=list(page)).rated().order_by("pk")
+    """Returns a page in the shopper's order. Ratings are averaged only for the products of this page."""
+    ranked = rank(found.filter(parent=None, is_published=True).order_by("pk"), request=request)
+    page: Any = Paginator(ranked, PAGE_SIZE).get_page(request.GET.get("page"))
+    rated = Product.objects.rated().in_bulk([product.pk for product in page])
+    page.object_list = [rated[product.pk] for product in page if product.pk in rated]
     return page

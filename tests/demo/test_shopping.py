@@ -82,7 +82,7 @@ def test_a_guest_browses_clicks_buys_rates_and_signs_in_and_each_step_is_recorde
         (writer, Kind.VIEW, chosen, Route.BROWSING),  # to write the review
         (writer, Kind.VIEW, chosen, Route.BROWSING),  # and to see it
     ]
-    assert clicks() == [(writer, "for-you", chosen, 0)]
+    assert clicks() == [(writer, "listing", tent, 0), (writer, "for-you", chosen, 0)]
     assert ratings() == [(writer, chosen, 4, "Dry <b>all</b> night")]
 
     press(page, "Sign out")

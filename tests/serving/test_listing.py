@@ -10,7 +10,7 @@ from django.template import engines
 from django.utils import timezone
 
 from recommender import privacy
-from recommender.engine.terms import Kind
+from recommender.engine.terms import Kind, Route
 from recommender.experiments import lifecycle
 from recommender.models import Click, Enrolment, Event, Impression, Placement, Rule, SavedOrder
 from recommender.serving import rank
@@ -280,13 +280,14 @@ class TestPlacement:
 
     def test_a_page_is_one_impression_and_its_links_count_clicks(self, client, products):
         html = client.get("/department/", {"page": 2}).text
-        client.get(links(html)[2])
+        client.get(links(html)[2], headers={"Referer": "http://testserver/department/"})
 
         impression = Impression.objects.get()
         assert (impression.placement, impression.algorithm, impression.seen) == ("listing", "auto", True)
         assert impression.products == [str(products[sku].pk) for sku in shown(html)]
         click = Click.objects.get()
         assert (click.placement, click.product) == ("listing", impression.products[2])
+        assert Event.objects.get(person=click.person).route == Route.BROWSING
 
     def test_paging_does_not_tire_the_widgets_of_a_product(self, client):
         widget = {"page": '{% recommendations "for-you" count=4 inline=True %}'}

@@ -1,4 +1,4 @@
-from django.apps import AppConfig
+from django.apps import AppConfig, apps
 from django.conf import settings
 
 from recommender.conf import conf
@@ -9,7 +9,10 @@ class OscarConfig(AppConfig):
     label = "recommender_oscar"
 
     def ready(self) -> None:
-        from recommender.contrib.oscar import checks, receivers  # noqa: F401
+        from recommender.contrib.oscar import checks, receivers, sorting  # noqa: F401
+
+        if apps.is_installed("haystack"):
+            sorting.install()
 
         if not conf.catalog:
             settings.RECOMMENDER_CATALOG = f"{self.name}.catalog.OscarCatalog"

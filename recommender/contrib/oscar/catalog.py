@@ -48,6 +48,7 @@ class OscarCatalog(Catalog):
     product_view = "catalogue:detail"
     currency = getattr(settings, "OSCAR_DEFAULT_CURRENCY", "")
     widget_template = "recommender/oscar/widget.html"
+    sorts_by_recommendation = False  # whether "Recommended" is the order until the shopper picks another
     # Each shop names its own statuses. An order or a line whose status matches is no sale.
     lost_status = re.compile("cancel|refund|return|fail|declin|reject|void", re.IGNORECASE)
     # Exceptions to that: a refund, return or cancellation that is only asked for, or that did not happen.

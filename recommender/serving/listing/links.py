@@ -17,14 +17,19 @@ def remember_tokens(request: HttpRequest, tokens: dict[str, str]) -> None:
     request.META.setdefault(_TOKENS, {}).update(tokens)
 
 
+def token_of(request: HttpRequest | None, product: Any) -> str:
+    """Returns a product's click token, or "" unless `rank` put it on this page for a tracked shopper."""
+    tokens = request.META.get(_TOKENS) if request is not None else None
+    return tokens.get(key_of_item(product), "") if tokens else ""
+
+
 def ranked_url(request: HttpRequest | None, product: Any, url: str = "") -> str:
     """Returns `url`, or else the product's own, with a click token if `rank` put the product on this page."""
     with log_errors("make a listing's link"):
         if not url and hasattr(product, "get_absolute_url"):
             url = product.get_absolute_url()
         url = str(url or get_catalog().describe(product).url)
-        tokens = request.META.get(_TOKENS) if request is not None else None
-        token = tokens.get(key_of_item(product)) if tokens else None
+        token = token_of(request, product)
         if token:
             return click_tokens.with_token(url, token)
     return url

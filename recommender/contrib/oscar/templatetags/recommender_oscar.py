@@ -10,6 +10,7 @@ from oscar.templatetags.product_tags import render_product
 
 from recommender.core.errors import log_errors
 from recommender.identity import click_tokens
+from recommender.serving.listing import links
 
 register = Library()
 
@@ -19,11 +20,24 @@ _OSCARS_PICKS = 6  # hand-picked products that Oscar's product page shows by its
 @register.simple_tag(takes_context=True)
 def oscar_card(context: Context, card: dict[str, Any]) -> SafeString:
     """Renders the shop's own product card, whose links and "add to basket" button report the click."""
-    product = card["product"]
-    html = render_product(context, product)
-    if card["token"]:
+    with context.push(is_widget_card=True):
+        html = render_product(context, card["product"])
+    return _with_token(html, card["product"], card["token"])
+
+
+@register.simple_tag(takes_context=True)
+def oscar_ranked_card(context: Context, product: Any, html: SafeString) -> SafeString:
+    """Has a rendered product card report the click, if the "Recommended" order put it on this page."""
+    with log_errors("track a product card"):
+        if not context.get("is_widget_card"):
+            return _with_token(html, product, links.token_of(context.get("request"), product))
+    return html
+
+
+def _with_token(html: str, product: Any, token: str) -> SafeString:
+    if token:
         for url in (product.get_absolute_url(), reverse("basket:add", args=[product.pk])):
-            with_token = click_tokens.with_token(url, card["token"])
+            with_token = click_tokens.with_token(url, token)
             html = html.replace(f'="{escape(url)}"', f'="{escape(with_token)}"')
     return SafeString(html)
 
