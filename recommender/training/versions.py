@@ -35,8 +35,8 @@ def _skip_history_so_far(version: ModelVersion) -> None:
 
     Otherwise the next one would teach the model the very events that made its successor worse.
     """
-    last_event = Event.objects.aggregate(last=Max("pk", default=0))["last"]
-    last_rating = Rating.objects.aggregate(last=Max("pk", default=0))["last"]
+    last_event = Event.objects.aggregate(last=Max("pk"))["last"] or 0
+    last_rating = Rating.objects.aggregate(last=Max("pk"))["last"] or 0
     ModelVersion.objects.filter(pk=version.pk).update(
         last_event=max(last_event, version.last_event), last_rating=max(last_rating, version.last_rating)
     )
