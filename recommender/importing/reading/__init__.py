@@ -146,7 +146,7 @@ class Reader:
         page = Page(len(rows), rows[-1][0], self._people.load(present))
         customers = self._people.known
         products = self._references.find(set(map(product, grid)))
-        owners = [customers.get(cells) or owner_of_damaged_row(cells) for cells in present]
+        owners = (customers.get(cells) or owner_of_damaged_row(cells) for cells in present)
         orders = map(bare, map(self._columns.getter("order_id"), grid))
         opted_out = CustomerFilter.of(owners, orders, names_accounts=bool(self.options.users))
         for number, cells in rows:
