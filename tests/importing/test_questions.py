@@ -55,7 +55,7 @@ def test_a_formats_words_hold_only_in_it(load):
         ("paid", ("t", "f"), "1"),
         ("is_paid", ("1", "0"), "1"),
         ("status,is_paid", ("shipped,true", "shipped,false"), "1"),
-        ("Paid", ("10.50", "3.20"), "12"),
+        ("Paid", ("10.50", "1"), "12"),
         ("is_cancelled", ("f", "t"), "1"),
         ("cancelled", ("0.0000", "1.0000"), "1"),
         ("is_refunded", ("f", "t"), "1"),

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from itertools import islice, pairwise
 
 from django.utils.translation import gettext as _
@@ -14,7 +14,7 @@ from recommender.importing.reading import headers
 from recommender.importing.reading.formats import GENERIC, Format
 from recommender.importing.reading.references import References
 from recommender.importing.reading.statuses import COMMON_STATUSES, FLAGS, status_key
-from recommender.importing.reading.words import event_of
+from recommender.importing.reading.words import event_of, is_blank
 from recommender.importing.tables import Table, plain
 
 _SAMPLE_ROWS = 500
@@ -141,7 +141,7 @@ class ColumnFinder:
         """Finds statuses under other names, so that unpaid and refunded orders cannot pass unseen."""
         has_payment_status = found["payment_status"] is not None
         for name, place in self._free.items():
-            if name in headers.PAID_FLAGS and self._meanings(place, COMMON_STATUSES | FLAGS):
+            if name in headers.PAID_FLAGS and self._says_whether_paid(place):
                 role = "payment_status"
             elif name in headers.RETURN_DATES and found["refunded"] is None and found["order_refund"] is None:
                 role = "cancelled"
@@ -155,15 +155,21 @@ class ColumnFinder:
     def _is_status(self, name: str, place: int, *, has_payment_status: bool) -> bool:
         if not _STATUS_LIKE.search(name):
             is_state = _STATE_LIKE.search(name) and not _NOT_OF_PAYMENT.search(name)
-            return bool(is_state and self._meanings(place, COMMON_STATUSES))
+            return bool(is_state and self._meanings(place))
         if _NOT_OF_PAYMENT.search(name):  # a pending delivery is a sale, but a cancelled one is not
-            return not has_payment_status and Meaning.CANCELLED in self._meanings(place, COMMON_STATUSES)
+            return not has_payment_status and Meaning.CANCELLED in self._meanings(place)
         return True
 
-    def _meanings(self, place: int, known: Mapping[str, str]) -> set[str]:
-        """Returns what the known statuses in a column mean."""
-        keys = {status_key(cells[place]) for cells in self._sample}
-        return {known[key] for key in keys if key in known}
+    def _says_whether_paid(self, place: int) -> bool:
+        """A column called "Paid" may hold amounts or dates instead."""
+        return bool(self._meanings(place)) or self._status_keys(place) <= FLAGS.keys()
+
+    def _meanings(self, place: int) -> set[str]:
+        """Returns what the common statuses in a column mean."""
+        return {COMMON_STATUSES[key] for key in self._status_keys(place) & COMMON_STATUSES.keys()}
+
+    def _status_keys(self, place: int) -> set[str]:
+        return {status_key(cells[place]) for cells in self._sample if not is_blank(cells[place])}
 
     def _ask_about_unused(self, found: dict[str, int | None]) -> None:
         """Asks about numbers whose header sounds like a quantity or a discount, where the file has none."""
