@@ -19,7 +19,9 @@ from oscar.core.loading import get_class, get_model
 from oscar.templatetags.currency_filters import currency
 
 from recommender.catalog import Catalog, Item, Price, Purchase, Review
+from recommender.contrib.oscar.attributes import attributes_of, prefetch_values
 from recommender.core.runtime import worker
+from recommender.engine.filters import ROOT, SEPARATOR
 
 Product = get_model("catalogue", "Product")
 Line = get_model("order", "Line")
@@ -37,7 +39,10 @@ def _products() -> QuerySet:
     return (
         Product.objects.base_queryset()
         .select_related("parent")
-        .prefetch_public_children(Product.objects.public().prefetch_related("stockrecords"))
+        .prefetch_public_children(
+            Product.objects.public().prefetch_related("stockrecords", prefetch_values())
+        )
+        .prefetch_related(prefetch_values())
         .prefetch_browsable_categories()
         .annotate(recommender_brand=Subquery(names[:1]))
     )
@@ -63,14 +68,19 @@ class OscarCatalog(Catalog):
     partial_status = re.compile(r"(?:\b|_)part(?:ial|ly|\b|_)", re.IGNORECASE)
 
     def describe(self, product: Any) -> Item:
-        price = _price(Selector().strategy(), product)
+        strategy = Selector().strategy()
+        price = _price(strategy, product)
         image = product.primary_image() if product.images.all() else None
-        category = max(product.get_categories(), key=lambda one: one.depth, default=None)
+        deepest_first = sorted(product.get_categories(), key=lambda category: -category.depth)
+        paths = [_category_names(category, get_language()) for category in deepest_first]
         return Item(
             title=product.get_title(),
             text=product.description,
             brand=getattr(product, "recommender_brand", ""),
-            categories=_category_names(category, get_language()) if category else (),
+            categories=paths[0] if paths else (),
+            also_in=paths[1:],
+            attributes=attributes_of([product, *_children_on_sale(strategy, product)]),
+            added=product.date_created,
             price=price.amount if price else None,
             url=product.get_absolute_url(),
             image=image.original.url if image else "",
@@ -89,6 +99,11 @@ class OscarCatalog(Catalog):
 
     def parent(self, product: Any) -> Any:
         return product.parent
+
+    def category_path(self, category: Any) -> str:
+        if not hasattr(category, "get_ancestors_and_self"):
+            return super().category_path(category)
+        return ROOT + SEPARATOR.join(_category_names(category, get_language()))
 
     def companions(self, keys: Sequence[str]) -> list[Any]:
         picks = get_model("catalogue", "ProductRecommendation").objects.filter(primary__in=keys)
@@ -224,6 +239,14 @@ def _price(strategy: Any, product: Any) -> Price | None:
     if not price.exists:
         return None
     return Price(price.incl_tax if price.is_tax_known else price.excl_tax, price.currency or "")
+
+
+def _children_on_sale(strategy: Any, product: Any) -> Iterator[Any]:
+    """A size that has sold out is not among its parent's sizes."""
+    if product.is_parent:
+        for child in product.get_public_children():
+            if strategy.fetch_for_product(child).availability.is_available_to_buy:
+                yield child
 
 
 def _purchase_info(strategy: Any, product: Any) -> Any:
