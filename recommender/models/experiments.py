@@ -142,6 +142,8 @@ class Arm(models.Model):
         default_permissions = ()  # those of the test cover it
 
     def __str__(self) -> str:
+        if not self.name and self._is_shops_own_order():
+            return str(_("The shop’s own order"))
         return self.name or self.choice or str(self.get_shows_display())
 
     def save(self, *args: Any, **kwargs: Any) -> None:
@@ -151,6 +153,12 @@ class Arm(models.Model):
     def delete(self, *args: Any, **kwargs: Any) -> Any:
         self._require_draft()
         return super().delete(*args, **kwargs)
+
+    def _is_shops_own_order(self) -> bool:
+        """Whether this is the arm with no recommendations in a test of category and search pages alone."""
+        if self.has_widget or not self.experiment_id:
+            return False
+        return {placement.is_listing for placement in self.experiment.placements.all()} == {True}
 
     def _require_draft(self) -> None:
         if Experiment.objects.filter(pk=self.experiment_id, launched=True).exists():

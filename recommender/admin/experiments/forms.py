@@ -16,7 +16,7 @@ from recommender.models import Arm
 PLAIN_ARMS = {
     f":{Arm.Shows.NOTHING}": (
         Arm.Shows.NOTHING.label,
-        _("The widget is left out. The rest of the page stays."),
+        _("The widget is left out, and category and search pages keep the shop’s own order."),
     ),
     f":{Arm.Shows.CURRENT}": (Arm.Shows.CURRENT.label, _("Each placement’s own algorithm, as of the start.")),
     f":{Arm.Shows.BEST_SELLERS}": (Arm.Shows.BEST_SELLERS.label, _("What sells now, the same for everyone.")),

@@ -10,6 +10,7 @@ from recommender.admin.editor import Editor, without_fields
 from recommender.models import Placement
 from recommender.models.placements import BUILT_IN_PLACEMENTS
 
+_ONLY_IN_A_WIDGET = ("title", "count", "diversity", "newcomer_share")
 _ONLY_WITH_AN_ALGORITHM = ("diversity", "newcomer_share", "algorithm", "settings")
 
 
@@ -44,6 +45,9 @@ class PlacementAdmin(Editor):
         if obj is None:
             return self.add_fieldsets
         fieldsets = super().get_fieldsets(request, obj)
+        if obj.is_listing:
+            (_heading, options), *others = without_fields(fieldsets, _ONLY_IN_A_WIDGET)
+            return [(None, options), *others]
         if obj.is_learnt:
             return fieldsets
         return without_fields(fieldsets, _ONLY_WITH_AN_ALGORITHM)

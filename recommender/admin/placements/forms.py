@@ -23,6 +23,8 @@ class PlacementForm(AlgorithmConfigForm):
         super().__init__(*args, **kwargs)
         if self.instance.pk:
             self.save_only_edits()
+        if self.instance.is_listing and "enabled" in self.fields:
+            self.fields["enabled"].label = _("Put products in each shopper’s order")
 
     def get_algorithms(self) -> Algorithms:
         return algorithms_for(self.instance.purpose)

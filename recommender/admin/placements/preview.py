@@ -19,6 +19,7 @@ from recommender.models import ModelVersion, Placement
 from recommender.serving.cards import CardList
 from recommender.serving.errors import InvalidRequestError
 from recommender.serving.history import StoredHistory
+from recommender.serving.listing.preview import preview_listing
 from recommender.serving.pipeline import make_lists
 from recommender.serving.prices import format_amount, price_for
 from recommender.serving.request import ListRequest
@@ -120,7 +121,8 @@ def _sides(placement: Placement, chosen: dict[str, Any]) -> list[Side]:
         request = ListRequest(
             placement, shopper, placement.count, tuple(products), product_filter, algorithm_config=config
         )
-        sides.append(Side(name, make_lists([request])[0], is_chosen))
+        made = preview_listing(request) if placement.is_listing else make_lists([request])[0]
+        sides.append(Side(name, made, is_chosen))
     return sides
 
 

@@ -121,7 +121,9 @@ def warn_of_overruled_edits(
 
 
 def tag_for(placement: Placement) -> str:
-    """Returns the template tag that shows a placement."""
+    """Returns the template tag that shows a placement, or the call that uses the listing."""
+    if placement.is_listing:
+        return "rank(products, request=request)"
     options = ""
     if placement.slug == "cart":
         options = " products=cart_products"

@@ -68,6 +68,8 @@ class _Inspector:
             return ""
         if not placement.enabled:
             return _("“%s” is switched off.") % placement
+        if placement.is_listing and rule.action in (Action.PRICE, Action.CAP):
+            return _("“%s” shows all of the page’s products, so a limit does not apply.") % placement
         purpose = Purpose(placement.purpose)
         if rule.action in _PUT_FIRST and purpose.is_own_history:
             return _("“%s” holds only the shopper’s own products, so nothing can be put in it.") % placement

@@ -63,7 +63,7 @@ def serve_listing(request: ListingRequest, start: int, stop: int, *, record: boo
     return page
 
 
-def preview_listing(request: ListingRequest) -> tuple[SavedOrder, list[str]]:
+def new_listing(request: ListingRequest) -> tuple[SavedOrder, list[str]]:
     """Returns a new order and its keys with the rules applied, regardless of switches and tests."""
     order = new_order(request, _ranker(request))
     return order, [request.keys[row] for row in _rows(request, order)]
