@@ -36,9 +36,8 @@ class ProductQuerySet(models.QuerySet["Product"]):
 
     def add_up_reviews(self) -> None:
         """Stores each product's average rating, so that a card needs no join."""
-        for pk, rating, count in (
-            self.rated().filter(rating_count__gt=0).values_list("pk", "rating", "rating_count")
-        ):
+        reviews = Review.objects.filter(product__in=self).order_by().values_list("product")
+        for pk, rating, count in reviews.annotate(average=Avg("rating"), count=Count("pk")):
             self.filter(pk=pk).update(average_rating=rating, review_count=count)
 
     def in_category(self, path: str) -> "ProductQuerySet":

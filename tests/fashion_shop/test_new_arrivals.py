@@ -50,7 +50,7 @@ def test_the_latest_of_a_quiet_shop_are_not_called_new(garments):
 
 def test_without_a_date_a_product_is_new_when_we_first_see_it(garments):
     copy_catalog()
-    Garment.objects.create(pk=-1, name="Sock", price=5, euro_price=6).variants.create(pk=99, sku="SOCK")
+    Garment.objects.create(pk=99, name="Sock", price=5, euro_price=6).variants.create(pk=99, sku="SOCK")
     copy_new_products()
     assert arrivals() == ["Sock"]
 

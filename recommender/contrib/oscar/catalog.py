@@ -204,7 +204,7 @@ def _strategy(request: HttpRequest | None, user: Any) -> Any:
     """Returns the shopper's strategy. It is kept for the page, as a selector may query the database."""
     if user is not None and not user.is_authenticated:
         user = None
-    holder = request if request is not None else user
+    holder: Any = request if request is not None else user
     if holder is None:
         return Selector().strategy()
     if not hasattr(holder, "recommender_strategies"):
