@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,7 +58,7 @@ def _template_files() -> Iterator[tuple[str, Path]]:
 
 
 def _template_directories() -> list[Path]:
-    directories: list[str | Path] = []
+    directories: list[str | PathLike[str]] = []
     for backend in engines.all():
         directories += backend.template_dirs
         # A shop that lists its loaders does not set APP_DIRS.
