@@ -4,9 +4,9 @@ import numpy as np
 
 from recommender.engine.data import Ints
 from recommender.engine.query import Query, Scores
-from recommender.engine.terms import DAY, Reason
+from recommender.engine.terms import DAY
 
-_TOLERANCE = 1e-3  # relative; scores closer than this are equal
+_TOLERANCE = 1e-6  # relative; scores that differ only by rounding are equal
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # times 2**64, as in Fibonacci hashing
 
 
@@ -18,8 +18,6 @@ def taking_turns(scores: Scores, query: Query) -> Scores:
     if len(scores) < 2:
         return scores
     is_lower = scores.score[:-1] - scores.score[1:] > _TOLERANCE * np.abs(scores.score[1:])
-    if (scores.reason == Reason.CATALOGUE.value).all():
-        is_lower[:] = False  # nothing speaks for any of them
     if is_lower.all():
         return scores
     run = np.concatenate([[0], is_lower.cumsum()])

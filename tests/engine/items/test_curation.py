@@ -13,8 +13,9 @@ from recommender.engine.algorithms.trending import Trending
 from recommender.engine.data import Dataset, Events, Product
 from recommender.engine.items.baskets import Baskets
 from recommender.engine.items.hubs import Hubs
+from recommender.engine.items.ties import taking_turns
 from recommender.engine.model import Model
-from recommender.engine.query import Scores
+from recommender.engine.query import Query, Scores
 from recommender.engine.terms import DAY, Purpose, Reason
 from recommender.engine.testing import NOW, shop_of
 from recommender.engine.testing.contract import reloaded
@@ -221,3 +222,9 @@ def test_one_persons_many_orders_do_not_outvote_several_customers(algorithm):
     model = Model.fit(algorithm, shop(USUAL + tests, products))
 
     assert complements(model, "Aster Tent")[0] == "Aster Mat"
+
+
+def test_scores_that_are_close_but_not_equal_keep_their_order():
+    scores = Scores.of(np.arange(30), NOW - DAY * np.arange(30), Reason.CATALOGUE)
+
+    assert taking_turns(scores, Query(Purpose.FOR_YOU, NOW)).product.tolist() == list(range(30))

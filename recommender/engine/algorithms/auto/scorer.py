@@ -77,4 +77,5 @@ class AutoScorer(Scorer):
         trending = self.trends.score(query)
         if len(trending):
             return trending
-        return Scores.of(self.newest, 1 / np.arange(1, len(self.newest) + 1), Reason.CATALOGUE)
+        # With equal scores, they take turns.
+        return Scores.of(self.newest, np.ones(len(self.newest)), Reason.CATALOGUE)
