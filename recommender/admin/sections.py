@@ -15,6 +15,7 @@ from recommender.admin.preferences.admin import PreferencesAdmin
 from recommender.admin.rules.admin import RuleAdmin
 from recommender.core.db import non_atomic
 from recommender.models import (
+    AudienceVersion,
     Comparison,
     Event,
     Experiment,
@@ -63,6 +64,16 @@ class SegmentAdmin(Dashboard):
     pages = (
         Page("", "segments", "segment_changelist"),
         Page("<int:pk>/members/", "members", "segment_members"),
+    )
+
+
+class AudienceAdmin(Dashboard):
+    views = "audiences"
+    in_index = False
+    tabs = (Tab(_("Audiences"), "audienceversion_changelist", 85, _("Whom to write to about a product.")),)
+    pages = (
+        Page("", "audiences", "audienceversion_changelist"),
+        Page("download/", "download", "audience_csv", post=True),
     )
 
 
@@ -127,6 +138,7 @@ SECTIONS: dict[type[Model], type[Section]] = {
     Comparison: ComparisonAdmin,
     Experiment: ExperimentAdmin,
     Segment: SegmentAdmin,
+    AudienceVersion: AudienceAdmin,
     Run: RunAdmin,
     Event: EventAdmin,
     Rating: RatingAdmin,

@@ -1,12 +1,14 @@
 """Who uses an e-mail address. It may stand for one person, for a family, or for nobody in particular."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from recommender.identity.accounts import accounts_with_addresses
+from recommender.core.db import batched
+from recommender.identity.accounts import accounts_of, accounts_with_addresses, address_of
 from recommender.identity.visitors import customer_key
 from recommender.models import AddressLink, Event, OptOut, Rating
 
@@ -72,3 +74,25 @@ def unused_spellings() -> QuerySet[AddressLink]:
     for model in (Event, Rating):
         unused = unused.filter(~Exists(model.objects.filter(person=OuterRef("person"))))
     return unused
+
+
+def mailing_addresses(keys: Iterable[str], accounts: Mapping[str, Any] | None = None) -> dict[str, str]:
+    """Returns the address of each of a batch of customers who can be written to.
+
+    That is the address of an active account, or else the key itself. Pass `accounts` if they are loaded.
+    """
+    keys = list(keys)
+    if accounts is None:
+        accounts = accounts_of(keys)
+    addresses = {}
+    for key in keys:
+        user = accounts.get(key)
+        address = key.strip() if user is None else address_of(user)
+        if is_address(address) and getattr(user, "is_active", True):
+            addresses[key] = address
+    return addresses
+
+
+def count_reachable(keys: Iterable[str]) -> int:
+    """Returns how many of these customers can be written to."""
+    return sum(len(mailing_addresses(batch)) for batch in batched(keys))

@@ -42,6 +42,11 @@ def customer_key(customer: Any) -> str:
     return str(get_catalog().customer_key(customer))
 
 
+def is_customer_key(person: str) -> bool:
+    """Whether a key is a customer's, and neither a guest's nor the empty one of a nameless order."""
+    return bool(person) and not person.startswith(VISITOR_PREFIX)
+
+
 class Visit:
     """The tracking state of one request. The user and our tables are read only when they are needed."""
 

@@ -1,4 +1,5 @@
 from recommender.models.addresses import AddressLink
+from recommender.models.audiences import AudienceVersion
 from recommender.models.comparisons import Comparison
 from recommender.models.erasures import HistoryRemoval, PendingErasure
 from recommender.models.events import Event, Rating
@@ -28,6 +29,7 @@ __all__ = [
     "AddressLink",
     "Arm",
     "Attribution",
+    "AudienceVersion",
     "Chunk",
     "Click",
     "Comparison",

@@ -14,6 +14,7 @@ class Segment(models.Model):
     of = models.CharField(_("kind"), max_length=10, choices=Of)
     number = models.SmallIntegerField(_("number"))  # from 1, the largest first
     size = models.IntegerField(_("size"))  # guests count here, but are not kept as members
+    reachable = models.IntegerField(null=True)  # members who had an e-mail address when it was made
     products = models.JSONField(_("typical products"))  # each a "key" and a "title"
     brands = models.JSONField(_("brands"))
     keywords = models.JSONField(_("keywords"))

@@ -9,7 +9,7 @@ from recommender.conf import conf
 from recommender.core import config_cache
 from recommender.core.db import atomic
 from recommender.experiments.running import configs_under_test
-from recommender.models import ModelVersion, Placement, Run, Withdrawal
+from recommender.models import AudienceVersion, ModelVersion, Placement, Run, Withdrawal
 
 Status = ModelVersion.Status
 
@@ -18,7 +18,11 @@ _RETRAIN_AHEAD = timedelta(days=7)  # of a live model's expiry
 
 def expire_models() -> int:
     """Retires every expired model, even a live one, and counts them. The next sweep deletes their files."""
-    expired = _models_expired_at(timezone.now())
+    now = timezone.now()
+    overdue = _latest_overdue_withdrawal(now)
+    if overdue is not None:
+        AudienceVersion.objects.filter(trained__lte=overdue).delete()
+    expired = _models_expired_at(now)
     with atomic():
         version_ids = list(expired.values_list("pk", flat=True))
         if version_ids:
@@ -51,8 +55,12 @@ def _serving_version_ids() -> list[int]:
 
 def _models_expired_at(time: datetime) -> QuerySet[ModelVersion]:
     """Returns the stored models whose training began before a withdrawal that is overdue at this time."""
-    overdue = Withdrawal.objects.filter(time__lte=time - timedelta(days=conf.erasure_days))
-    latest = overdue.aggregate(latest=Max("time"))["latest"]
+    latest = _latest_overdue_withdrawal(time)
     if latest is None:
         return ModelVersion.objects.none()
     return ModelVersion.objects.stored().filter(run__started__lte=latest)
+
+
+def _latest_overdue_withdrawal(time: datetime) -> datetime | None:
+    overdue = Withdrawal.objects.filter(time__lte=time - timedelta(days=conf.erasure_days))
+    return overdue.aggregate(latest=Max("time"))["latest"]

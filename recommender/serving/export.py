@@ -5,24 +5,24 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
-from recommender.catalog import Price
 from recommender.core.db import batched
 from recommender.core.products import by_reference, parent_key, reference_of
 from recommender.experiments.assignment import Assignment, assignments_in
 from recommender.experiments.running import active_experiment
-from recommender.identity.visitors import VISITOR_PREFIX
+from recommender.identity.addresses import mailing_addresses
+from recommender.identity.visitors import is_customer_key
 from recommender.models import Event, Rating
 from recommender.serving.arms import unrecorded_request
 from recommender.serving.forks import map_in_processes
+from recommender.serving.mailing import Row, price_cells, product_cells
 from recommender.serving.pipeline import make_independent_lists
 from recommender.serving.prices import price_for
+from recommender.serving.record import record_exported_lists
 from recommender.serving.request import ListRequest
 from recommender.serving.shopper import Shopper
 
 COLUMNS = ("for", "rank", "product_id", "score", "reason")
-PRICE_COLUMNS = ("price", "was", "currency")
 
-Line = tuple[object, ...]
 Batch = dict[str, ListRequest]  # by the customer or product that each list is for
 
 _BATCH_SIZE = 200
@@ -30,7 +30,7 @@ _BATCH_SIZE = 200
 
 def every_customer() -> list[str]:
     people = Event.objects.values_list("person", flat=True).union(Rating.objects.values_list("person"))
-    return sorted(person for person in people if person and not person.startswith(VISITOR_PREFIX))
+    return sorted(filter(is_customer_key, people))
 
 
 def customer_lines(
@@ -39,20 +39,22 @@ def customer_lines(
     new_assignments: list[Assignment] | None = None,
     *,
     with_prices: bool = False,
-) -> Iterator[Line]:
+    base_url: str = "",
+) -> Iterator[Row]:
     """Returns the lines of the request's list for each customer.
 
     Someone in an A/B test gets their arm's list, unless the request names an algorithm of its own. With
     `new_assignments` so does everyone else, and their assignments are added to it for the caller to save.
+    With `base_url`, lines have the columns for a mailing tool, and the lists are recorded.
     """
-    return _lines(_customer_batches(request, customers, new_assignments), with_prices)
+    return _lines(_customer_batches(request, customers, new_assignments), with_prices, base_url)
 
 
 def product_lines(
-    request: ListRequest, references: Iterable[str], *, with_prices: bool = False
-) -> Iterator[Line]:
+    request: ListRequest, references: Iterable[str], *, with_prices: bool = False, base_url: str = ""
+) -> Iterator[Row]:
     """Returns the lines of the request's list for each product's page."""
-    return _lines(_product_batches(request, references), with_prices)
+    return _lines(_product_batches(request, references), with_prices, base_url)
 
 
 def _customer_batches(
@@ -82,22 +84,28 @@ def _product_batches(request: ListRequest, references: Iterable[str]) -> Iterato
         yield {name: replace(request, context=(parent_key(product),)) for name, product in products.items()}
 
 
-def _lines(batches: Iterator[Batch], with_prices: bool) -> Iterator[Line]:
-    return chain.from_iterable(map_in_processes(partial(_lines_of, with_prices=with_prices), batches))
+def _lines(batches: Iterator[Batch], with_prices: bool, base_url: str) -> Iterator[Row]:
+    work = partial(_lines_of, with_prices=with_prices, base_url=base_url)
+    return chain.from_iterable(map_in_processes(work, batches))
 
 
-def _lines_of(batch: Batch, with_prices: bool) -> list[Line]:
-    lines = []
-    for name, card_list in zip(batch, make_independent_lists(batch.values()), strict=True):
-        for rank, card in enumerate(card_list.cards, 1):
-            line: Line = (name, rank, reference_of(card.product), round(card.score, 6), card.reason)
-            if with_prices:
-                line += _price_cells(price_for(card, card_list.request.shopper))
+def _lines_of(batch: Batch, with_prices: bool, base_url: str) -> list[Row]:
+    lists = make_independent_lists(batch.values())
+    addresses = {}
+    if base_url:
+        record_exported_lists(lists)
+        addresses = mailing_addresses(name for name, request in batch.items() if request.shopper.customer)
+
+    lines: list[Row] = []
+    for name, card_list in zip(batch, lists, strict=True):
+        for position, card in enumerate(card_list.cards):
+            cells = name, position + 1, reference_of(card.product), round(card.score, 6), card.reason
+            line: dict[str, object] = dict(zip(COLUMNS, cells, strict=True))
+            if base_url:
+                price = price_for(card, card_list.request.shopper)
+                line["email"] = addresses.get(name)
+                line.update(product_cells(card.item, price, card_list.token(position), base_url))
+            elif with_prices:
+                line.update(price_cells(price_for(card, card_list.request.shopper)))
             lines.append(line)
     return lines
-
-
-def _price_cells(price: Price | None) -> Line:
-    if price is None:
-        return "", "", ""
-    return price.amount, price.was or "", price.currency

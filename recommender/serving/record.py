@@ -1,12 +1,13 @@
 """Stage 9, record: notes what a person was shown. The outbox writes it once the view is done."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from django.db.models import Model
 
 from recommender.core import config_cache
 from recommender.experiments.assignment import Assignment, new_enrolments, note_fallback
+from recommender.identity import click_tokens
 from recommender.models import Fallback, Impression, Interleaving
 from recommender.serving.cards import CardList
 from recommender.serving.request import ListRequest
@@ -58,6 +59,29 @@ def record_listing(request: ListRequest, keys: list[str], algorithm: str, fallba
     return impression
 
 
+def record_exported_lists(lists: Iterable[CardList]) -> None:
+    """Gives each list an impression, so that its links count clicks. An objector's list gets none."""
+    rows = []
+    for card_list in lists:
+        shopper = card_list.request.shopper
+        objects = bool(shopper.customer) and not shopper.person
+        if card_list.cards and not objects and config_cache.preferences().tracking_on:
+            card_list.impression = _impression(card_list)
+            if not shopper.history.product:
+                # An old file of keys must not bring an erased person's key back.
+                card_list.impression.person = ""
+            rows.append(card_list.impression)
+    outbox.post(lambda: rows)
+
+
+def record_links(impressions: Sequence[Impression]) -> list[str]:
+    """Records lists of one product each, and returns their tokens. These are empty while tracking is off."""
+    if not config_cache.preferences().tracking_on:
+        return [""] * len(impressions)
+    outbox.post(lambda: impressions)
+    return [click_tokens.token(impression.pk, 0) for impression in impressions]
+
+
 def record_fallback(assignment: Assignment, fallback: str) -> None:
     """Notes it on the enrolment if the arm's model did not answer."""
     lacked_model = fallback not in (Fallback.NONE, Fallback.SHORT)
@@ -66,7 +90,8 @@ def record_fallback(assignment: Assignment, fallback: str) -> None:
 
 
 def _is_tracked(request: ListRequest) -> bool:
-    return bool(request.shopper.person) and config_cache.preferences().tracking_on
+    shopper = request.shopper
+    return (bool(shopper.person) or shopper.is_mailed_guest) and config_cache.preferences().tracking_on
 
 
 def _impression(card_list: CardList) -> Impression:

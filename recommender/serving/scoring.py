@@ -4,6 +4,7 @@ from collections import OrderedDict
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from time import time
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -135,9 +136,11 @@ def _as_arrays(stored: StoredHistory) -> History:
 
 def _describe(keys: list[str]) -> dict[str, Product]:
     """Describes products that were added after the model was trained."""
-    described = {}
-    for key, product in by_key(keys).items():
-        item = get_catalog().describe(product)
-        price = None if item.price is None else float(item.price)
-        described[key] = Product(key, item.title, item.text, item.brand, item.categories, price)
-    return described
+    return {key: describe_product(key, product) for key, product in by_key(keys).items()}
+
+
+def describe_product(key: str, product: Any) -> Product:
+    """Returns the shop's live product as the engine sees it."""
+    item = get_catalog().describe(product)
+    price = None if item.price is None else float(item.price)
+    return Product(key, item.title, item.text, item.brand, item.categories, price)

@@ -24,6 +24,7 @@ class Shopper:
     http_request: HttpRequest | None = None
     page_product: str = ""  # the key of the product whose page this is
     customer: Any = None  # a user or a key, if the caller named one. It holds without consent too.
+    is_mailed_guest: bool = False  # an e-mail names nobody, so its lists are recorded with no person
 
     @classmethod
     def of(cls, request: HttpRequest | None, customer: Any = None, *, identify: bool = False) -> Self:

@@ -10,6 +10,7 @@ from recommender.core.locks import BusyError, locked
 from recommender.engine.algorithms.base import MissingDataError, Progress, named, part, silent
 from recommender.models import ModelVersion, Run
 from recommender.tracking.orders import pull_orders
+from recommender.training.audiences import update_audiences
 from recommender.training.comparison import compare
 from recommender.training.dataset import Snapshot, take_snapshot
 from recommender.training.fees import update_fees
@@ -82,6 +83,9 @@ def _execute_claimed_run(run: Run, report: Progress, dispatch: Dispatch | None) 
         report(_PREPARATION if dispatch else 1, "Grouping customers and products")
         with log_errors("update the segments"):
             update_segments(snapshot)
+        report(_PREPARATION if dispatch else 1, "Learning whom each product suits")
+        with log_errors("update the audiences"):
+            update_audiences(snapshot, run.started or run.created)
     if not run.versions.unfinished().exists():
         _clean_up_and_finish(run)
 

@@ -10,8 +10,9 @@ from recommender.core.db import atomic, batched, insert
 from recommender.engine.algorithms.kmeans_xgboost import KMeansXGBoost
 from recommender.engine.segments.summaries import Summary, summarise
 from recommender.engine.terms import Need
+from recommender.identity.addresses import count_reachable
 from recommender.identity.opt_outs import OptOutFilter
-from recommender.identity.visitors import VISITOR_PREFIX
+from recommender.identity.visitors import is_customer_key
 from recommender.models import GroupMember, Segment, SegmentMember
 from recommender.training.dataset import Snapshot
 
@@ -56,10 +57,13 @@ def _add_customers(segment: Segment, summary: Summary, snapshot: Snapshot) -> No
     """Adds the members, except guests and anyone who objects or was erased since the snapshot."""
     people = (snapshot.people[customer] for customer in summary.members)
     taken = datetime.fromtimestamp(snapshot.data.now, segment.made.tzinfo)
-    customers = (person for person in people if person and not person.startswith(VISITOR_PREFIX))
-    for batch in batched(customers, _BATCH):
+    segment.reachable = 0
+    for batch in batched(filter(is_customer_key, people), _BATCH):
         opt_outs = OptOutFilter.of(batch)
-        _add(SegmentMember, segment, "person", (person for person in batch if opt_outs.admits(person, taken)))
+        members = [person for person in batch if opt_outs.admits(person, taken)]
+        _add(SegmentMember, segment, "person", members)
+        segment.reachable += count_reachable(members)
+    segment.save(update_fields=["reachable"])
 
 
 def _add(members: type[Model], segment: Segment, name: str, keys: Iterable[str]) -> None:

@@ -18,6 +18,7 @@ PAGES = {
     "rule_add": "add_rule",
     "comparison_changelist": "view_comparison",
     "segment_changelist": "view_segment",
+    "audienceversion_changelist": "view_audienceversion",
     "run_changelist": "view_run",
     "event_changelist": "view_event",
     "customer": "view_event",

@@ -2,10 +2,11 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
-from recommender.models import Listing, ModelVersion, Placement, Run, Segment
+from recommender.models import ModelVersion, Placement, Run, Segment
 from recommender.models.training import MODEL_FORMAT
 from recommender.training.runs import execute
 from tests.admin.pages import logged, placement_url, url, words
+from tests.shop.models import Product
 
 
 def test_train_now_returns_before_the_work(admin_client, history):
@@ -82,13 +83,14 @@ def test_the_classifiers_folds(admin_client):
 
 def test_segments_and_their_members(admin_client, staff, history, train):
     train()
-    Listing.objects.update(title="=cmd()")
+    Product.objects.update(title="=cmd()")
     people, things = (Segment.objects.filter(current=True, of=of).first() for of in Segment.Of)
 
     page = words(admin_client.get(url("segment_changelist")))
     assert f"Customer segment 1 {people.size} people" in page
     assert people.products[0]["title"] in page
-    assert admin_client.get(url("segment_members", people.pk)).text.split()[1:] == list(people.member_keys())
+    lines = admin_client.get(url("segment_members", people.pk)).text.split()
+    assert lines[1:] == [f"{key}," for key in people.member_keys()]
     viewer = staff("view_segment")
     assert viewer.get(url("segment_members", people.pk)).status_code == 403
     assert viewer.get(url("segment_members", things.pk)).text.count(",'=cmd(),") == things.size

@@ -1,11 +1,15 @@
 import csv
 
 import pytest
+from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
+from django.template import Context, Template
 
+from recommender.models import Click, Impression
+from recommender.privacy import forget, set_objection
 from recommender.serving import recommend
 from recommender.tracking import track
-from tests.helpers import skus
+from tests.helpers import links, skus
 
 
 @pytest.fixture
@@ -93,3 +97,43 @@ def test_text_stays_text_in_a_spreadsheet(products, export):
 def test_mistakes_are_named(products, export, arguments, message):
     with pytest.raises(CommandError, match=message):
         export(*arguments)
+
+
+def test_one_row_a_customer_with_all_that_a_mailing_tool_needs(trained, products, export, client):
+    ann = User.objects.create(username="ann", email="ann@example.com")
+    track(None, "view", products["tea-1"], customer=ann)
+    set_objection("c1", True)
+    forget("c2")
+    segment = f"\N{BYTE ORDER MARK}customer,email\nuser:{ann.pk},ann@example.com\nc1,\nc2,\n".encode()
+
+    options = "--count", 2, "--base-url", "https://shop.example", "--wide", "--customers"
+    own, objector, erased = export("for-you", *options, keys=segment)
+
+    second = recommend("for-you", customer=ann, count=2)[1].product
+    assert (own["email"], own["product_id_2"], own["title_2"]) == (ann.email, second.sku, second.title)
+    assert float(own["price_2"]) == second.price
+    assert objector["url_1"] == f"https://shop.example/products/{objector['product_id_1']}/"
+    assert "?rec=" in erased["url_1"]
+    assert set(Impression.objects.values_list("person", flat=True)) == {f"user:{ann.pk}", ""}
+    client.get(own["url_2"].removeprefix("https://shop.example"))
+    assert list(Click.objects.values_list("placement", "product")) == [("for-you", str(second.pk))]
+
+
+def test_a_dry_run_says_how_many_can_be_reached(history, products, tmp_path, capsys):
+    track(None, "view", products["tea-1"], customer="guest@example.com")
+
+    call_command("recommender_export", "for-you", "--dry-run", "--output", tmp_path / "out.csv")
+
+    assert capsys.readouterr().out == "1 of 121 customers can be reached by e-mail.\n"
+    assert not (tmp_path / "out.csv").exists()
+
+
+@pytest.mark.parametrize(("customer", "clicks"), [(None, 1), ("guest@example.com", 1), ("objector", 0)])
+def test_an_e_mail_to_a_guest_counts_clicks(trained, client, customer, clicks):
+    set_objection("objector", True)
+    tag = '{% recommendations "for-you" customer=customer base_url="http://testserver" %}'
+    html = Template("{% load recommender %}" + tag).render(Context({"customer": customer}))
+
+    client.get(links(html)[0])
+
+    assert Click.objects.count() == clicks

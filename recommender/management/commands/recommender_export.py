@@ -1,6 +1,6 @@
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +9,14 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from recommender.catalog import as_list
 from recommender.core.algorithm_config import AlgorithmConfig, UnknownAlgorithmError, algorithm_class
 from recommender.core.products import by_reference, parent_key
-from recommender.core.spreadsheets import write_csv
 from recommender.experiments.assignment import Assignment, enrol
 from recommender.experiments.running import active_experiment
+from recommender.identity.addresses import count_reachable
 from recommender.importing import keys
 from recommender.importing.errors import FileError
+from recommender.management import exports
 from recommender.models import ModelVersion
-from recommender.serving import export
+from recommender.serving import export, mailing
 from recommender.serving.errors import InvalidRequestError
 from recommender.serving.request import ListRequest
 from recommender.serving.shopper import Shopper
@@ -34,7 +35,7 @@ class Command(BaseCommand):
         parser.add_argument("--category", action="append", metavar="PATH", help="may be repeated")
         parser.add_argument("--where", action="append", metavar="NAME=VALUE", help="may be repeated")
         parser.add_argument("--exclude", action="append", metavar="REFERENCE", help="may be repeated")
-        parser.add_argument("--output", type=Path, metavar="CSV", required=True)
+        exports.add_output_arguments(parser)
         parser.add_argument("--prices", action="store_true", help="add the price that each customer pays")
         parser.add_argument("--algorithm", metavar="NAME", help="use this one instead of the placement's")
         parser.add_argument(
@@ -44,24 +45,29 @@ class Command(BaseCommand):
     def handle(self, *, customers: Path | None, products: Path | None, output: Path, **options: Any) -> None:
         new_assignments: list[Assignment] = []
         read = partial(keys.read_keys, encoding=options["encoding"])
+        base_url = options["base_url"]
+        exports.check_base_url(base_url)
+        details = {"with_prices": options["prices"], "base_url": base_url}
         try:
             request = _request(options)
             if options["enrol"]:
                 _require_test(request, products)
             if products:
-                names = self._known_products(read(Path(products), keys.PRODUCTS))
-                lines = export.product_lines(request, names, with_prices=options["prices"])
+                names = list(exports.known_products(self, read(Path(products), keys.PRODUCTS)))
+                lines = export.product_lines(request, names, **details)
             elif request.purpose.needs_products:
                 raise CommandError(
                     f"{request.placement.slug} makes lists for products. Name them with --products FILE."
                 )
             else:
                 names = read(Path(customers), keys.CUSTOMERS) if customers else export.every_customer()
+                if options["dry_run"] or (base_url and options["verbosity"]):
+                    exports.report_reach(self, count_reachable(names), len(names))
                 enrolled = new_assignments if options["enrol"] else None
-                lines = export.customer_lines(request, names, enrolled, with_prices=options["prices"])
-            header = export.COLUMNS + export.PRICE_COLUMNS if options["prices"] else export.COLUMNS
-            with Path(output).open("w", encoding="utf-8", newline="") as file:
-                write_csv(file, chain([header], lines))
+                lines = export.customer_lines(request, names, enrolled, **details)
+            if options["dry_run"]:
+                return
+            exports.write_table(output, _table(lines, request.count, options, for_customers=not products))
         except (InvalidRequestError, UnknownAlgorithmError, FileError, OSError) as error:
             raise CommandError(error) from None
         enrol(new_assignments)  # only now, so that an export which fails enrols nobody
@@ -74,11 +80,19 @@ class Command(BaseCommand):
                 f"Wrote lists for {len(names):,} {'products' if products else 'customers'} to {output}."
             )
 
-    def _known_products(self, references: list[str]) -> list[str]:
-        known = by_reference(references)
-        if unknown := [reference for reference in references if reference not in known]:
-            self.stderr.write(f"Left out {len(unknown):,} unknown products, such as {unknown[0]!r}.")
-        return list(known)
+
+def _table(
+    lines: Iterable[mailing.Row], count: int, options: dict[str, Any], *, for_customers: bool
+) -> Iterable[Sequence[object]]:
+    address = ["email"] if options["base_url"] and for_customers else []
+    details: Sequence[str] = ()
+    if options["base_url"]:
+        details = mailing.PRODUCT_COLUMNS
+    elif options["prices"]:
+        details = mailing.PRICE_COLUMNS
+    if options["wide"]:
+        return mailing.as_wide_table(lines, ["for", *address], ["product_id", "reason", *details], count)
+    return mailing.as_table(lines, [*export.COLUMNS, *address, *details])
 
 
 def _request(options: dict[str, Any]) -> ListRequest:

@@ -64,7 +64,9 @@ def _show(
     }
     if base_url:
         # An e-mail runs no script. It may be written during someone else's request, which has no say in it.
-        return render_widgets([options], Shopper.of(None, customer or None), set(), base_url)[0]
+        shopper = Shopper.of(None, customer or None)
+        shopper.is_mailed_guest = not customer_key(customer or None)
+        return render_widgets([options], shopper, set(), base_url)[0]
     if _is_inline(request, customer, inline):
         shown = Visit.of(request).shown if request is not None else set()
         (html,) = render_widgets([options], Shopper.of(request, customer or None, identify=True), shown)

@@ -1,0 +1,91 @@
+"""Whom to write to about a product or a category."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext_lazy as _
+
+from recommender.admin.base import Section
+from recommender.admin.downloads import csv_response
+from recommender.admin.fields import PickingForm, ProductField, suggesting
+from recommender.admin.permissions import may, require
+from recommender.admin.search import customer_names, may_see_accounts
+from recommender.core.products import reference_of
+from recommender.identity.addresses import count_reachable
+from recommender.models import AudienceVersion
+from recommender.serving.audiences import export
+from recommender.serving.audiences.finding import DEFAULT_COUNT, AudienceFinder, AudienceMember
+from recommender.serving.audiences.target import Target
+from recommender.serving.errors import InvalidRequestError
+from recommender.serving.mailing import PRODUCT_COLUMNS, as_table
+
+_MAX_COUNT = 10_000
+_SHOWN = 50
+
+
+class AudienceForm(PickingForm, forms.Form):
+    product = ProductField(label=_("Product"))
+    category = forms.CharField(
+        label=_("Or a category"), required=False, max_length=500, widget=suggesting("category")
+    )
+    count = forms.IntegerField(
+        label=_("Number of customers"),
+        required=False,
+        min_value=1,
+        max_value=_MAX_COUNT,
+        widget=forms.NumberInput({"placeholder": DEFAULT_COUNT}),
+    )
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        product, category = self.cleaned_data["product"], self.cleaned_data["category"]
+        if bool(product) == bool(category):
+            raise forms.ValidationError(_("Pick either a product or a category."))
+        try:
+            self.target = Target.of(product or None, category)
+        except InvalidRequestError:
+            self.add_error("product" if product else "category", _("The catalogue has nothing like this."))
+
+    def members(self) -> list[AudienceMember]:
+        return AudienceFinder().find(self.target, self.cleaned_data["count"] or DEFAULT_COUNT)
+
+
+def audiences(section: Section, request: HttpRequest) -> HttpResponse:
+    context: dict[str, Any] = {"version": AudienceVersion.live()}
+    if may(request, "view_event"):
+        form = AudienceForm(request, request.GET or None)
+        context["form"] = form
+        if form.is_valid():
+            context |= _results(request, form.members())
+    return section.render(request, "audiences.html", _("Audiences"), **context)
+
+
+def _results(request: HttpRequest, members: list[AudienceMember]) -> dict[str, Any]:
+    names = customer_names(request, [member.customer for member in members[:_SHOWN]])
+    return {
+        "has_results": True,
+        "size": len(members),
+        "reachable": count_reachable(member.customer for member in members),
+        "shown": [(member, names[member.customer]) for member in members[:_SHOWN]],
+        "may_see_addresses": may_see_accounts(request),
+    }
+
+
+def download(section: Section, request: HttpRequest) -> HttpResponse:
+    """Takes a POST, since each link in the file is recorded so that its clicks can be counted."""
+    require(request, "view_event")
+    form = AudienceForm(request, request.GET)
+    if not form.is_valid():
+        return audiences(section, request)
+    target = form.target
+    columns = list(export.COLUMNS)
+    if may_see_accounts(request):
+        columns.append("email")
+    name = form.cleaned_data["category"]
+    if target.product is not None:
+        name = reference_of(target.product)
+        columns += PRODUCT_COLUMNS
+    rows = export.audience_rows(name, target, form.members(), request.build_absolute_uri("/"))
+    return csv_response("audience.csv", as_table(rows, columns))
