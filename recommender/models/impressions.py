@@ -41,7 +41,7 @@ class Impression(models.Model):
     class Meta:
         verbose_name = _("impression")
         verbose_name_plural = _("impressions")
-        indexes = [models.Index(fields=["person"], name="recommender_impression_person")]
+        indexes = [models.Index(fields=["person", "time"], name="recommender_impression_shown")]
 
     def __str__(self) -> str:
         return f"{self.placement} at {self.time}"
