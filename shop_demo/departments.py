@@ -29,6 +29,11 @@ class Category(NamedTuple):
         return CATEGORY_SEPARATOR.join(self.names)
 
     @property
+    def path_from_top(self) -> str:
+        """For a widget's `category`. Without the leading ">", "Tea" would also find Gifts > Tea."""
+        return f"> {self.path}" if self.names else ""
+
+    @property
     def url(self) -> str:
         return reverse("products") + (f"?{urlencode({'category': self.path})}" if self.names else "")
 

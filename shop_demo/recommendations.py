@@ -18,6 +18,7 @@ class ShopCatalog(Catalog):
     product_view = "product"
     reference_field = "sku"
     currency = "GBP"
+    public_attributes = ["rating"]
 
     def describe(self, product: Product) -> Item:
         return Item(
@@ -25,6 +26,8 @@ class ShopCatalog(Catalog):
             text=product.description,
             brand=product.brand,
             categories=product.category.split(CATEGORY_SEPARATOR),
+            also_in=["Sale"] if product.former_price else [],
+            attributes={"rating": product.average_rating},
             price=product.price,
             url=product.get_absolute_url(),
             image=product.picture_url,
