@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from operator import itemgetter
-from typing import Self
+from typing import Any, Self
 
 from django.utils import timezone
 
@@ -40,7 +40,8 @@ class StoredHistory:
     @classmethod
     def of(cls, rows: Iterable[tuple]) -> Self:
         """Builds a history from rows in any order, each of which has a value for each column."""
-        return cls(*zip(*sorted(rows), strict=True))
+        columns: Iterable[Any] = zip(*sorted(rows), strict=True)
+        return cls(*columns)
 
     def plus(self, product: str, kind: Kind, time: float) -> Self:
         """Returns the history with one more event, which is not stored."""

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from recommender.experiments import lifecycle
 from recommender.models import Click, Enrolment
 from recommender.reports import totals
+from recommender.testing import recommending
 from recommender.tracking.orders import pull_orders
 from tests.helpers import events
 
@@ -74,9 +75,10 @@ def test_a_cards_own_button_counts_as_a_click_and_an_addition(live_server, new_p
     page = new_page()
     page.goto(f"{live_server.url}/basket/")
 
-    page.locator(".recommender--for-you").get_by_role("button").first.click()
+    with recommending("cart", [shelf[title] for title in ("Teapot", "Mug", "Tray", "Spoon", "Kettle")]):
+        page.locator(".recommender--for-you").get_by_role("button").first.click()
 
-    expect(page.locator(".recommender--cart .product_pod")).to_have_count(4)
+        expect(page.locator(".recommender--cart .product_pod")).to_have_count(4)
     assert Click.objects.get().product == events("cart")[0].product
     today = timezone.localdate()
     total = totals.overview(today - timedelta(days=1), today).total

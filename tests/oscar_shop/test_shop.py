@@ -9,6 +9,7 @@ from oscar.core.loading import get_model
 from recommender.catalog import get_catalog
 from recommender.models import Rating
 from recommender.serving import recommend
+from recommender.testing import recommending
 from recommender.tracking.orders import pull_orders
 from tests.helpers import events, load_widgets
 
@@ -101,7 +102,8 @@ def test_queries_for_a_list_do_not_grow_with_it(shelf):
 def test_the_basket_gets_complements_that_are_not_in_it(client, shelf):
     client.post(f"/basket/add/{shelf['Shirt'].pk}/", {"child_id": shelf["Shirt M"].pk, "quantity": 1})
 
-    (html,) = load_widgets(client, "/basket/")
+    with recommending("cart", [shelf[title] for title in ("Shirt", "Mug", "Tray", "Spoon", "Kettle")]):
+        (html,) = load_widgets(client, "/basket/")
 
     assert html.count("product_pod") == 4
     assert "Shirt" not in html

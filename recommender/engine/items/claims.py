@@ -55,11 +55,13 @@ class Claims:
     def is_popular(self, products: Ints, now: float) -> Mask:
         """Whether several customers chose each product in the last month, and one of them lately."""
         latest = self.latest[products]
-        return ((latest[:, :, -1] > now - POPULAR_WITHIN) & (latest[:, :, 0] > now - SELLING_WITHIN)).any(1)
+        is_recent = (latest[:, :, -1] > now - POPULAR_WITHIN) & (latest[:, :, 0] > now - SELLING_WITHIN)
+        return is_recent[:, _BUYERS] | is_recent[:, _VIEWERS]
 
     def has_customers(self, products: Ints, count: int) -> Mask:
         """Whether each product has had `count` different buyers or viewers, which is at most `SEVERAL`."""
-        return np.isfinite(self.latest[products, :, count - 1]).any(1)
+        has_enough = np.isfinite(self.latest[products, :, count - 1])
+        return has_enough[:, _BUYERS] | has_enough[:, _VIEWERS]
 
     def are_partners(self, context: Ints, products: Ints) -> Mask:
         """Returns (context, products): whether several customers ordered the two together."""

@@ -37,8 +37,8 @@ class Hubs:
     def of(cls, lists: Sequence[Scores], baskets: Baskets, size: int) -> Self:
         """`lists` are the ranked complements of a sample of the catalogue's `size` products."""
         is_mixed = baskets.sizes > 1
-        order_share = np.bincount(baskets.product[is_mixed], minlength=size)
-        order_share = order_share / max(len(np.unique(baskets.basket[is_mixed])), 1)
+        orders = np.bincount(baskets.product[is_mixed], minlength=size)
+        order_share = orders / max(len(np.unique(baskets.basket[is_mixed])), 1)
         floor = max(_MAX_SHARE, _FAIR_SHARE_FACTOR * _LIST_LENGTH / size)
         allowance = np.ceil(np.maximum(_ORDER_SHARE_FACTOR * order_share, floor) * len(lists)).astype(int)
 

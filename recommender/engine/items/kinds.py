@@ -74,7 +74,7 @@ class Kinds:
 
         `is_exempt` (context, products) marks the pairs that are known to be no substitutes.
         """
-        is_excess = (self.groups.same(context, products) & ~is_exempt).any(0)
+        is_excess = np.logical_or.reduce(self.groups.same(context, products) & ~is_exempt, axis=0)
         if is_excess.any():
             kind = self.groups.number[products[is_excess]]
             share = self.multiple_rate[kind] / _UNLIMITED_RATE
