@@ -1,5 +1,6 @@
 import sys
 from collections.abc import Sequence
+from typing import Self
 
 from django.db import models
 from django.db.models import Q
@@ -56,7 +57,7 @@ class Listing(models.Model):
         return [listing.key for listing in cls.matching(product_filter, count)]
 
     @classmethod
-    def matching(cls, product_filter: ProductFilter, count: int) -> list["Listing"]:
+    def matching(cls, product_filter: ProductFilter, count: int) -> list[Self]:
         """Returns up to `count` products that pass a filter, without their text."""
         likely = cls.objects.filter(*map(_may_meet, product_filter.conditions), listed=True, parent="")
         likely = likely.defer("title", "text", "filter_lines")

@@ -60,8 +60,8 @@ class FilterIndex:
 
     @classmethod
     def of(cls, products: Sequence[Product]) -> Self:
-        values = defaultdict(list)
-        entries = defaultdict(list)
+        values: dict[str, list[int]] = defaultdict(list)
+        entries: dict[str, list[tuple[float, int]]] = defaultdict(list)
         for (name, value, _), positions in _by_value(products).items():
             values[f"{name}={value_key(value)}"] += positions
             number = as_number(value)
@@ -104,7 +104,7 @@ def _by_category(products: Sequence[Product]) -> dict[str, list[int]]:
     by_paths = defaultdict(list)
     for position, product in enumerate(products):
         by_paths[tuple(product.categories), *map(tuple, product.also_in)].append(position)
-    members = defaultdict(list)
+    members: dict[str, list[int]] = defaultdict(list)
     for positions in by_paths.values():
         for key in category_keys(products[positions[0]]):
             members[key] += positions
