@@ -132,7 +132,7 @@ def test_the_stored_model_names_nobody_and_goes_when_an_erasure_is_due(history, 
     store.sweep()
 
     assert not AudienceVersion.objects.exists()
-    assert not stored.exists()
+    assert not stored.all().exists()
 
 
 def test_before_training_an_audience_is_the_latest_buyers(products):

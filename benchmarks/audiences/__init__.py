@@ -1,0 +1,1 @@
+"""How good audiences are on real shops, and how fast on a large synthetic one."""
