@@ -48,17 +48,19 @@ class AudienceForm(PickingForm, forms.Form):
         except InvalidRequestError:
             self.add_error("product" if product else "category", _("The catalogue has nothing like this."))
 
-    def members(self) -> list[AudienceMember]:
-        return AudienceFinder().find(self.target, self.cleaned_data["count"] or DEFAULT_COUNT)
+    def members(self, finder: AudienceFinder) -> list[AudienceMember]:
+        return finder.find(self.target, self.cleaned_data["count"] or DEFAULT_COUNT)
 
 
 def audiences(section: Section, request: HttpRequest) -> HttpResponse:
-    context: dict[str, Any] = {"version": AudienceVersion.live()}
+    context: dict[str, Any] = {"has_model": AudienceVersion.live() is not None}
     if may(request, "view_event"):
         form = AudienceForm(request, request.GET or None)
         context["form"] = form
         if form.is_valid():
-            context |= _results(request, form.members())
+            finder = AudienceFinder()
+            context["has_model"] = finder.version is not None
+            context |= _results(request, form.members(finder))
     return section.render(request, "audiences.html", _("Audiences"), **context)
 
 
@@ -87,5 +89,6 @@ def download(section: Section, request: HttpRequest) -> HttpResponse:
     if target.product is not None:
         name = reference_of(target.product)
         columns += PRODUCT_COLUMNS
-    rows = export.audience_rows(name, target, form.members(), request.build_absolute_uri("/"))
+    members = form.members(AudienceFinder())
+    rows = export.audience_rows(name, target, members, request.build_absolute_uri("/"))
     return csv_response("audience.csv", as_table(rows, columns))

@@ -142,6 +142,16 @@ def test_before_training_an_audience_is_the_latest_buyers(products):
     assert audience(products["tea-1"]) == [("a", 0, "Has bought recently"), ("b", 0, "Has bought recently")]
 
 
+def test_a_damaged_model_gives_way_to_the_latest_buyers(history, train, command, settings, tmp_path, capsys):
+    train()
+    Chunk.objects.filter(name__startswith="audience-").update(data=b"rubbish")
+    settings.RECOMMENDER_CACHE_DIR = str(tmp_path / "another machine")
+    settings.RECOMMENDER_STRICT = False
+
+    assert [row["reason"] for row in command("--category", "Tea", "--count", 1)] == ["Has bought recently"]
+    assert "Run recommender_train" in capsys.readouterr().err
+
+
 def test_mistakes_are_named(trained, products, command):
     tea = products["tea-1"]
     for arguments, message in [

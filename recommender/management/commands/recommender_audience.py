@@ -15,7 +15,6 @@ from recommender.serving.audiences import export
 from recommender.serving.audiences.finding import DEFAULT_COUNT, AudienceFinder, AudienceMember
 from recommender.serving.audiences.target import Target
 from recommender.serving.errors import InvalidRequestError
-from recommender.store import UnusableModelError
 
 Audiences = dict[str, list[AudienceMember]]  # by the product's reference or the category's name
 
@@ -43,7 +42,7 @@ class Command(BaseCommand):
             if options["dry_run"]:
                 return
             exports.write_table(output, _table(targets, audiences, base_url, options["wide"]))
-        except (InvalidRequestError, UnusableModelError, FileError, OSError) as error:
+        except (InvalidRequestError, FileError, OSError) as error:
             raise CommandError(error) from None
         if verbosity:
             self.stdout.write(f"Wrote {len(audiences):,} audiences to {output}.")
@@ -63,7 +62,7 @@ class Command(BaseCommand):
     def _find(self, targets: dict[str, Target], count: int, verbosity: int) -> Audiences:
         finder = AudienceFinder()
         if finder.version is None:
-            self.stderr.write("There is no model yet, so these are the latest buyers. Run recommender_train.")
+            self.stderr.write("No model is usable, so these are the latest buyers. Run recommender_train.")
         audiences: Audiences = {}
         with progress_bar(self, verbosity) as show:
             for name, target in targets.items():

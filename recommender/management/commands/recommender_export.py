@@ -47,6 +47,8 @@ class Command(BaseCommand):
         read = partial(keys.read_keys, encoding=options["encoding"])
         base_url = options["base_url"]
         exports.check_base_url(base_url)
+        if products and options["dry_run"]:
+            raise CommandError("--dry-run counts customers, so it does not go with --products.")
         details = {"with_prices": options["prices"], "base_url": base_url}
         try:
             request = _request(options)

@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext
 
 from recommender.core.db import batched
+from recommender.core.errors import log_errors
 from recommender.models import AudienceVersion
 from recommender.serving.audiences.candidates import Candidate, Ranking, recent_buyers
 from recommender.serving.audiences.exclusions import eligible
@@ -35,22 +36,25 @@ def audience(product: Any = None, *, category: Any = "", count: int = DEFAULT_CO
 
 
 class AudienceFinder:
-    """Loads the live model once, for any number of audiences."""
+    """Loads the live model once, for any number of audiences. `version` is None if it has none to use."""
 
     def __init__(self) -> None:
-        self.version = AudienceVersion.live()
-        self._model = None
-        if self.version is not None:
+        self.version: AudienceVersion | None = None
+        self._scorer = None
+        live = AudienceVersion.live()
+        if live is not None:
             from recommender.serving.audiences.scoring import AudienceScorer  # it loads numpy
 
-            self._model = AudienceScorer(self.version)
+            with log_errors("load the audience model"):
+                self._scorer = AudienceScorer(live)
+                self.version = live
 
     def find(self, target: Target, count: int) -> list[AudienceMember]:
         if count < 1:
             raise InvalidRequestError("count must be at least 1.")
         ranking = Ranking(iter(()), excludes_owners=True)
-        if self._model is not None:
-            ranking = self._model.rank(target, count)
+        if self._scorer is not None:
+            ranking = self._scorer.rank(target, count)
         members = []
         for candidate in islice(self._eligible(ranking, target, count), count):
             members.append(AudienceMember(candidate.person, candidate.score, gettext(candidate.reason)))
