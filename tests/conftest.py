@@ -11,7 +11,7 @@ from django.core.management.color import no_style
 from django.db import connection, connections
 
 from recommender.core import config_cache
-from recommender.models import Chunk, Event, Listing, ModelVersion, Run
+from recommender.models import AudienceVersion, Chunk, Event, Listing, ModelVersion, Run
 from recommender.testing import reset
 from tests.shop.catalog import ShopCatalog
 from tests.shop.stock import make_history, make_products
@@ -99,6 +99,9 @@ def trained(history, train, _training_rows):
     """The first test to ask trains for real. The others get a copy of the rows that it left."""
     if not _training_rows:
         train()
+        # The audience model refers to this test's own events, so it cannot be copied.
+        AudienceVersion.objects.all().delete()
+        Chunk.objects.filter(name__startswith="audience-").delete()
         _training_rows.update(
             {model: list(model.objects.values()) for model in (Listing, Run, ModelVersion, Chunk)}
         )
