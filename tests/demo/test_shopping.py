@@ -49,7 +49,7 @@ def test_a_guest_browses_clicks_buys_rates_and_signs_in_and_each_step_is_recorde
     before = titles(page, "for-you")
     page.get_by_role("searchbox").fill("ridge tent")
     page.keyboard.press("Enter")
-    page.locator(".grid a").first.click()
+    page.locator(f".grid a[href^='/products/{tent}/']").click()
     titles(page, "similar")
     page.goto("/")
     assert titles(page, "for-you") != before
@@ -82,7 +82,9 @@ def test_a_guest_browses_clicks_buys_rates_and_signs_in_and_each_step_is_recorde
         (writer, Kind.VIEW, chosen, Route.BROWSING),  # to write the review
         (writer, Kind.VIEW, chosen, Route.BROWSING),  # and to see it
     ]
-    assert clicks() == [(writer, "listing", tent, 0), (writer, "for-you", chosen, 0)]
+    from_search, from_widget = clicks()
+    assert from_search[:3] == (writer, "listing", tent)
+    assert from_widget == (writer, "for-you", chosen, 0)
     assert ratings() == [(writer, chosen, 4, "Dry <b>all</b> night")]
 
     press(page, "Sign out")

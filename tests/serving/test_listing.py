@@ -124,6 +124,16 @@ class TestOrder:
 
         assert ranked == [last[0], *unknown, *last[1:]]
 
+    def test_a_querysets_page_may_cross_the_limit(self, monkeypatch):
+        for module in ("results", "sources"):
+            monkeypatch.setattr(f"recommender.serving.listing.{module}.MAX_PRODUCTS", 15)
+        pages = Paginator(rank(BY_SKU, customer="c1"), 10)
+
+        ranked = [product for page in pages for product in page]
+
+        assert ranked == [*rank(BY_SKU[:15], customer="c1"), *BY_SKU[15:]]
+        assert ranked[0].sku.startswith("garden")
+
 
 @pytest.mark.usefixtures("trained")
 class TestPaging:

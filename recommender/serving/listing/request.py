@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from recommender.models.base import fingerprint
-from recommender.serving.request import InvalidRequestError, ListRequest
+from recommender.serving.errors import InvalidRequestError
+from recommender.serving.request import ListRequest
 
 MAX_PRODUCTS = 50_000  # that are considered; any further ones keep their places
 
