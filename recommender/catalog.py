@@ -12,6 +12,7 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db.models import Manager, Model, QuerySet
 from django.http import HttpRequest
+from django.urls import NoReverseMatch, reverse
 from django.utils import timezone
 from django.utils.functional import Promise
 from django.utils.module_loading import import_string
@@ -70,6 +71,16 @@ class Price:
         self.amount = amount
         was = _price(self.was)
         self.was = was if was is not None and was > amount else None
+
+
+@dataclass(frozen=True)
+class CartForm:
+    """The POST request that puts one product or variant in the shop's cart. We add the CSRF token."""
+
+    url: str
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    label: str = ""  # of a variant in its product's menu; by default `str(variant)`
+    price: Price | None = None  # of a row of `Catalog.variants` that does not cost what its product does
 
 
 def as_list(value: Any) -> list[Any]:
@@ -179,6 +190,7 @@ class Catalog:
     currency: str = ""
     public_attributes: Sequence[str] = ()  # the only ones that a browser may see or filter by
     widget_template: str = "recommender/widget.html"
+    cart_url: str = ""  # the URL name or the path that "Add to cart" posts to
 
     # Only for variants that are a model of their own. For those that are products too, see `parent`.
     variants: QuerySet | None = None
@@ -192,6 +204,20 @@ class Catalog:
     def available(self, products: QuerySet, request: HttpRequest | None) -> Iterable[Any]:
         """Those of the products that may be shown now."""
         return products
+
+    def available_variants(self, variants: QuerySet, request: HttpRequest | None) -> Iterable[Any]:
+        """Those of the variants that a cart button may offer now."""
+        return self.available(variants, request) if self.variants is None else variants
+
+    def cart_form(self, product: Any, request: HttpRequest | None) -> CartForm | None:
+        """How a product or a variant is put in the cart. None for one that must be bought on its page."""
+        url = self.cart_url
+        if "/" not in url:
+            try:
+                url = reverse(self.cart_url)
+            except NoReverseMatch:
+                url = reverse(self.cart_url, args=[product.pk])
+        return CartForm(str(url), {"product": product.pk, "quantity": 1})
 
     def price(self, product: Any, request: HttpRequest | None, customer: Any) -> Price | None:
         """What this shopper would pay. `customer` is a user or None, and an e-mail has no request."""

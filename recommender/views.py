@@ -62,6 +62,8 @@ def widgets(request: HttpRequest, body: JSONObject) -> HttpResponse:
     path, referrer, token = body.text("path"), body.text("referrer"), body.text("token")
     genuine, html, shopper = {}, {}, Shopper()
     language = ""
+    if body.fields.get("withdraw"):
+        Visit.of(request).withdraw()
     is_guest = not is_signed_in(request)
     for position, text in enumerate(signed):
         # A page may have been cached under an earlier secret key, or its user may have signed out.
@@ -80,13 +82,17 @@ def widgets(request: HttpRequest, body: JSONObject) -> HttpResponse:
     filled = [html.get(position, "") for position in range(len(signed))]
     is_product_page = bool(shopper.page_product and shopper.person)
     is_new_guest = bool(shopper.person) and Visit.of(request).is_new
-    return JsonResponse({"widgets": filled, "product": is_product_page, "new": is_new_guest})
+    return JsonResponse(
+        {"widgets": filled, "product": is_product_page, "new": is_new_guest, "tracked": bool(shopper.person)}
+    )
 
 
 @_script_view
 def attention(request: HttpRequest, body: JSONObject) -> HttpResponse:
-    """Takes a page's reading time, and the lists that came on screen."""
+    """Takes a page's reading time, the lists that came on screen, and the link that was clicked."""
     seconds, path = body.amount("seconds"), body.text("path")
+    if token := body.text("token"):
+        outbox.post(partial(pages.page_rows, Visit.of(request), "", "", token))
     try:
         seen = [UUID(text) for text in body.texts("seen", MAX_WIDGETS * 5)]
     except ValueError:

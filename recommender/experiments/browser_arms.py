@@ -3,30 +3,25 @@
 The cookie holds the numbers of tests and arms, and nothing that leads to a person or a history.
 """
 
-from recommender.conf import conf
 from recommender.identity import cookies
-from recommender.identity.visitors import Visit
+from recommender.identity.visitors import Visit, arms_cookie_name
 
 _MAX_TESTS = 30  # the newest are kept
 
 
 def remembered_arms(visit: Visit) -> dict[int, int]:
     """Returns the position of the browser's arm, by the id of the test."""
-    return _decode(cookies.read(visit.request, _cookie_name()).value)
+    return _decode(cookies.read(visit.request, arms_cookie_name()).value)
 
 
 def remember_arm(visit: Visit, experiment_id: int, arm: int) -> None:
     """Has the response set the cookie, unless the browser's copy is up to date."""
-    name = _cookie_name()
+    name = arms_cookie_name()
     cookie = cookies.read(visit.request, name)
     arms = _decode(visit.other_cookies.get(name, cookie.value))
     if arms.get(experiment_id) != arm or cookie.needs_renewal:
         arms[experiment_id] = arm
         visit.other_cookies[name] = _encode(arms)
-
-
-def _cookie_name() -> str:
-    return f"{conf.cookie_name}_arms"
 
 
 def _encode(arms: dict[int, int]) -> str:

@@ -8,6 +8,9 @@ from django.conf import settings
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 PARAMETER = "rec"
+# widget.js takes the token out of a link, so that the address is one that caches know. It travels in this
+# cookie instead, which lasts for seconds and is sent to the link's own path alone.
+COOKIE = "recommender_click"
 
 
 def token(impression: UUID, position: int, secret: str | bytes = "") -> str:

@@ -22,6 +22,8 @@ VISITOR_PREFIX = "visitor:"
 COOKIE_ID_SUFFIX = "c00c1e00"
 
 _CDN_HEADERS = ("CDN-Cache-Control", "Surrogate-Control")
+# A proxy sends this where it caches pages by rules of its own, which the response's headers do not show.
+_PROXY_CACHE_HEADER = "HTTP_X_RECOMMENDER_SHARED_CACHE"
 _SHARED = re.compile(r"\bpublic\b|\b(?:s-maxage|max-age)=0*[1-9]", re.IGNORECASE)
 _PRIVATE = re.compile(r"\b(?:private|no-store)\b", re.IGNORECASE)
 
@@ -29,6 +31,11 @@ _PRIVATE = re.compile(r"\b(?:private|no-store)\b", re.IGNORECASE)
 def new_visitor() -> str:
     """Returns the key of a new guest of the API, who counts from the start."""
     return VISITOR_PREFIX + token_hex(16)
+
+
+def arms_cookie_name() -> str:
+    """Returns the name of the cookie that holds a browser's arms in A/B tests."""
+    return f"{conf.cookie_name}_arms"
 
 
 def customer_key(customer: Any) -> str:
@@ -59,6 +66,7 @@ class Visit:
         self.other_cookies: dict[str, str] = {}  # values to set with the response, by name
         self.is_personal = False  # the response holds something of this person's
         self.has_joined = False  # the visitor has become a customer, and needs no cookie
+        self.has_withdrawn = False  # this request takes consent back
         self.signed_out: Any = None  # the user who left during this request
         self.shown: set[str] = set()  # products in the page's inline widgets
 
@@ -90,7 +98,7 @@ class Visit:
     @property
     def consents(self) -> bool:
         """Whether the request is from a person who allows tracking. It reads none of our tables."""
-        if self.sends_gpc or self.is_robot or robots.lacks_agent(self.request):
+        if self.has_withdrawn or self.sends_gpc or self.is_robot or robots.lacks_agent(self.request):
             return False
         return get_catalog().may_track(self.request)
 
@@ -147,6 +155,12 @@ class Visit:
         self.signed_out = None
         self.__dict__.pop("is_tracked", None)
 
+    def withdraw(self) -> None:
+        """Treats the request as one without consent, and has the response delete our cookies."""
+        self.has_withdrawn = True
+        self.visitor = ""
+        self.__dict__.pop("is_tracked", None)
+
     def own_visitor(self) -> str:
         """Returns the browser's guest id, making one if it has none."""
         if not self.visitor:
@@ -164,6 +178,8 @@ class Visit:
         """Whether a cache may give this response to other people, so that it must not set our cookie."""
         if self.is_personal or self.request.method not in ("GET", "HEAD"):
             return False
+        if _PROXY_CACHE_HEADER in self.request.META:
+            return True
         names = ("Cache-Control", *_CDN_HEADERS)
         controls = [response.headers[name] for name in names if name in response.headers]
         if not controls:
@@ -172,9 +188,10 @@ class Visit:
 
     def seal(self, response: HttpResponseBase) -> None:
         """Sets, renews or deletes our cookies, and keeps a personal response out of caches."""
-        if self.has_joined or self.signed_out is not None:
-            if conf.cookie_name in self.request.COOKIES:
-                cookies.delete(response, conf.cookie_name)
+        if self.has_withdrawn:
+            self._delete_cookies(response, conf.cookie_name, arms_cookie_name())
+        elif self.has_joined or self.signed_out is not None:
+            self._delete_cookies(response, conf.cookie_name)
         elif (self.is_new or self.cookie.needs_renewal) and self._takes_cookie(response):
             cookies.write(self.request, response, conf.cookie_name, self.visitor, provisional=self.is_new)
         if self.other_cookies and self._takes_cookie(response):
@@ -186,6 +203,11 @@ class Visit:
             patch_cache_control(response, private=True)
             for name in _CDN_HEADERS:
                 response.headers.pop(name)
+
+    def _delete_cookies(self, response: HttpResponseBase, *names: str) -> None:
+        for name in names:
+            if name in self.request.COOKIES:
+                cookies.delete(response, name)
 
     def _takes_cookie(self, response: HttpResponseBase) -> bool:
         # A form from another site, such as a payment page, is sent without the browser's cookie.

@@ -23,6 +23,7 @@ def needs_tracking(request: HttpRequest) -> bool:
         Visit.begun(request) is not None
         or is_product_page(request.resolver_match)
         or f"{click_tokens.PARAMETER}=" in request.META.get("QUERY_STRING", "")
+        or f"{click_tokens.COOKIE}=" in request.META.get("HTTP_COOKIE", "")
     )
 
 
@@ -54,12 +55,7 @@ def _page(visit: Visit, response: HttpResponseBase, started: datetime) -> Iterab
     request = visit.request
     is_shown = request.method == "GET" and response.status_code in (200, 304)
     product = page_product(request.resolver_match) if is_shown else ""
-    # A form in a widget, such as "add to cart", may carry the token too.
-    token = (
-        request.GET.get(click_tokens.PARAMETER, "")
-        if request.method != "HEAD" and response.status_code < 400
-        else ""
-    )
+    token = _click_token(request) if response.status_code < 400 else ""
     if not product and not token:
         return ()
     if not visit.may_record:
@@ -68,6 +64,13 @@ def _page(visit: Visit, response: HttpResponseBase, started: datetime) -> Iterab
         return ()  # a new guest cannot get a cookie here: the widget request reports this page
     # The click came before whatever the view did. Only then is the view's cart addition attributed to it.
     return page_rows(visit, product, request.headers.get("Referer", ""), token, clicked=started)
+
+
+def _click_token(request: HttpRequest) -> str:
+    """Returns the token of a widget's link, or of a form in a widget such as "add to cart"."""
+    if request.method == "HEAD":
+        return ""
+    return request.GET.get(click_tokens.PARAMETER) or request.COOKIES.get(click_tokens.COOKIE, "")
 
 
 def _confirmation(visit: Visit) -> Iterable[Model]:

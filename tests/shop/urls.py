@@ -3,12 +3,12 @@
 from django.contrib import admin, auth
 from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import aget_object_or_404, get_object_or_404
+from django.shortcuts import aget_object_or_404, get_object_or_404, redirect
 from django.template import RequestContext, Template
 from django.urls import include, path
 from django.utils import translation
 from django.views.decorators.cache import cache_page
-from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.generic import ListView
 
 from recommender.catalog import get_catalog
@@ -58,6 +58,18 @@ def act(request, kind, slug):
     return HttpResponse("Done")
 
 
+@csrf_protect
+def cart(request):
+    """Takes one product at a time, and keeps SKUs in the session."""
+    skus = request.session.get("cart", [])
+    if request.method != "POST":
+        return HttpResponse("Cart: " + ", ".join(skus))
+    added = get_object_or_404(Product, pk=request.POST["product"], in_stock=True)
+    request.session["cart"] = [*skus, added.sku]
+    track(request, "cart", added)
+    return redirect("cart")
+
+
 @csrf_exempt
 def checkout(request, order):
     with transaction.atomic():
@@ -93,6 +105,7 @@ urlpatterns = [
     path("department/cached/", cache_page(60)(Department.as_view())),
     path("wish/<slug:slug>/", wish),
     path("act/<kind>/<slug:slug>/", act),
+    path("cart/", cart, name="cart"),
     path("checkout/<int:order>/", checkout),
     path("login/<name>/", login),
     path("logout/", logout),
