@@ -6,10 +6,12 @@ from typing import Any
 from django.utils import timezone
 
 from recommender.core.db import atomic
+from recommender.core.errors import log_errors
 from recommender.identity.addresses import address_digest, is_address
-from recommender.identity.opt_outs import save_erasures, save_objections
+from recommender.identity.opt_outs import objects_to_profiling, save_erasures, save_objections
 from recommender.identity.people import Person, Subject, person_for_opt_out
 from recommender.identity.records import erase_rows, rows_of
+from recommender.identity.visitors import customer_key
 from recommender.models import (
     AddressLink,
     ConfirmedVisitor,
@@ -55,6 +57,17 @@ def _erase_skipped_rows(subject: Subject, person: Person) -> int:
     if not (is_address(address) and address_digest(address) in person.digests):
         return 0
     return SkippedRow.objects.filter(cells__icontains=json.dumps(address)).delete()[0]
+
+
+def has_objection(person: Any) -> bool:
+    """Whether a user or a key objects to profiling. It is safe to call on every page.
+
+    The answer is False for an anonymous user, and while our tables cannot be read.
+    """
+    with log_errors("read an objection"):
+        key = customer_key(person)
+        return bool(key) and objects_to_profiling(key)
+    return False
 
 
 def set_objection(person: Any, objects: bool) -> None:
