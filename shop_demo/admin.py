@@ -1,6 +1,9 @@
-from typing import Any
+from collections.abc import Iterable
 
 from django.contrib import admin
+from django.db.models import QuerySet
+from django.forms import ModelForm
+from django.http import HttpRequest
 
 from shop_demo.models import Order, OrderLine, Product
 
@@ -13,16 +16,26 @@ class ProductAdmin(admin.ModelAdmin):
     autocomplete_fields = ["parent"]
     ordering = ["pk"]
 
-    def save_model(self, *arguments: Any, **named: Any) -> None:
-        super().save_model(*arguments, **named)
-        Product.objects.add_up_variants()
+    def save_model(self, request: HttpRequest, obj: Product, form: ModelForm, change: bool) -> None:
+        old_parent_id = form.initial.get("parent")
+        super().save_model(request, obj, form, change)
+        _recount_stock([old_parent_id, obj.parent_id])
 
-    def delete_model(self, request: Any, obj: Product) -> None:
-        self.delete_queryset(request, Product.objects.filter(pk=obj.pk))
+    def delete_model(self, request: HttpRequest, obj: Product) -> None:
+        super().delete_model(request, obj)
+        _recount_stock([obj.parent_id])
 
-    def delete_queryset(self, request: Any, queryset: Any) -> None:
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Product]) -> None:
+        parent_ids = set(queryset.values_list("parent", flat=True))
         super().delete_queryset(request, queryset)
-        Product.objects.add_up_variants()
+        _recount_stock(parent_ids)
+
+
+def _recount_stock(parent_ids: Iterable[int | None]) -> None:
+    """Adds up these parents' variants again. One that has lost its last variant has no stock left."""
+    parents = Product.objects.filter(pk__in=[pk for pk in parent_ids if pk is not None])
+    parents.add_up_variants()
+    parents.filter(variants=None).update(stock=0)
 
 
 class OrderLineInline(admin.TabularInline):

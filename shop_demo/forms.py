@@ -1,6 +1,10 @@
+from typing import Any
+
 from django import forms
 
-from shop_demo.models import Product, Review
+from shop_demo.models import Product
+
+MAX_REVIEW_LENGTH = 2000
 
 
 class BrowseForm(forms.Form):
@@ -17,7 +21,16 @@ class ChangeForm(AddForm):
     quantity = forms.IntegerField(min_value=0)
 
 
-class ReviewForm(forms.ModelForm):
-    class Meta:
-        model = Review
-        fields = ["rating", "text"]
+class MultilineField(forms.CharField):
+    """Counts a line break as one character, as a browser's `maxlength` does, although it sends two."""
+
+    def to_python(self, value: Any) -> str:
+        text = super().to_python(value) or ""
+        return text.replace("\r\n", "\n")
+
+
+class ReviewForm(forms.Form):
+    rating = forms.IntegerField(
+        min_value=1, max_value=5, error_messages={"required": "Give one to five stars."}
+    )
+    text = MultilineField(required=False, max_length=MAX_REVIEW_LENGTH)

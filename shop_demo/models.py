@@ -4,6 +4,7 @@ from decimal import Decimal
 from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import Avg, Count, F, Q, Sum
 from django.utils import timezone
@@ -22,14 +23,14 @@ class ExactCharField(models.CharField):
 
 class ProductQuerySet(models.QuerySet["Product"]):
     def listed(self) -> "ProductQuerySet":
-        """Variants have no card of their own."""
+        """Returns the products that have a card in the shop. Variants have none."""
         return self.filter(parent=None, is_published=True)
 
     def on_sale(self) -> "ProductQuerySet":
         return self.filter(is_published=True, stock__gt=0)
 
     def add_up_variants(self) -> None:
-        """A parent's stock is that of its variants together, so that `on_sale` reads one column."""
+        """Stores the sum of each parent's variants as its stock, so that `on_sale` reads one column."""
         totals = self.annotate(total=Sum("variants__stock")).filter(total__isnull=False)
         for pk, total in totals.exclude(stock=F("total")).values_list("pk", "total"):
             self.filter(pk=pk).update(stock=total)
@@ -44,14 +45,16 @@ class ProductQuerySet(models.QuerySet["Product"]):
         return self.filter(Q(category=path) | Q(category__startswith=path + CATEGORY_SEPARATOR))
 
     def matching(self, words: str) -> "ProductQuerySet":
-        fields = ("title", "brand", "category", "sku")
-        anywhere = (
-            Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR) for word in words.split()
-        )
-        return self.filter(*anywhere)
-
-    def rated(self) -> "ProductQuerySet":
-        return self.annotate(rating=Avg("reviews__rating"), rating_count=Count("reviews"))
+        """Returns the products that have each word in their title, brand, category or SKU."""
+        found = self
+        for word in words.split():
+            found = found.filter(
+                Q(title__icontains=word)
+                | Q(brand__icontains=word)
+                | Q(category__icontains=word)
+                | Q(sku__icontains=word)
+            )
+        return found
 
     def are_synthetic(self) -> bool:
         return self.filter(sku=f"{SYNTHETIC_PREFIX}1").exists()
@@ -79,13 +82,25 @@ class Product(models.Model):
     def get_absolute_url(self) -> str:
         return f"/products/{self.pk}/"
 
+    def clean(self) -> None:
+        """Refuses a new stock for a product with variants, because their sum would replace it."""
+        stored = Product.objects.filter(pk=self.pk, variants__isnull=False).first()
+        if stored is not None and self.stock != stored.stock:
+            message = f"This is the sum of its variants' stock, now {stored.stock}. Change theirs instead."
+            raise ValidationError({"stock": message})
+
     def add_stock(self, quantity: int) -> bool:
-        """To its parent's too. False, with nothing changed, if that would take more than there is."""
-        enough, stock = Product.objects.filter(stock__gte=-quantity), F("stock") + quantity
-        is_added = bool(enough.filter(pk=self.pk).update(stock=stock))
-        if is_added and self.parent_id:
-            enough.filter(pk=self.parent_id).update(stock=stock)
-        return is_added
+        """Adds to this product's stock and its parent's. A negative quantity takes stock away.
+
+        Returns False, and changes nothing, if that would take more than there is.
+        """
+        with_enough = Product.objects.filter(stock__gte=-quantity)
+        new_stock = F("stock") + quantity
+        if not with_enough.filter(pk=self.pk).update(stock=new_stock):
+            return False
+        if self.parent_id:
+            with_enough.filter(pk=self.parent_id).update(stock=new_stock)
+        return True
 
     @property
     def picture_url(self) -> str:
@@ -96,6 +111,7 @@ class Order(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True)
     visitor = models.CharField(max_length=64, blank=True, help_text="Empty if placed without consent.")
     placed_at = models.DateTimeField(default=timezone.now, db_index=True)
+    cart_token = models.CharField(max_length=64, null=True, blank=True, unique=True, editable=False)
 
     def __str__(self) -> str:
         return f"Order {self.pk}"
@@ -117,6 +133,17 @@ class OrderLine(models.Model):
     @property
     def total(self) -> Decimal:
         return self.quantity * (self.price or Decimal(0))
+
+
+class Wish(models.Model):
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
+    product = models.ForeignKey(Product, models.CASCADE, related_name="wishes")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "product"], name="one_wish_each")]
+
+    def __str__(self) -> str:
+        return f"Wish for {self.product}"
 
 
 class Review(models.Model):

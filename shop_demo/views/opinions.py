@@ -1,6 +1,7 @@
-"""Wishes, reviews, and whether to be tracked at all."""
+"""Wishes, reviews, and whether to be tracked at all.
 
-from secrets import token_hex
+Each button posts the state that it wants. A second click, or one in an old tab, then changes nothing.
+"""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -9,51 +10,57 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from recommender.tracking import track
+from shop_demo.accounts import review_author
+from shop_demo.consent import opt_in, opt_out
 from shop_demo.forms import ReviewForm
 from shop_demo.models import Product, Review
-from shop_demo.recommendations import OPT_OUT_COOKIE
-
-_YEAR = 365 * 24 * 3600
+from shop_demo.wishes import add_wish, remove_wish, wished_products
 
 
 def wishes(request: HttpRequest) -> HttpResponse:
-    wished = Product.objects.filter(pk__in=request.session.get("wishes", [])).rated()
-    return render(request, "shop/wishes.html", {"products": wished})
+    return render(request, "shop/wishes.html", {"products": wished_products(request).order_by("pk")})
 
 
 @require_POST
-def toggle_wish(request: HttpRequest, pk: int) -> HttpResponse:
+def set_wish(request: HttpRequest, pk: int) -> HttpResponse:
     product = get_object_or_404(Product, pk=pk)
-    request.session["wishes"] = wished = sorted(set(request.session.get("wishes", [])) ^ {pk})
-    track(request, "wishlist" if pk in wished else "unwishlist", product)
+    if request.POST.get("wished") == "no":
+        remove_wish(request, product)
+    else:
+        add_wish(request, product)
     return redirect("wishes")
 
 
-@require_POST
 def review(request: HttpRequest, pk: int) -> HttpResponse:
-    """A second review replaces the first, also if that was written before signing in."""
-    product, form = get_object_or_404(Product, pk=pk), ReviewForm(request.POST)
-    if form.is_valid():
-        guest = request.session.setdefault("reviewer", token_hex(16))
-        author = f"user:{request.user.pk}" if request.user.is_authenticated else guest
-        product.reviews.filter(author=guest).delete()
-        written = {**form.cleaned_data, "written_at": timezone.now()}
-        saved, _ = Review.objects.update_or_create(written, product=product, author=author)
-        Product.objects.filter(pk=pk).add_up_reviews()
-        track(request, "rating", product, rating=saved.rating, review=saved.text)
-        messages.success(request, "Thank you for your review.")
-    else:
-        messages.error(request, "Give one to five stars, and write at most 2,000 characters.")
+    """Saves the shopper's review of a product, in place of any earlier one."""
+    product = get_object_or_404(Product, pk=pk)
+    if request.method != "POST":
+        # A rejected review is shown at this address, so signing in or Back can return here.
+        return redirect(product)
+    form = ReviewForm(request.POST)
+    if not form.is_valid():
+        return render(request, "shop/review.html", {"product": product, "review_form": form})
+
+    rating = form.cleaned_data["rating"]
+    text = form.cleaned_data["text"]
+    Review.objects.update_or_create(
+        product=product,
+        author=review_author(request),
+        defaults={"rating": rating, "text": text, "written_at": timezone.now()},
+    )
+    Product.objects.filter(pk=pk).add_up_reviews()
+    track(request, "rating", product, rating=rating, review=text)
+    messages.success(request, "Thank you for your review.")
     return redirect(product)
 
 
 @require_POST
-def toggle_tracking(request: HttpRequest) -> HttpResponse:
+def set_tracking(request: HttpRequest) -> HttpResponse:
     response = redirect("home")
-    if OPT_OUT_COOKIE in request.COOKIES:
-        response.delete_cookie(OPT_OUT_COOKIE, samesite="Lax")
+    if request.POST.get("personal") == "on":
+        opt_in(request, response)
         messages.success(request, "Recommendations follow what you look at and buy.")
     else:
-        response.set_cookie(OPT_OUT_COOKIE, "1", max_age=_YEAR, httponly=True, samesite="Lax")
+        opt_out(request, response)
         messages.success(request, "Recommendations are no longer personal, and learn nothing from you.")
     return response
