@@ -1,10 +1,18 @@
-"""Stage 7, allocate: shares a page's products out among its lists, so that none is shown twice."""
+"""Stage 7, allocate: shares a page's products out among its lists, so that none is shown twice.
 
-from collections.abc import Sequence
+A product goes to the list with the best claim on it, wherever that list stands on the page:
+
+1. the list in which a rule pins it;
+2. of alternatives and complements, the list that ranks it higher;
+3. a list whose own model or history suggests it, in `_choosing_order`;
+4. a list that is still short, and takes it from a fallback.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from recommender.engine.terms import Reason
-from recommender.models import Fallback
+from recommender.engine.terms import Purpose, Reason, Suggestion
+from recommender.models import Fallback, Rule
 from recommender.serving.cards import Card, CardList
 from recommender.serving.filter import ListFilter, keys_to_load
 from recommender.serving.request import ListRequest
@@ -13,6 +21,9 @@ from recommender.serving.rules import Rules
 from recommender.serving.stock import Stock
 
 _MAX_TAKEN_MARGIN = 30  # of the products already on a page, few are among a list's candidates
+
+# The lists with the fewest products to choose from choose first. Any others follow in the page's order.
+_TURNS = {Purpose.BUY_AGAIN: 0, Purpose.RECENTLY_VIEWED: 0, Purpose.SIMILAR: 1, Purpose.COMPLEMENTS: 2}
 
 
 class ListBuilder:
@@ -29,26 +40,52 @@ class ListBuilder:
         self.filter = ListFilter(request, stock, self.retriever.ranker.shop_has_repeats)
         self.pin_candidates = unscored(self.rules.pin_candidates, Reason.PICKED)
         self.result = CardList(self.request, self.retriever.ranker.algorithm)
+        self._pin_cards: list[Card] = []
+        self._reserved: set[str] = set()  # these count as taken until it is this list's turn
+        self._buried: list[Card] = []
 
     def first_keys(self) -> set[str]:
-        """Returns the keys of the products that `fill` will need first."""
+        """Returns the keys of the products that this list will need first."""
         return keys_to_load([*self.retriever.first_batch, *self.pin_candidates])
 
-    def fill(self, taken: set[str]) -> None:
-        """Fills `result` with products that are not in `taken`, and adds them to it."""
-        pin_cards = self.filter.cards(self.pin_candidates, taken)
-        all_buried: list[Card] = []
-        for candidates, is_filler in self.retriever.batches(self.stock):
-            cards = self.filter.cards(candidates, taken, is_filler=is_filler)
-            cards, buried = self.rules.reorder(cards, pin_cards)
-            self._take(cards, taken)
-            if self.result.is_full:
-                break
-            pin_cards = []
-            all_buried += buried
-        self._take(all_buried, taken)
+    def load_pins(self, taken: set[str]) -> None:
+        self._pin_cards = self.filter.cards(self.pin_candidates, taken)
+
+    def reserve_pin(self, rule: Rule, taken: set[str]) -> None:
+        """Keeps a pinned product for this list, if the list can show it."""
+        for card in self._pin_cards:
+            if card.key == rule.product and self.rules.may_pin(rule, card):
+                self.reserve(card.key, taken)
+
+    def reserve(self, key: str, taken: set[str]) -> None:
+        """Keeps a product from the lists that choose before this one, while this one has room."""
+        if key not in taken and len(self._reserved) < self.request.count:
+            self._reserved.add(key)
+            taken.add(key)
+
+    def take_own(self, taken: set[str]) -> None:
+        """Takes the pins, and the best of the list's own candidates that are not in `taken`."""
+        taken -= self._reserved
+        self._pin_cards = [card for card in self._pin_cards if card.key not in taken]
+        self._draw(self.retriever.own_batches(self.stock), taken, is_filler=False)
+
+    def fill_up(self, taken: set[str]) -> None:
+        """Fills a short list from the fallbacks, and then with buried products."""
+        if not self.result.is_full:
+            self._draw(self.retriever.fallback_batches(self.stock), taken, is_filler=True)
+            self._take(self._buried, taken)
         if any(card.is_filler for card in self.result.cards):
             self.result.fallback = self.retriever.ranker.fallback or Fallback.SHORT.value
+
+    def _draw(self, batches: Iterable[list[Suggestion]], taken: set[str], *, is_filler: bool) -> None:
+        for candidates in batches:
+            cards = self.filter.cards(candidates, taken, is_filler=is_filler)
+            cards, buried = self.rules.reorder(cards, self._pin_cards)
+            self._take(cards, taken)
+            if self.result.is_full:
+                return
+            self._pin_cards = []
+            self._buried += buried
 
     def _take(self, cards: list[Card], taken: set[str]) -> None:
         result = self.result
@@ -67,25 +104,87 @@ class ListBuilder:
 
 
 def plan_page(requests: Sequence[ListRequest], stock: Stock, taken: set[str]) -> list[ListBuilder]:
-    """Returns a builder for each of a page's lists, in the order in which they choose their products."""
-    builders = []
+    """Returns a builder for each of a page's lists, in the page's order."""
+    builders = {}
     contested = min(len(taken) - 1, _MAX_TAKEN_MARGIN)  # no model suggests the page's own product
     for request in sorted(requests, key=_choosing_order):
-        builders.append(ListBuilder(request, stock, contested))
+        builders[request] = ListBuilder(request, stock, contested)
         contested += request.count
-    return builders
+    return [builders[request] for request in requests]
 
 
 def allocate(builders: Sequence[ListBuilder], taken: set[str]) -> None:
-    """Fills a page's lists. Each takes the best products that those before it have left."""
+    """Fills a page's lists, whose first candidates are ranked already, and adds their products to `taken`."""
+    conceded = _settle_rivals(builders)
+    load_first_candidates(builders)
+    _reserve_pins(builders, taken)
+    for builder, key in conceded:
+        builder.reserve(key, taken)
+
+    in_turn = sorted(builders, key=lambda builder: _choosing_order(builder.request))
+    for builder in in_turn:
+        builder.take_own(taken)
+    for builder in in_turn:
+        builder.fill_up(taken)
+
+
+def claimed_by_rules(request: ListRequest) -> set[str]:
+    """Returns the products that rules send to this very list. It is for a list made apart from its page."""
+    keys = set()
+    for rule in Rules(request).pins:
+        is_complement = rule.action == Rule.Action.COMPANION and request.purpose is Purpose.COMPLEMENTS
+        if rule.product and (rule.placement_id or is_complement):
+            keys.add(rule.product)
+    return keys
+
+
+def _settle_rivals(builders: Sequence[ListBuilder]) -> list[tuple[ListBuilder, str]]:
+    """Returns the products that lists of alternatives leave to a list of complements, each with that list.
+
+    An accessory is like its product in words, so without this the alternatives would take it.
+    """
+    alternatives = [builder for builder in builders if builder.request.purpose is Purpose.SIMILAR]
+    complements = [builder for builder in builders if builder.request.purpose is Purpose.COMPLEMENTS]
+    conceded = []
+    for loser in alternatives:
+        for winner in complements:
+            if not winner.request.count:
+                continue
+            loser.rules.leave_companions_to(winner.rules)
+            keys = _ranked_higher(winner, loser)
+            loser.retriever.put_last(keys)
+            conceded += [(winner, key) for key in keys]
+    return conceded
+
+
+def _ranked_higher(complements: ListBuilder, alternatives: ListBuilder) -> list[str]:
+    """Returns those of the best complements that rank lower, or nowhere, among the alternatives."""
+    rank_as_alternative = {one.key: rank for rank, one in enumerate(alternatives.retriever.ranked)}
+    keys = []
+    for rank, candidate in enumerate(complements.retriever.ranked[: complements.request.count]):
+        if candidate.reason is not Reason.ALIKE and rank < rank_as_alternative.get(candidate.key, rank + 1):
+            keys.append(candidate.key)
+    return keys
+
+
+def load_first_candidates(builders: Sequence[ListBuilder]) -> None:
+    """Asks the shop's database once, for all the lists' first candidates."""
+    keys: set[str] = set()
     for builder in builders:
-        builder.fill(taken)
+        keys |= builder.first_keys()
+    if builders:
+        builders[0].stock.load(keys)
+
+
+def _reserve_pins(builders: Sequence[ListBuilder], taken: set[str]) -> None:
+    """A pin for one placement goes there. A pin for all goes to the page's first list that can show it."""
+    pins = []
+    for builder in builders:
+        builder.load_pins(taken)
+        pins += [(builder, rule) for rule in builder.rules.pins]
+    for builder, rule in sorted(pins, key=lambda pin: pin[1].placement_id is None):
+        builder.reserve_pin(rule, taken)
 
 
 def _choosing_order(request: ListRequest) -> int:
-    """The lists with the fewest products to choose from choose first."""
-    if request.purpose.is_own_history:
-        return 0
-    if request.purpose.needs_products:
-        return 1
-    return 2
+    return _TURNS.get(request.purpose, len(_TURNS))

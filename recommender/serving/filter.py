@@ -29,7 +29,7 @@ class ListFilter:
         candidates = [candidate for candidate in candidates if candidate.key not in unwanted]
         if not candidates:
             return []
-        excluded = self._excluded_by_history([candidate.key for candidate in candidates])
+        excluded = self.excluded_by_history([candidate.key for candidate in candidates])
         candidates = [candidate for candidate in candidates if candidate.key not in excluded]
 
         self.stock.load(keys_to_load(candidates))
@@ -43,7 +43,7 @@ class ListFilter:
         product_filter = self.request.product_filter
         return not product_filter or product_filter.accepts(card.item)
 
-    def _excluded_by_history(self, keys: list[str]) -> set[str]:
+    def excluded_by_history(self, keys: list[str]) -> set[str]:
         """Returns at least those of the products that this kind of list must not offer this person."""
         purpose = self.request.purpose
         if purpose is Purpose.RECENTLY_VIEWED:

@@ -11,8 +11,15 @@ from collections.abc import Iterable, Sequence
 from django.db import connections
 
 from recommender.core.db import savepoint
+from recommender.experiments.assignment import Assignment
 from recommender.serving import arms
-from recommender.serving.allocate import ListBuilder, allocate, plan_page
+from recommender.serving.allocate import (
+    ListBuilder,
+    allocate,
+    claimed_by_rules,
+    load_first_candidates,
+    plan_page,
+)
 from recommender.serving.cards import CardList
 from recommender.serving.record import record_enrolments, record_lists
 from recommender.serving.render import finish_cards
@@ -33,11 +40,21 @@ def serve_page(requests: Sequence[ListRequest], shown: Iterable[str] = ()) -> li
     # Before any scoring, so that an arm whose lists fail or are empty enrols the same people.
     record_enrolments(assignments.values())
 
-    in_arms = {request: arms.requests_in_arm(request, assignments.get(request)) for request in enabled}
-    lists = {request: CardList(request) for request in requests}
-    lists.update(_make_in_arms(in_arms, shown))
+    lists = make_page(requests, assignments, shown)
     record_lists(lists, assignments)
     return [lists[request] for request in requests]
+
+
+def make_page(
+    requests: Sequence[ListRequest], assignments: dict[ListRequest, Assignment], shown: Iterable[str] = ()
+) -> dict[ListRequest, CardList]:
+    """Makes the lists that a shopper in these arms gets, and records nothing. Preview shows them too."""
+    in_arms = {}
+    for request in requests:
+        if request.is_enabled:
+            in_arms[request] = arms.requests_in_arm(request, assignments.get(request))
+    lists = {request: CardList(request) for request in requests}
+    return lists | _make_in_arms(in_arms, shown)
 
 
 def make_unrecorded_list(request: ListRequest) -> CardList:
@@ -66,32 +83,23 @@ def make_lists(requests: Sequence[ListRequest], shown: Iterable[str] = ()) -> li
     stock = Stock(shopper.http_request)
     with savepoint(connections[stock.catalog.queryset.db]):
         builders = plan_page(requests, stock, taken)
-        _prefetch(builders, stock)
+        rank_together(builder.retriever for builder in builders)
         allocate(builders, taken)
         for builder in builders:
             finish_cards(builder.result, builder.rules)
-    lists = {builder.request: builder.result for builder in builders}
-    return [lists[request] for request in requests]
+    return [builder.result for builder in builders]
 
 
 def make_independent_lists(requests: Iterable[ListRequest]) -> list[CardList]:
     """Makes lists that share no page, as for an export, at less cost than one by one."""
     stock = Stock(None)
     builders = [ListBuilder(request, stock) for request in requests]
-    _prefetch(builders, stock)
+    rank_together(builder.retriever for builder in builders)
+    load_first_candidates(builders)
     for builder in builders:
         allocate([builder], set(builder.request.context))
         finish_cards(builder.result, builder.rules)
     return [builder.result for builder in builders]
-
-
-def _prefetch(builders: list[ListBuilder], stock: Stock) -> None:
-    """Asks each model once, and then the shop's database once, for all the lists' first candidates."""
-    rank_together(builder.retriever for builder in builders)
-    keys: set[str] = set()
-    for builder in builders:
-        keys |= builder.first_keys()
-    stock.load(keys)
 
 
 def _make_in_arms(
@@ -110,7 +118,11 @@ def _make_in_arms(
         if variants:
             interleaved[request] = variants
 
-    lists = dict(zip(plain, make_lists(list(plain.values()), taken), strict=True))
+    # Interleaved lists come last, so that both arms choose from the same products.
+    held_back = set(taken)
+    for request in interleaved:
+        held_back |= claimed_by_rules(request)
+    lists = dict(zip(plain, make_lists(list(plain.values()), held_back), strict=True))
     for request, (first, second) in interleaved.items():
         for earlier in lists.values():
             taken.update(earlier.request.context, earlier.keys)

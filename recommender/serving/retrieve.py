@@ -5,15 +5,16 @@ Each is asked only if the list is still short.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from recommender.catalog import get_catalog
 from recommender.core.algorithm_config import TRENDING
 from recommender.core.db import batched, db_timeout
 from recommender.core.errors import log_errors
-from recommender.core.products import parent_key
+from recommender.core.products import by_key, parent_key
+from recommender.engine.filters import SEPARATOR, ProductFilter
 from recommender.engine.terms import Kind, Purpose, Reason, Suggestion
 from recommender.models import Listing
 from recommender.serving.exposure import extra_candidates, freshest_first
@@ -22,6 +23,7 @@ from recommender.serving.popular import recently_popular
 from recommender.serving.ranking import Ranker
 from recommender.serving.request import ListRequest
 from recommender.serving.stock import Stock, spares_for
+from recommender.serving.where import product_filter_of
 
 _SPARE_DEPTH = 4
 _SECOND_PASS_DEPTH = 300  # further candidates to rank when the first ones do not fill the list
@@ -49,19 +51,29 @@ class Retriever:
         """The candidates that nearly always suffice."""
         return self.ranked[: self.first_batch_size]
 
-    def batches(self, stock: Stock) -> Iterator[tuple[list[Suggestion], bool]]:
-        """Yields each batch, and whether it comes from a fallback."""
-        if self.request.purpose is Purpose.NEW_ARRIVALS:
-            for batch in self._new_arrival_batches(stock):
-                yield batch, False
-            return
-        for batch in self._own_batches():
-            yield batch, False
-        if not self.request.purpose.is_own_history:
-            for batch in self._fallback_batches(stock):
-                yield freshest_first(batch, self.fatigue), True
+    def put_last(self, keys: Collection[str]) -> None:
+        """Moves candidates that another list will take out of the first batch."""
+        self.ranked = sorted(self.ranked, key=lambda candidate: candidate.key in keys)
 
-    def _own_batches(self) -> Iterator[list[Suggestion]]:
+    def own_batches(self, stock: Stock) -> Iterator[list[Suggestion]]:
+        """Yields the candidates that answer the list's question. There is always a first batch."""
+        if self.request.purpose is Purpose.NEW_ARRIVALS:
+            return self._new_arrival_batches(stock)
+        return self._ranked_batches()
+
+    def fallback_batches(self, stock: Stock) -> Iterator[list[Suggestion]]:
+        """Yields candidates that only fill the list up."""
+        purpose = self.request.purpose
+        if purpose.is_own_history or purpose is Purpose.NEW_ARRIVALS:
+            return
+        trending = Ranker.of([TRENDING.key], self.request.shopper)
+        batches = self._popular_batches(trending, stock)
+        if purpose is Purpose.SIMILAR:
+            batches = chain(self._same_category_batches(trending, stock), batches)
+        for batch in batches:
+            yield freshest_first(batch, self.fatigue)
+
+    def _ranked_batches(self) -> Iterator[list[Suggestion]]:
         yield self.first_batch
         yield self.ranked[self.first_batch_size :]
         depth = self.request.depth
@@ -79,8 +91,21 @@ class Retriever:
         for rest in batched(self.ranked[self.first_batch_size :], _ARRIVALS_PER_BATCH):
             yield list(rest)
 
-    def _fallback_batches(self, stock: Stock) -> Iterator[list[Suggestion]]:
-        trending = Ranker.of([TRENDING.key], self.request.shopper)
+    def _same_category_batches(self, trending: Ranker, stock: Stock) -> Iterator[list[Suggestion]]:
+        """Yields products of the context's own category, which are better alternatives than best sellers."""
+        product = next(iter(by_key(self.request.context[:1]).values()), None)
+        path = () if product is None else stock.catalog.describe(product).categories
+        if not path:
+            return
+        in_category = self.request.product_filter & product_filter_of(SEPARATOR.join(path), None)
+        yield from trending.rank([replace(self._deeper(self.request.count), product_filter=in_category)])
+        matches = self._matching_keys(trending, in_category)
+        yield unscored(matches[: self.request.depth], Reason.CATALOGUE)
+        if not matches and trending.model is None:  # the catalogue has not been read yet
+            for batch in _from_catalog(_CATALOG_STEPS[:3], stock):
+                yield [candidate for candidate in batch if in_category.accepts(stock.item(candidate.key))]
+
+    def _popular_batches(self, trending: Ranker, stock: Stock) -> Iterator[list[Suggestion]]:
         if trending.model is not None and trending.model is not self.ranker.model:
             yield from trending.rank([self._deeper(self.request.count)])
             yield from trending.rank([self._deeper(_SECOND_PASS_DEPTH)])
@@ -91,7 +116,7 @@ class Retriever:
         if not self.request.product_filter:
             yield from _from_catalog(_CATALOG_STEPS, stock)
             return
-        matches = self._matching_keys(trending)
+        matches = self._matching_keys(trending, self.request.product_filter)
         for start, end in pairwise(_CATALOG_STEPS):
             yield unscored(matches[start:end], Reason.CATALOGUE)
         yield from _from_catalog(_steps_after(matches), stock)
@@ -102,13 +127,13 @@ class Retriever:
         request = self.request
         return request.purpose is Purpose.COMPLEMENTS and bool(request.context) and not request.product_filter
 
-    def _matching_keys(self, trending: Ranker) -> list[str]:
-        """Returns products that passed the request's filter when they were last described."""
+    def _matching_keys(self, trending: Ranker, product_filter: ProductFilter) -> list[str]:
+        """Returns products that passed a filter when they were last described."""
         loaded = trending.model or self.ranker.model
         if loaded is not None:
-            return loaded.model.items.matching_keys(self.request.product_filter, _MAX_MATCHES)
+            return loaded.model.items.matching_keys(product_filter, _MAX_MATCHES)
         with log_errors("search our copy of the catalogue"), db_timeout():
-            return Listing.keys_matching(self.request.product_filter, self.request.depth + _SECOND_PASS_DEPTH)
+            return Listing.keys_matching(product_filter, self.request.depth + _SECOND_PASS_DEPTH)
         return []
 
     def _deeper(self, extra: int) -> ListRequest:

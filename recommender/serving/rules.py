@@ -45,10 +45,10 @@ class Rules:
         self.movers: list[Rule] = []
         self.limits: list[Rule] = []
         self.favours: list[Rule] = []
-        filters = []
+        self.filters: list[Rule] = []
         for rule in _rules_for(request):
             if rule.action in (Action.ONLY, Action.SAME, Action.DEARER):
-                filters.append(rule)
+                self.filters.append(rule)
             elif rule.action == Action.FAVOUR:
                 self.favours.append(rule)
             elif rule.action in _LIMITS:
@@ -57,7 +57,7 @@ class Rules:
                 self.movers.append(rule)
             elif not request.purpose.is_own_history:  # such a list takes no other product
                 self.pins.append(rule)
-        self.product_filter = _filter_of(filters, request)
+        self.product_filter = filter_of(self.filters, request)
 
     @property
     def extra_candidates(self) -> int:
@@ -106,12 +106,24 @@ class Rules:
     def blocks(self, card: Card) -> bool:
         return any(rule.action == Action.BLOCK and _matches(rule, card) for rule in self.limits)
 
+    def may_pin(self, rule: Rule, card: Card) -> bool:
+        return _matches(rule, card) and self.refusing_rule(card, []) is None
+
+    def leave_companions_to(self, other: "Rules") -> None:
+        """Drops the companions that another list of the page also has, unless they name this placement."""
+        theirs = {rule.product for rule in other.pins if rule.action == Action.COMPANION}
+        kept = []
+        for rule in self.pins:
+            if rule.action != Action.COMPANION or rule.placement_id or rule.product not in theirs:
+                kept.append(rule)
+        self.pins = kept
+
     def _pin(self, cards: list[Card]) -> dict[str, Card]:
         """Gives each pin the first card that it matches, and returns those cards by key."""
         pinned: dict[str, Card] = {}
         for rule in self.pins:
             for card in cards:
-                if card.key in pinned or not _matches(rule, card) or self.refusing_rule(card, []):
+                if card.key in pinned or not self.may_pin(rule, card):
                     continue
                 card.suggestion = card.suggestion._replace(reason=Reason.PICKED, because="")
                 card.is_filler = False
@@ -148,7 +160,7 @@ def _favoured(rule: Rule, cards: list[Card]) -> list[Card]:
     return sorted(cards, key=ranks.__getitem__)
 
 
-def _filter_of(rules: list[Rule], request: ListRequest) -> ProductFilter:
+def filter_of(rules: list[Rule], request: ListRequest) -> ProductFilter:
     """Returns the conditions of the rules that narrow a list.
 
     A cart is compared by any of its values, and by its dearest product. If it has none, the rule is idle.
