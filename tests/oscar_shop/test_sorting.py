@@ -7,6 +7,7 @@ from oscar.core.loading import get_class
 
 from recommender.contrib.oscar.catalog import OscarCatalog
 from recommender.models import Click, Impression, Placement, Rule
+from recommender.testing import widgets_on
 from tests.oscar_shop.conftest import KITCHEN
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -66,3 +67,14 @@ def test_a_shop_can_make_it_the_default(client, monkeypatch):
         1
     ] == ("recommended")
     assert Impression.objects.get().placement == "listing"
+
+
+@pytest.mark.parametrize("in_category", [False, True])
+def test_a_widget_does_not_repeat_what_the_page_lists(client, shelf, in_category):
+    url = shelf["Tray"].categories.get().get_absolute_url() if in_category else "/catalogue/"
+    Placement.objects.update(count=10)
+
+    (html,) = widgets_on(client, client.get(url, {"sort_by": "title-asc"})).values()
+
+    in_widget = {title for _link, title in _CARD.findall(html)}
+    assert in_widget - {"Shirt"} == set(KITCHEN) - {"Caddy", "Kettle", "Mug"}

@@ -54,6 +54,14 @@ def shown_by_oscar(context: Context, product: Any) -> str:
 
 
 @register.filter
+def listed_products(results: Any) -> list[Any]:
+    """Returns the products of a catalogue page, which Oscar gives as search results."""
+    with log_errors("read a page's products"):
+        return [getattr(result, "object", result) for result in results or ()]
+    return []
+
+
+@register.filter
 def basket_products(basket: Any) -> list[Any]:
     with log_errors("read the basket"):
         return [line.product for line in basket.all_lines()]
