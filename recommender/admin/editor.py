@@ -66,6 +66,22 @@ class Editor(Section):
     def url_after_save(self, obj: Any, *, is_new: bool) -> str:
         return self.url(f"{self.opts.model_name}_changelist")
 
+    def key_of_equal(self, obj: Any, form: Any) -> Any:
+        """Returns the primary key of a stored object that equals a new one, as after a double click."""
+        return None
+
+    def save_form(self, request: HttpRequest, form: Any, change: bool) -> Any:
+        obj = super().save_form(request, form, change)
+        if not change:
+            obj.pk = self.key_of_equal(obj, form)
+            obj.is_repeat = obj.pk is not None
+        return obj
+
+    def log_addition(self, request: HttpRequest, obj: Any, message: Any) -> Any:
+        if getattr(obj, "is_repeat", False):
+            return None
+        return super().log_addition(request, obj, message)
+
     def get_urls(self) -> list[URLPattern]:
         return [*super().get_urls(), *admin.ModelAdmin.get_urls(self)]
 

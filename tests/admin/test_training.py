@@ -78,7 +78,8 @@ def test_the_classifiers_folds(admin_client):
         run=Run.objects.create(), notes=notes, manifest="kept", format=MODEL_FORMAT, **clickstream
     )
 
-    assert "Random forest Used 91.0% 92.5% 40.0%" in words(admin_client.get(url("comparison_changelist")))
+    page = words(admin_client.get(url("comparison_changelist")))
+    assert "Method Trial 1 Trial 2 Picks out buyers Random forest Used 91.0% 92.5% 40.0%" in page
 
 
 def test_segments_and_their_members(admin_client, staff, history, train):

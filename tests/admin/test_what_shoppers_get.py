@@ -13,11 +13,11 @@ from django.utils import timezone
 
 from recommender import testing
 from recommender.engine.terms import Kind
-from recommender.models import Comparison, Event, ModelVersion, Placement, Preferences, Rule, Run
+from recommender.models import Comparison, Event, Experiment, ModelVersion, Placement, Preferences, Rule, Run
 from recommender.serving import recommend
 from recommender.training.refresh import refresh
 from recommender.training.runs import execute
-from tests.admin.pages import placement_url, url, words
+from tests.admin.pages import logged, placement_url, url, words
 from tests.helpers import load_widgets, skus
 from tests.shop.models import Product
 
@@ -122,6 +122,16 @@ class TestRules:
         for _click in range(2):
             assert admin_client.post(url("rule_add"), form).status_code == 302
         assert Rule.objects.count() == 2
+        assert logged() == ["Added.", "Added."]
+
+    def test_a_test_that_is_sent_twice_is_drafted_and_logged_once(self, admin_client):
+        form = form_values(admin_client.get(url("experiment_add")))
+        form |= {"name": "Home", "placements": Placement.objects.get(slug="for-you").pk}
+        form |= {"method": "split", "metric": "conversion"}
+        for _click in range(2):
+            assert admin_client.post(url("experiment_add"), form).status_code == 302
+        assert Experiment.objects.get().arms.count() == 2
+        assert logged() == ["Added."]
 
     @pytest.mark.parametrize(
         ("rule", "reason"),

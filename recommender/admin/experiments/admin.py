@@ -55,11 +55,20 @@ class ExperimentAdmin(Editor):
         refused = {str(test) for test in objs if not self.has_delete_permission(request, test)}
         return [str(test) for test in objs], {self.opts.verbose_name_plural: len(objs)}, refused, []
 
+    def key_of_equal(self, obj: Experiment, form: Any) -> int | None:
+        names = ("name", "method", "metric", "target", "starts", "ends")
+        values = {name: getattr(obj, name) for name in names}
+        placements = set(form.cleaned_data.get("placements", ()))
+        for draft in Experiment.objects.filter(launched=False, **values):
+            if set(draft.placements.all()) == placements:
+                return draft.pk
+        return None
+
     def save_model(self, request: HttpRequest, obj: Experiment, form: Any, change: bool) -> None:
         from recommender.experiments.lifecycle import default_arms
 
         super().save_model(request, obj, form, change)
-        if not change:
+        if not change and not obj.arms.exists():
             Arm.objects.bulk_create(default_arms(obj))
 
     def url_after_save(self, obj: Experiment, *, is_new: bool) -> str:

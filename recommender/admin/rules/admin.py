@@ -62,11 +62,12 @@ class RuleAdmin(Editor):
         by_name, _has_duplicates = super().get_search_results(request, queryset, search_term)
         return by_name | self.module.of_products(queryset, search_term), False
 
+    def key_of_equal(self, obj: Rule, form: Any) -> int | None:
+        return self.module.key_of_equal_rule(obj)
+
     def save_model(self, request: HttpRequest, obj: Rule, form: Any, change: bool) -> None:
         """Saves a rule for each product that was picked, but none that exists already."""
         further_rules = form.further_rules()
-        if not change:
-            obj.pk = self.module.key_of_equal_rule(obj)
         super().save_model(request, obj, form, change)
         self.module.warn_if_idle(self, request, obj)
         for rule in further_rules:
