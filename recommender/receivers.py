@@ -7,6 +7,7 @@ from django.apps import AppConfig, apps
 from django.contrib.auth import get_user_model
 from django.contrib.auth.signals import user_logged_in, user_logged_out
 from django.db import connections, router, transaction
+from django.db.models import Model
 from django.db.models.signals import post_delete, post_migrate, post_save, pre_delete
 from django.http import HttpRequest
 
@@ -41,9 +42,11 @@ def connect(app: AppConfig) -> None:
 
 
 def create_defaults(using: str, **signal: Any) -> None:
+    """Creates the preferences and the built-in placements that are missing."""
     if using != router.db_for_write(Placement):
         return
-    if Placement._meta.db_table not in connections[using].introspection.table_names():
+    # The signal also comes after `migrate other_app`, and after our migrations were undone.
+    if not (_is_migrated(Preferences, using) and _is_migrated(Placement, using)):
         return
     Preferences.objects.get_or_create(pk=1)
     for slug, (title, purpose, algorithm) in BUILT_IN_PLACEMENTS.items():
@@ -51,6 +54,17 @@ def create_defaults(using: str, **signal: Any) -> None:
         if purpose is Purpose.SIMILAR:
             defaults["diversity"] = SIMILAR_DIVERSITY
         Placement.objects.get_or_create(slug=slug, defaults=defaults)
+
+
+def _is_migrated(model: type[Model], using: str) -> bool:
+    """Whether the model's table exists and has a column for each field."""
+    introspection = connections[using].introspection
+    table = model._meta.db_table
+    if table not in introspection.table_names():
+        return False
+    with connections[using].cursor() as cursor:
+        columns = {column.name for column in introspection.get_table_description(cursor, table)}
+    return all(field.column in columns for field in model._meta.concrete_fields)
 
 
 def note_login(request: HttpRequest | None, **signal: Any) -> None:
