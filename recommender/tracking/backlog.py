@@ -12,13 +12,15 @@ from typing import Any
 
 from django.db import InterfaceError, OperationalError, ProgrammingError
 from django.db.models import Model
+from django.utils import timezone
 
 from recommender.core import config_cache
 from recommender.core.db import db_timeout, our_connection
 from recommender.core.django_internals import is_in_transaction
 from recommender.core.errors import log_errors, logger
 from recommender.engine.terms import Kind
-from recommender.identity.opt_outs import OptOutFilter, objects_to_profiling
+from recommender.identity.opt_outs import OptOutFilter, objects_to_profiling, save_erasures
+from recommender.identity.records import erase_rows
 from recommender.models import Click, Event, Impression, OptOut, Rating, VisitorLink
 from recommender.tracking import backlog_files, repeats
 from recommender.tracking.backlog_files import BacklogFile
@@ -163,13 +165,14 @@ def _still_wanted(rows: list[Any]) -> list[Model]:
     for row in rows:
         if hasattr(row, "person") and not opt_outs.admits(row.person, row.time):
             if isinstance(row, VisitorLink):
-                _drop_guest_history(row.visitor)
+                _erase_guest(row.visitor)
         elif not (repeats.is_view(row) and repeats.is_stored(row)):
             wanted.append(row)
     return wanted
 
 
-def _drop_guest_history(visitor: str) -> None:
+def _erase_guest(visitor: str) -> None:
     """For a guest whose sign-in was still in the backlog, so that erasing their account missed their rows."""
-    for model in (Event, Rating, Impression, Click):
-        model.objects.filter(person=visitor).delete()
+    now = timezone.now()
+    save_erasures([OptOut(OptOut.digest_of(visitor), erased_until=now)])
+    erase_rows([visitor], now)

@@ -8,8 +8,10 @@ from django.db import transaction
 
 from recommender import privacy
 from recommender.core.runtime import worker
+from recommender.identity.records import rows_of
 from recommender.models import Event, Preferences, Rating
 from recommender.tracking import backlog, track
+from recommender.tracking.purchases import save_purchases
 from tests.helpers import events, load_widgets
 from tests.outages import missing
 from tests.shop.models import Product
@@ -80,6 +82,21 @@ def test_erasure_reaches_a_guest_whose_sign_in_was_waiting(client, folder, djang
 
     assert not events()
     assert not kept(folder)
+
+
+def test_erasure_reaches_all_that_was_stored_of_that_guest(client, folder, django_user_model):
+    load_widgets(client, "/products/tea-1/")
+    client.post("/checkout/1/", {"sku": ["tea-1"]})
+    (order,) = events("purchase")
+    track(None, "refund", Product.objects.get(sku="tea-1"), order=order.order)
+    with missing(Event):
+        client.get("/login/ann/")
+
+    privacy.forget(django_user_model.objects.get())
+
+    assert [model for model, rows in rows_of([order.person]).items() if rows.exists()] == []
+    order.pk = None
+    assert save_purchases([order], from_catalog=True) == 0
 
 
 def test_an_objection_holds_for_a_worker_that_could_not_read_it(folder):
