@@ -19,6 +19,7 @@ from recommender.models import (
     Event,
     Experiment,
     HistoryRemoval,
+    MovedRow,
     OptOut,
     Rating,
     Refund,
@@ -30,7 +31,16 @@ from recommender.models import (
 from recommender.privacy.uploads import discard_small_uploads
 
 # What an objector keeps: their history, and the rows that say whose it is and that it counts.
-_KEPT_ON_OBJECTION = (Event, Rating, Refund, ReplacedRating, VisitorLink, AddressLink, ConfirmedVisitor)
+_KEPT_ON_OBJECTION = (
+    Event,
+    Rating,
+    Refund,
+    ReplacedRating,
+    MovedRow,
+    VisitorLink,
+    AddressLink,
+    ConfirmedVisitor,
+)
 
 
 def forget(person: Any) -> int:

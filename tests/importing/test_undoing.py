@@ -87,6 +87,16 @@ def test_erasing_an_account_forgets_where_its_rows_came_from(load):
     assert (lines("person"), MovedRow.objects.count()) == (["bo"], 0)
 
 
+def test_an_objectors_rows_still_move_back(load, command):
+    ann = User.objects.create(username="ann")
+    load(ANNS)
+    load(ANNS, "--users", "username")
+    privacy.set_objection(ann, True)
+    privacy.set_objection(ann, False)
+    command("--undo")
+    assert (lines("person"), ratings("person")) == (["ann", "bo"], ["ann"])
+
+
 def test_an_import_that_added_nothing_says_so(load, command):
     load(ANNS)
     assert load(ANNS).endswith("Nothing has changed.\n")
