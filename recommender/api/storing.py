@@ -9,6 +9,7 @@ from rest_framework.exceptions import AuthenticationFailed
 from recommender.api.callers import Caller
 from recommender.api.submissions import Submission
 from recommender.core.db import atomic, db_timeout
+from recommender.engine.terms import Route
 from recommender.identity.opt_outs import OptOutFilter, objects_to_profiling
 from recommender.identity.visitors import VISITOR_PREFIX
 from recommender.models import Event, StaleDay, VisitorLink
@@ -82,14 +83,19 @@ def _apply_opt_outs(submissions: Sequence[Submission]) -> None:
 
 def _rows(submission: Submission) -> Iterator[Model]:
     """Yields a submission's own row, and its click if it carries a recommendation's token."""
-    if submission.row:
-        yield submission.row
+    row = submission.row
+    click = None
     if submission.slot and submission.kind != "seen":
-        if click := pages.click_row(submission.person, *submission.slot):
-            click.time = submission.time
-            yield click
-        elif not submission.row:
+        click = pages.click_row(submission.person, *submission.slot)
+        if isinstance(row, Event) and submission.kind == "view" and pages.is_from_widget(click):
+            row.route = Route.WIDGET.value
+        if click is None and row is None:
             submission.untracked_reason = "unknown_list"
+    if row:
+        yield row
+    if click:
+        click.time = submission.time
+        yield click
 
 
 def _mark_unknown_orders(submissions: Sequence[Submission]) -> None:

@@ -60,8 +60,7 @@ class Submission:
         except InvalidEventError as error:
             raise UnusableError(str(error)) from None
         if isinstance(row, Event) and self.kind == "view":
-            route = "widget" if self.slot else self.fields.get("route", "unknown")
-            row.route = Route[route.upper()].value
+            row.route = Route[self.fields.get("route", "unknown").upper()].value
             row.seconds = self.fields.get("seconds", 0)
         return row
 

@@ -39,9 +39,7 @@ def page_rows(
         with log_errors("read the list that was clicked"):
             click = click_row(person, *slot)
     if product:
-        # A listing is the shop's own category or search page, so the referrer tells how the shopper came.
-        is_from_widget = slot and not (click and click.placement == LISTING)
-        route = Route.WIDGET if is_from_widget else _route(referrer, visit.request.get_host())
+        route = Route.WIDGET if slot and is_from_widget(click) else _route(referrer, visit.request.get_host())
         yield Event(person=person, product=product, kind=Kind.VIEW.value, route=route.value)
     if click:
         click.time = clicked or click.time
@@ -59,6 +57,14 @@ def click_row(person: str, impression: UUID, position: int) -> Click | None:
     products, placement, algorithm = served
     where = {"impression": impression, "position": position, "placement": placement, "algorithm": algorithm}
     return Click(person=person, product=products[position], **where)
+
+
+def is_from_widget(click: Click | None) -> bool:
+    """Whether a link with a token was a widget's, and not on a category or search page that `rank` ordered.
+
+    `click` is None if the link's list is not stored.
+    """
+    return click is None or click.placement != LISTING
 
 
 def _route(referrer: str, own_host: str) -> Route:

@@ -1,6 +1,7 @@
 import pytest
 
-from recommender.models import Click, Impression, SavedOrder
+from recommender.engine.terms import Route
+from recommender.models import Click, Event, Impression, SavedOrder
 from recommender.serving import rank
 from tests.shop.models import Product
 
@@ -33,6 +34,14 @@ def test_a_token_counts_a_click(trained, guest, products):
 
     click = Click.objects.get()
     assert (click.placement, click.product) == ("listing", str(products[second["product"]].pk))
+
+
+def test_a_view_with_a_token_keeps_the_route_that_was_sent(trained, guest, products):
+    first = guest.post("rankings/", products=sorted(products), count=5).json()["products"][0]
+
+    guest.post("events/", kind="view", product=first["product"], token=first["token"], route="search")
+
+    assert Event.objects.get(person=Click.objects.get().person).route == Route.SEARCH
 
 
 def test_a_refusal_of_tracking_leaves_no_trace(trained, guest, products):
