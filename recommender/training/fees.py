@@ -15,6 +15,7 @@ from django.db.models import Count, QuerySet
 from recommender.core.db import plain_rows
 from recommender.engine.terms import Kind
 from recommender.identity.counting import counted
+from recommender.identity.opt_outs import objects_to_profiling
 from recommender.models import Event, Fee, Listing, Rating
 
 _RECENT_LINES = 100_000
@@ -112,14 +113,14 @@ def _find_fees(sales: dict[str, _Sales], order_count: int) -> dict[str, Fee.Evid
 
 def _recent_orders() -> list[list[_Line]]:
     """Returns the lines of each order. A line with no price has the catalogue's, if there is one."""
-    purchases = Event.objects.filter(kind=Kind.PURCHASE, order__isnull=False).order_by("-time")
+    purchases = counted(Event.objects.filter(kind=Kind.PURCHASE, order__isnull=False)).order_by("-time")
     rows = purchases.values_list("person", "order", "product", "variant", "currency", "quantity", "price")
     list_prices = dict(Listing.objects.filter(parent="").values_list("key", "price"))
     orders = defaultdict(list)
     for person, order, product, variant, currency, quantity, price in plain_rows(rows[:_RECENT_LINES]):
         paid = list_prices.get(product) if price is None else float(price)
         orders[person, order].append(_Line(product, variant, float(quantity), paid, currency))
-    return list(orders.values())
+    return [lines for (person, _order), lines in orders.items() if not objects_to_profiling(person)]
 
 
 def _sales_by_product(orders: list[list[_Line]]) -> dict[str, _Sales]:

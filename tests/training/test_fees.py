@@ -67,6 +67,18 @@ def test_overruling_needs_the_permission_to_change_rules(extra, client, django_u
     assert client.post(f"{HEALTH}fees/{fee.pk}/", {"verdict": "goods"}).status_code == 403
 
 
+def test_the_test_orders_of_staff_make_no_fee(extra, django_user_model):
+    staff = django_user_model.objects.create(username="sam", is_staff=True)
+    Event.objects.bulk_create(
+        Event(person=f"user:{staff.pk}", product=extra.pk, kind=Kind.PURCHASE, order=f"t{price}", price=price)
+        for price in range(1, 40)
+    )
+    assert verdicts() == {}
+
+    Event.objects.filter(product=extra.pk).update(person="c1")
+    assert verdicts() == {str(extra.pk): "price"}
+
+
 def test_two_ways_of_delivery(extra):
     express = Product.objects.create(sku="express", slug="express", title="速達", price=6)
     add_to_orders(extra, 0.6)
