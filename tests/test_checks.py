@@ -63,6 +63,7 @@ def test_middleware_order(settings):
         ("queryset", Product.objects.union(Product.objects.all()), "E005"),
         ("reference_field", "code", "E006"),
         ("rating_scale", (5, 1), "E007"),
+        ("public_attributes", "cost_band", "E019"),
         ("product_view", "shop:product", "E008"),
         ("product_view", "code-product", "E009"),
     ],

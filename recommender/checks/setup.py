@@ -57,6 +57,7 @@ def _catalog() -> Messages:
         yield from _reference_field(catalog)
         yield from _variants(catalog)
         yield from _rating_scale(catalog)
+        yield from _public_attributes(catalog)
         yield from _product_view(catalog)
         yield from _links(catalog)
 
@@ -116,6 +117,12 @@ def _rating_scale(catalog: Catalog) -> Messages:
             pass
         case _:
             yield _error(7, f"rating_scale is {scale!r}.", "Give the lowest and the highest rating: (1, 5).")
+
+
+def _public_attributes(catalog: Catalog) -> Messages:
+    names = catalog.public_attributes
+    if isinstance(names, str):
+        yield _error(19, "public_attributes is text, not a list of names.", f"Write [{names!r}].")
 
 
 def _product_view(catalog: Catalog) -> Messages:

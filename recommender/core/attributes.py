@@ -1,6 +1,6 @@
 """Which attributes the shop's products have, and which of them anyone may see."""
 
-from recommender.catalog import get_catalog
+from recommender.catalog import as_list, get_catalog
 from recommender.core.db import db_timeout
 from recommender.core.errors import log_errors
 from recommender.core.runtime import worker
@@ -12,7 +12,8 @@ _MEMORY_SECONDS = 300
 
 
 def is_public_attribute(name: str) -> bool:
-    return name in BUILT_IN_ATTRIBUTES or name in get_catalog().public_attributes
+    # A server runs no system checks. If the shop wrote "cost_band" for a list, "cost" must stay private.
+    return name in BUILT_IN_ATTRIBUTES or name in as_list(get_catalog().public_attributes)
 
 
 def is_known_attribute(name: str) -> bool:
