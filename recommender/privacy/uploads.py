@@ -15,7 +15,7 @@ from recommender.identity.file_customers import account_id_alias, file_alias
 from recommender.identity.opt_outs import erasures_since
 from recommender.models import Import, OptOut, Watermark, Withdrawal
 
-_BOOKMARK = "uploads checked"
+_WATERMARK = "uploads checked"
 _SMALL_BYTES = 200_000
 
 
@@ -28,10 +28,10 @@ def discard_small_uploads() -> None:
 def discard_uploads() -> int:
     """Checks all waiting uploads, once after each erasure, and returns how many it deleted."""
     last_withdrawal = Withdrawal.objects.aggregate(last=Max("time"))["last"]
-    if last_withdrawal is None or last_withdrawal == Watermark.read(_BOOKMARK):
+    if last_withdrawal is None or last_withdrawal == Watermark.read(_WATERMARK):
         return 0
     discarded = sum(_discard_if_erased(upload) for upload in _waiting_uploads())
-    Watermark.write(_BOOKMARK, last_withdrawal)
+    Watermark.write(_WATERMARK, last_withdrawal)
     return discarded
 
 
