@@ -18,8 +18,8 @@ import psycopg
 from benchmarks.speed.shop import SHOPS, Shop
 from benchmarks.speed.timing import Figures
 
-PARTS = ("set-up", "training", "lists", "interfaces", "jobs", "admin", "workers", "load", "imports")
-DEFAULT_SHOPS = ("demo", "giftware", "large")
+PARTS = ("set-up", "training", "lists", "pages", "interfaces", "jobs", "admin", "workers", "load", "imports")
+DEFAULT_SHOPS = ("giftware", "regulars", "wide")
 
 
 def main() -> None:
@@ -31,7 +31,9 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=Path(gettempdir(), "recommender-speed"))
     parser.add_argument("--shops", nargs="+", choices=SHOPS, default=DEFAULT_SHOPS)
     parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS)
+    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine; it leaves out all waits")
     options = parser.parse_args()
+    os.environ["SPEED_CPU_TIME"] = "1" if options.cpu_time else ""
     if "giftware" in options.shops and not options.giftware:
         parser.error("Give --giftware, or leave it out of --shops.")
     databases = ["sqlite"] * (not options.no_sqlite) + ["postgresql"] * bool(options.postgres)

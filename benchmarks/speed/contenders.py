@@ -30,27 +30,41 @@ _CARDS = """<section class="recommender recommender--{{ placement }}" aria-label
 
 
 @cache
-def _template(source: str) -> Template:
+def template(source: str) -> Template:
     return Template(source)
 
 
 def ours(customer: str) -> str:
-    return _template(_TAG).render(Context({"customer": customer}))
+    return template(_TAG).render(Context({"customer": customer}))
 
 
 def peer(customer: str) -> str:
     """What a good engineer would wire by hand around `implicit`."""
+    wanted = peer_personal(customer, 2 * COUNT)
+    stocked = in_stock(wanted)
+    return _show(customer, [stocked[key] for key in wanted if key in stocked][:COUNT])
+
+
+def peer_personal(customer: str, count: int) -> list[str]:
     from scipy.sparse import csr_matrix
 
     model, keys, positions = _peer_model()
     history = Event.objects.filter(person=customer).values_list("product", flat=True)
     counts = Counter(positions[key] for key in history if key in positions)
     row = csr_matrix((list(counts.values()), list(counts), [0, len(counts)]), (1, len(keys)), "float32")
-    best, _ = model.recommend(0, row, 2 * COUNT, filter_already_liked_items=False, recalculate_user=True)
-    wanted = [keys[position] for position in best]
+    best, _ = model.recommend(0, row, count, filter_already_liked_items=False, recalculate_user=True)
+    return [keys[position] for position in best]
+
+
+def peer_similar(key: str, count: int) -> list[str]:
+    model, keys, positions = _peer_model()
+    best, _ = model.similar_items(positions[key], count)
+    return [keys[position] for position in best]
+
+
+def in_stock(keys: list[str]) -> dict[str, Any]:
     catalog = get_catalog()
-    stocked = {str(one.pk): one for one in catalog.available(catalog.queryset.filter(pk__in=wanted), None)}
-    return _show(customer, [stocked[key] for key in wanted if key in stocked][:COUNT])
+    return {str(one.pk): one for one in catalog.available(catalog.queryset.filter(pk__in=keys), None)}
 
 
 def floor(customer: str) -> str:
@@ -63,8 +77,16 @@ CONTENDERS = {"ours": ours, "peer": peer, "floor": floor}
 
 
 def _show(customer: str, products: list[Any]) -> str:
-    catalog, keys = get_catalog(), [str(product.pk) for product in products]
-    Impression.objects.create(person=customer, placement="for-you", algorithm="reference", products=keys)
+    impression(customer, "for-you", [str(product.pk) for product in products]).save(force_insert=True)
+    return render_cards("for-you", products)
+
+
+def impression(person: str, placement: str, keys: list[str]) -> Impression:
+    return Impression(person=person, placement=placement, algorithm="reference", products=keys)
+
+
+def render_cards(placement: str, products: list[Any]) -> str:
+    catalog = get_catalog()
     cards = [
         {
             "title": item.title,
@@ -74,8 +96,8 @@ def _show(customer: str, products: list[Any]) -> str:
         }
         for item in map(catalog.describe, products)
     ]
-    context = {"placement": "for-you", "title": "Recommended for you", "recommendations": cards}
-    return _template(_CARDS).render(Context(context))
+    context = {"placement": placement, "title": "Recommended for you", "recommendations": cards}
+    return template(_CARDS).render(Context(context))
 
 
 def fit_peer() -> None:

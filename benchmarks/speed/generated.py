@@ -1,7 +1,7 @@
 """A synthetic shop of any size, as the two files that the demo loads.
 
-It has ten events a customer and fifty a product, over a year. Popularity and activity have long
-tails, and customers keep to a few categories. It is for timing: it says nothing about list quality.
+Its events span a year. Popularity and activity have long tails, and customers keep to a few
+categories. It is for timing: it says nothing about list quality.
 """
 
 import sys
@@ -10,14 +10,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.speed.shop import GENERATED, Size
+
 KINDS = {"view": 0.72, "cart": 0.07, "purchase": 0.19, "rating": 0.02}
 SHELF = 100  # products in a category
 YEAR = 365 * 86400
+EVENTS_PER_VISIT = 4
+REGULAR_EVENTS = 400  # the median of a shop with regular customers
 
 
-def write_files(size: int, products_file: Path, events_file: Path) -> None:
+def write_files(size: Size, products_file: Path, events_file: Path) -> None:
     random = np.random.default_rng(0)
-    products = _products(random, size // 50)
+    products = _products(random, size.products)
     products.to_csv(products_file, index=False)
     _events(random, size, products).to_csv(draft := events_file.with_suffix(".draft"), index=False)
     draft.replace(events_file)
@@ -44,11 +48,22 @@ def _long_tail(random: np.random.Generator, choices: int, size: int | tuple, pow
     return random.choice(choices, size, p=weights / weights.sum())
 
 
-def _events(random: np.random.Generator, size: int, products: pd.DataFrame) -> pd.DataFrame:
-    customers, shelves, visits = size // 10, len(products) // SHELF, size // 4
-    visitor = np.concatenate([np.arange(customers), _long_tail(random, customers, visits - customers, 0.55)])
-    tastes = _long_tail(random, shelves, (customers, 3), 0.7)
-    shelf = tastes[visitor, random.integers(3, size=visits)]
+def _visitors(random: np.random.Generator, size: Size) -> np.ndarray:
+    """Returns the customer of each visit."""
+    everyone = np.arange(size.customers)
+    if size.has_regulars:
+        visits = random.lognormal(np.log(REGULAR_EVENTS / EVENTS_PER_VISIT), 0.9, size.customers)
+        return everyone.repeat(np.ceil(visits).astype(int))
+    further_visits = size.customers * 10 // EVENTS_PER_VISIT - size.customers
+    return np.concatenate([everyone, _long_tail(random, size.customers, further_visits, 0.55)])
+
+
+def _events(random: np.random.Generator, shop: Size, products: pd.DataFrame) -> pd.DataFrame:
+    visitor = _visitors(random, shop)
+    shelves, visits, size = len(products) // SHELF, len(visitor), len(visitor) * EVENTS_PER_VISIT
+    favourites = 20 if shop.has_regulars else 3  # categories
+    tastes = _long_tail(random, shelves, (shop.customers, favourites), 0.7)
+    shelf = tastes[visitor, random.integers(favourites, size=visits)]
     start = pd.Timestamp.now("UTC").timestamp() - 7200 - YEAR * random.random(visits)
 
     visit = np.concatenate([np.arange(visits), random.integers(visits, size=size - visits)])
@@ -75,4 +90,4 @@ def _events(random: np.random.Generator, size: int, products: pd.DataFrame) -> p
 
 
 if __name__ == "__main__":
-    write_files(int(sys.argv[1]), *map(Path, sys.argv[2:]))
+    write_files(GENERATED[sys.argv[1]], *map(Path, sys.argv[2:]))

@@ -2,10 +2,10 @@
 
 import random
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
-from time import perf_counter
 
 import numpy as np
 from django.contrib.auth.models import AnonymousUser
@@ -19,15 +19,16 @@ from django.urls import resolve
 from django.utils import timezone
 
 from benchmarks.speed.contenders import CONTENDERS, ours
-from benchmarks.speed.timing import Figures, medians, race
+from benchmarks.speed.timing import Figures, clock, medians, race
 from recommender.catalog import get_catalog
+from recommender.core.products import by_key
 from recommender.engine.terms import Kind
 from recommender.middleware import TrackingMiddleware
-from recommender.models import Event, Listing
-from recommender.serving import recommend
+from recommender.models import Event, Impression, Listing
+from recommender.serving import audience, rank, recommend
 from recommender.serving.export import every_customer
 
-SAMPLE = 600
+SAMPLE = 300
 API = "/recommender/api/v1/"
 JSON = "application/json"
 
@@ -40,30 +41,55 @@ def customers(count: int) -> list[str]:
     else:
         # The generated shop numbers its customers, and listing a million would take long.
         found = {str(number) for number in draw.sample(range(last // 10), count)}
-    found = {person for person in found if not person.startswith("benchmark:")}
+    found = {person for person in found if not person.startswith(("benchmark:", "visitor:"))}
     return draw.sample(sorted(found), min(count, len(found)))
 
 
 def beside_the_references() -> Figures:
+    """Times each customer's first list in this process, the next after a view, and that one again."""
     people = customers(SAMPLE + 30)
     list(Event.objects.filter(person__in=people).values_list())  # so that neither waits for the disk
+    rivals = {name: CONTENDERS[name] for name in ("ours", "peer")}
     race(CONTENDERS, people[:30])
-    new = race(CONTENDERS, people[30:])
-    again = medians({name: CONTENDERS[name] for name in ("ours", "floor")}, people[30:])
+    people = people[30:]
+    first = race(rivals, people)
+
+    keys, draw = _product_keys(), random.Random(0)
+    Event.objects.bulk_create(
+        Event(person=person, product=draw.choice(keys), kind=Kind.VIEW.value) for person in people
+    )
+    after_event = medians(rivals, people)
+    again = medians({name: CONTENDERS[name] for name in ("ours", "floor")}, people)
     return {
-        "new history: ours, ms": np.median(new["ours"]),
-        "new history: peer, ms": np.median(new["peer"]),
-        "new history: speed against the peer": np.median(new["peer"]) / np.median(new["ours"]),
-        "new history: p99 against p50": np.percentile(new["ours"], 99) / np.median(new["ours"]),
-        "same visitor again: ours, ms": again["ours"],
-        "same visitor again: floor, ms": again["floor"],
-        "same visitor again: time against the floor": again["ours"] / again["floor"],
+        "first list: ours, ms": np.median(first["ours"]),
+        "first list: speed against the peer": np.median(first["peer"]) / np.median(first["ours"]),
+        "first list: p99 against p50": np.percentile(first["ours"], 99) / np.median(first["ours"]),
+        "after a new event: ours, ms": after_event["ours"],
+        "after a new event: peer, ms": after_event["peer"],
+        "after a new event: speed against the peer": after_event["peer"] / after_event["ours"],
+        "unchanged history: ours, ms": again["ours"],
+        "unchanged history: time against the floor": again["ours"] / again["floor"],
     }
+
+
+def _product_keys() -> list[str]:
+    return list(Listing.objects.filter(parent="").values_list("key", flat=True)[:3000])
+
+
+@contextmanager
+def leaving_no_rows() -> Iterator[None]:
+    """Deletes the events and impressions that a part has made, so that every run finds the same shop."""
+    started = timezone.now()
+    try:
+        yield
+    finally:
+        Event.objects.filter(kind=Kind.VIEW.value, time__gte=started).delete()
+        Impression.objects.filter(time__gte=started).delete()
 
 
 def long_history() -> Figures:
     """Each turn adds a view, so that no answer is remembered."""
-    keys = list(Listing.objects.filter(parent="").values_list("key", flat=True)[:3000])
+    keys = _product_keys()
     draw, now = random.Random(0), timezone.now()
     sizes = {"short": 10, "long": 10_000}
     Event.objects.bulk_create(
@@ -94,7 +120,7 @@ def long_history() -> Figures:
 
 def interfaces() -> Figures:
     """A guest views a product before each turn, so every list is scored afresh."""
-    products, client = list(get_catalog().queryset.filter(parent=None)[:200]), Client(SERVER_NAME="localhost")
+    products, client = list(by_key(_product_keys()[:200]).values()), Client(SERVER_NAME="localhost")
     tags = ['"for-you"', '"similar" product=product', '"bought-together" product=product']
     page = Template("{% load recommender %}" + "".join(f"{{% recommendations {tag} %}}" for tag in tags))
 
@@ -125,18 +151,35 @@ def interfaces() -> Figures:
     ]
     figures |= {name: np.median([turn[name] for turn in api]) for name in api[0]}
     placeholder = Template('{% load recommender %}{% recommendations "for-you" %}')
+    return figures | medians({"placeholder tag, ms": lambda _: placeholder.render(Context())}, range(200))
+
+
+def python_interfaces() -> Figures:
+    """Each call has customers of its own, so it reads their history for the first time."""
+    keys = _product_keys()
+    category = get_catalog().queryset.filter(pk__in=keys[:500]).order_by("pk")
     calls = {
-        "placeholder tag, ms": lambda _: placeholder.render(Context()),
-        "recommend(), ms": lambda person: recommend("discover", customer=person),
+        "recommend(), ms": lambda person: recommend("for-you", customer=person),
+        "recommend() with a price filter, ms": lambda person: recommend(
+            "for-you", customer=person, where={"price__lte": 20}
+        ),
+        "rank(), the first 24 of 500 products, ms": lambda person: rank(category.all(), customer=person)[:24],
     }
-    return figures | medians(calls, customers(200))
+    people = customers(60 * len(calls))
+    figures = {}
+    for number, (name, call) in enumerate(calls.items()):
+        if not call(people[number]):
+            raise RuntimeError(f"{name} gave no products.")
+        figures |= medians({name: call}, people[number :: len(calls)][1:])
+    products = list(by_key(keys[:9]).values())
+    return figures | medians({"audience() of 100, ms": partial(audience, count=100)}, products)
 
 
 def _once(request: Callable[..., HttpResponse], *arguments: object) -> float:
-    started = perf_counter()
+    started = clock()
     if (status := request(*arguments).status_code) >= 300:
         raise RuntimeError(f"{arguments[0]} answered {status}.")
-    return 1000 * (perf_counter() - started)
+    return 1000 * (clock() - started)
 
 
 def _is_work(sql: str) -> bool:

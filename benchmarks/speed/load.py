@@ -4,63 +4,56 @@ import re
 import socket
 import subprocess
 import sys
-from io import StringIO
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from urllib.request import urlopen
 
 from django.conf import settings
-from django.contrib.auth.models import User
-from django.core.management import call_command
 
-from benchmarks.speed.contenders import CONTENDERS
-from benchmarks.speed.lists import API, customers
 from benchmarks.speed.timing import Figures
+from benchmarks.speed.traffic import PAGES, page_views
 
-_SECONDS = 8
-_UNITS = {"us": 0.001, "ms": 1, "s": 1000}
-# Customers come in turn, and more of them than a worker remembers answers for, where the shop has that many.
-_SCRIPT = """
-customers = {%s}
-turn = 0
-request = function()
-  turn = turn %% #customers + 1
-  return wrk.format("GET", wrk.path .. "?customer=" .. customers[turn])
-end
-"""
+_BROWSERS = 4
+_WARM_UP_SECONDS, _SECONDS = 2, 6
+_VIEWS = 20_000  # more than a run gets through, so that the traffic never repeats itself
+_SCRIPT = Path(__file__).with_name("browser.lua")
 
 
 def with_wrk() -> Figures:
-    script = Path(settings.DEMO_HOME, "wrk.lua")
-    script.write_text(_SCRIPT % ", ".join(f'"{customer}"' for customer in customers(20_000)))
-    figures, targets = {}, {name: [f"/contenders/{name}/"] for name in CONTENDERS}
-    targets["our API"] = [f"{API}lists/for-you/", "-H", f"Authorization: Bearer {_server_key()}"]
+    """Each contender gets fresh workers, so none finds answers that another has left."""
+    files = [Path(settings.DEMO_HOME, name) for name in ("warm-up.txt", "views.txt")]
+    for seed, file in enumerate(files):
+        file.write_text("".join(f"{view.product} {view.cookie}\n" for view in page_views(_VIEWS, seed)))
+    rates = {}
+    for name, address in PAGES.items():
+        with _server() as url:
+            _pages_a_second(url, address, files[0], _WARM_UP_SECONDS)
+            rates[name] = _pages_a_second(url, address, files[1], _SECONDS)
+    figures = {f"wrk: {name}, pages a second": rate for name, rate in rates.items()}
+    for name in ("ours", "ours inline"):
+        figures[f"wrk: {name}, speed against the peer"] = rates[name] / rates["peer"]
+    return figures
+
+
+@contextmanager
+def _server() -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         options = f"--bind=fd://{listener.fileno()}", "--workers=2", "--preload", "--log-level=warning"
         command = [sys.executable, "-m", "gunicorn", *options, "shop_demo.wsgi"]
         server = subprocess.Popen(command, pass_fds=[listener.fileno()])
         try:
-            for name, (path, *headers) in targets.items():
-                words = [*headers, "-s", script, f"http://127.0.0.1:{listener.getsockname()[1]}{path}"]
-                _wrk(words, 4)
-                rate, slowest = _wrk(words, _SECONDS)
-                figures |= {f"wrk: {name}, requests a second": rate, f"wrk: {name}, p99 ms": slowest}
+            url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            urlopen(f"{url}/contenders/floor/?customer=benchmark:floor", timeout=60).close()
+            yield url
         finally:
             server.terminate()
             server.wait()
-    return figures
 
 
-def _server_key() -> str:
-    User.objects.get_or_create(username="storefront")
-    call_command(
-        "recommender_api_key", "storefront", "--grant", "act_for_customers", stdout=(key := StringIO())
-    )
-    return key.getvalue().strip()
-
-
-def _wrk(words: list[object], seconds: int) -> tuple[float, float]:
-    command = ["wrk", "-t1", "-c4", f"-d{seconds}s", "--timeout", "10s", "--latency", *words]
-    report = subprocess.check_output(command, text=True)
+def _pages_a_second(url: str, address: str, views: Path, seconds: int) -> float:
+    options = [f"-t{_BROWSERS}", f"-c{_BROWSERS}", f"-d{seconds}s", "--timeout", "10s", "-s", _SCRIPT]
+    report = subprocess.check_output(["wrk", *options, url, "--", address, views, str(_BROWSERS)], text=True)
     if "Non-2xx" in report:
         raise RuntimeError(report)
-    amount, unit = re.search(r"99%\s+([\d.]+)(\w+)", report).groups()
-    return float(re.search(r"Requests/sec:\s+([\d.]+)", report)[1]), float(amount) * _UNITS[unit]
+    return int(re.search(r"Pages with cards: (\d+)", report)[1]) / seconds

@@ -7,11 +7,12 @@ import django
 
 django.setup()
 
-from benchmarks.speed import contenders, jobs, lists, load, owner, workers  # noqa: E402
+from benchmarks.speed import contenders, jobs, lists, load, owner, traffic, workers  # noqa: E402
 
 PARTS = {
     "lists": [contenders.fit_peer, lists.beside_the_references, lists.long_history],
-    "interfaces": [lists.interfaces, lists.middleware],
+    "pages": [contenders.fit_peer, traffic.whole_pages],
+    "interfaces": [lists.python_interfaces, lists.interfaces, lists.middleware],
     "jobs": [jobs.export, jobs.refreshes],
     "imports": [jobs.imports],
     "admin": [owner.add_traffic, owner.pages],
@@ -19,6 +20,9 @@ PARTS = {
     "load": [contenders.fit_peer, load.with_wrk],
 }
 
-print(
-    json.dumps({name: float(value) for step in PARTS[sys.argv[1]] for name, value in (step() or {}).items()})
-)
+figures = {}
+for step in PARTS[sys.argv[1]]:
+    # The admin's traffic is dated in the past, so it stays for the next run.
+    with lists.leaving_no_rows():
+        figures |= step() or {}
+print(json.dumps({name: float(value) for name, value in figures.items()}))

@@ -9,7 +9,23 @@ from time import perf_counter
 
 from benchmarks.speed.timing import Figures
 
-GENERATED = {"medium": 1_000_000, "large": 10_000_000}  # events
+
+@dataclass(frozen=True)
+class Size:
+    """Of a generated shop."""
+
+    products: int
+    customers: int
+    has_regulars: bool = False  # a median of 400 events a customer, instead of a mean of ten
+    has_uuid_keys: bool = False
+
+
+GENERATED = {
+    "regulars": Size(70_000, 800, has_regulars=True, has_uuid_keys=True),
+    "wide": Size(200_000, 50_000),
+    "medium": Size(20_000, 100_000),
+    "large": Size(200_000, 1_000_000),
+}
 SHOPS = ("demo", "giftware", *GENERATED)
 
 
@@ -22,12 +38,17 @@ class Shop:
     giftware: Path | None
 
     @property
+    def has_uuid_keys(self) -> bool:
+        return self.name in GENERATED and GENERATED[self.name].has_uuid_keys
+
+    @property
     def environment(self) -> dict[str, str]:
         return {
             "DJANGO_SETTINGS_MODULE": "benchmarks.speed.settings",
             "SHOP_DEMO_HOME": str(self.home),
             "DATABASE_URL": self.database_url,
             "REDIS_URL": self.redis_url,
+            "SPEED_UUID_KEYS": "1" if self.has_uuid_keys else "",
         }
 
     def fill(self) -> Figures:
@@ -39,12 +60,12 @@ class Shop:
             )
             if not events.exists():
                 # In a process of its own, or its memory would count in the peak of all that we start later.
-                words = map(str, (GENERATED[self.name], products, events))
+                words = map(str, (self.name, products, events))
                 subprocess.run([sys.executable, "-m", "benchmarks.speed.generated", *words], check=True)
         else:
             products, events = self.giftware / "products.csv.gz", self.giftware / "events.csv.gz"
-        self._manage("migrate")
-        self._manage("demo_load_products", products)
+        self._manage("migrate", "--run-syncdb")
+        self._manage("load_uuid_products" if self.has_uuid_keys else "demo_load_products", products)
         seconds, megabytes = self._manage("recommender_import", events)
         return {"import, s": seconds, "import, peak MB": megabytes}
 

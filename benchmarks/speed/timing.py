@@ -1,10 +1,13 @@
+import os
 from collections.abc import Callable, Mapping, Sequence
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import Any
 
 import numpy as np
 
 Figures = dict[str, float]
+
+clock = process_time if os.environ.get("SPEED_CPU_TIME") else perf_counter
 
 
 def race(calls: Mapping[str, Callable[[Any], object]], subjects: Sequence[Any]) -> dict[str, np.ndarray]:
@@ -13,9 +16,9 @@ def race(calls: Mapping[str, Callable[[Any], object]], subjects: Sequence[Any]) 
     for turn, subject in enumerate(subjects):
         first = turn % len(names)
         for name in names[first:] + names[:first]:
-            started = perf_counter()
+            started = clock()
             calls[name](subject)
-            times[name].append(1000 * (perf_counter() - started))
+            times[name].append(1000 * (clock() - started))
     return {name: np.array(taken) for name, taken in times.items()}
 
 
