@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from django.apps import apps
 from django.db.models import Count, Max, Min, Model, Q, QuerySet
 
+from recommender.core import config_cache
 from recommender.core.db import batched
 from recommender.identity.opt_outs import save_erasures
 from recommender.models import AddressLink, Event, HistoryRemoval, OptOut, Rating, VisitorLink
@@ -49,6 +50,8 @@ def erase_rows(keys: Collection[str], now: datetime, *, keep_later: bool = False
     save_erasures(_order_erasures(tables[Event], now))
     deleted = {model: rows.delete()[0] for model, rows in tables.items()}
     HistoryRemoval.record(deleted[Event] + deleted[Rating])
+    if deleted[Event]:
+        config_cache.touch()  # so that workers drop the histories that they keep in memory
     return sum(deleted.values())
 
 

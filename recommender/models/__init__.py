@@ -2,7 +2,7 @@ from recommender.models.addresses import AddressLink
 from recommender.models.audiences import AudienceVersion
 from recommender.models.comparisons import Comparison
 from recommender.models.erasures import HistoryRemoval, PendingErasure
-from recommender.models.events import Event, Rating
+from recommender.models.events import Event, EventEdit, Rating
 from recommender.models.experiments import Arm, Enrolment, Experiment, Interleaving, Metric, StoredReport
 from recommender.models.fees import Fee
 from recommender.models.imports import (
@@ -36,6 +36,7 @@ __all__ = [
     "ConfirmedVisitor",
     "Enrolment",
     "Event",
+    "EventEdit",
     "Experiment",
     "Fallback",
     "Fee",

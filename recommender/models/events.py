@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -60,6 +62,30 @@ class Event(models.Model):
     @property
     def net_quantity(self) -> Decimal:
         return self.quantity - self.refunded
+
+
+class EventEdit(models.Model):
+    """Says that a stored event of this person was changed, as by a refund.
+
+    Workers keep long histories in memory (`serving/history_cache.py`). They notice rows that come and go by
+    themselves, but whoever changes a stored event's quantities must `record` it afterwards.
+    """
+
+    KEPT_FOR = timedelta(hours=1)  # longer than a worker keeps a history
+
+    person = KeyField(_("person"), db_index=True)
+    time = models.DateTimeField(_("time"), default=timezone.now)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.person} at {self.time}"
+
+    @classmethod
+    def record(cls, events: Iterable[Event]) -> None:
+        people = {event.person for event in events if event.person}
+        cls.objects.bulk_create(cls(person=person) for person in people)
 
 
 class Rating(models.Model):

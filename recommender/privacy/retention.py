@@ -14,6 +14,7 @@ from recommender.identity.counting import unused_confirmations
 from recommender.models import (
     Click,
     Event,
+    EventEdit,
     HistoryRemoval,
     Import,
     Impression,
@@ -47,6 +48,7 @@ def prune() -> dict[str, int]:
     _delete_in_batches(unused_confirmations())
     _delete_in_batches(_unneeded_removals())
     _delete_in_batches(SavedOrder.objects.filter(time__lt=timezone.now() - SavedOrder.KEPT_FOR))
+    _delete_in_batches(EventEdit.objects.filter(time__lt=timezone.now() - EventEdit.KEPT_FOR))
     if conf.retention_days is not None:
         counts |= _prune_browsing(_cutoff(conf.retention_days))
     if conf.purchase_retention_days is not None:

@@ -1,5 +1,6 @@
 """Stage 2, history: reads a person's newest events and ratings, and what they were shown, in one query."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,16 +10,16 @@ from typing import Any, Self
 
 from django.utils import timezone
 
-from recommender.core.db import db_timeout, epoch, epoch_sql, our_connection, read_with_timeout
+from recommender.core.db import db_timeout, epoch, our_connection, read_with_timeout
 from recommender.engine.exclusions import withdrawn_products
 from recommender.engine.terms import LONGEST_HISTORY, Kind
-from recommender.models import Click, Event, Impression, Rating
-from recommender.models.placements import LISTING
-from recommender.serving.exposure import REMEMBERED_LISTS, REMEMBERED_SECONDS, fatigue_levels
+from recommender.models import Event, Rating
+from recommender.serving.exposure import REMEMBERED_SECONDS, fatigue_levels
+from recommender.serving.history_cache import NEWEST_EVENTS, CachedEvents, history_cache
+from recommender.serving.history_sql import CHECKSUM, CLICK, EDITS, IMPRESSION, history_sql
 
-# The `kind` of those rows of the query that are no events.
-_IMPRESSION = -1
-_CLICK = -2
+_TIME, _PK, _PRODUCT, _KIND, _AMOUNT = range(5)  # the first columns of the query's rows
+_EVENT_KINDS = frozenset(kind.value for kind in Kind if kind is not Kind.RATING)
 
 
 @dataclass(frozen=True)
@@ -86,26 +87,17 @@ class StoredHistory:
 
 def read_history(person: str) -> StoredHistory:
     """Returns the newest events and ratings only, so that a long history costs little more."""
-    sql = _history_sql(our_connection().vendor)
-    remembered_since = epoch(timezone.now()) - REMEMBERED_SECONDS
-    events, taken_back, shown_lists, clicked = [], [], [], []
-    for row in read_with_timeout(sql, [person] * 4):
-        time, _, product, kind, amount, _, _ = row
-        if kind == _IMPRESSION:
-            if time > remembered_since:
-                shown_lists.append(product)
-        elif kind == _CLICK:
-            clicked.append(product)
-        elif amount > 0 or kind == Kind.RATING:
-            events.append(row)
-        else:
-            taken_back.append(row)
-
-    history = StoredHistory.of(events)
+    events, others = _read_rows(person)
+    ratings = others[Kind.RATING]
+    kept = [row for row in events if row[_AMOUNT] > 0]
+    history = StoredHistory.of(kept + ratings)
     withdrawn: set[str] = set()
-    if taken_back:
-        whole = StoredHistory.of(events + taken_back)
-        withdrawn = withdrawn_products(zip(whole.product, whole.kind, whole.amount, strict=True))
+    if len(kept) < len(events):
+        withdrawn = withdrawn_products(map(itemgetter(_PRODUCT, _KIND, _AMOUNT), events))
+
+    remembered_since = epoch(timezone.now()) - REMEMBERED_SECONDS
+    shown_lists = [row[_PRODUCT] for row in others[IMPRESSION] if row[_TIME] > remembered_since]
+    clicked = [row[_PRODUCT] for row in others[CLICK]]
     fatigue = fatigue_levels(shown_lists, opened=chain(history.product, clicked))
     return replace(history, withdrawn=frozenset(withdrawn), fatigue=fatigue)
 
@@ -117,42 +109,30 @@ def known_among(person: str, keys: list[str]) -> set[str]:
         return set(events.values_list("product", flat=True).union(ratings.values_list("product")))
 
 
-def _history_sql(vendor: str) -> str:
-    """Returns the query for `StoredHistory`'s columns. Through the ORM it would take a fifth of a request.
+def _read_rows(person: str) -> tuple[list[tuple], dict[int, list[tuple]]]:
+    """Returns the person's events, oldest first, and the query's other rows by their kind."""
+    cached = history_cache().take(person)
+    if cached is not None:
+        newest, others = _query(person, NEWEST_EVENTS)
+        cached = cached.ending_with(newest)
+        (checksum,), (edits,) = others[CHECKSUM], others[EDITS]
+        if cached.checksum == (checksum[_PK], checksum[_AMOUNT]) and cached.edits == edits[_AMOUNT]:
+            history_cache().keep(person, cached)
+            return cached.rows, others
 
-    An impression's row has its JSON array of keys in place of a product. A listing shows every product
-    whatever we think of it, so its impressions are left out.
-    """
-    time = epoch_sql(vendor, "time")
-    net_quantity = "(quantity - refunded) * 1e0"  # which is a float, except on PostgreSQL
-    limit, list_limit = str(LONGEST_HISTORY), str(REMEMBERED_LISTS)
-    shown = "products"
-    if vendor == "postgresql":
-        net_quantity = "CAST(quantity - refunded AS double precision)"
-        # PostgreSQL expects a short history, and would sort the whole of a long one. It walks the index only
-        # if it cannot see the limit.
-        limit, list_limit = f"(SELECT {limit})", f"(SELECT {list_limit})"
-        shown = "CAST(products AS text)"
-    return f"""SELECT * FROM (
-            SELECT {time} AS unix_time, id, product, kind, {net_quantity} AS amount, seconds, route
-            FROM {Event._meta.db_table} WHERE person = %s
-            ORDER BY time DESC, id DESC LIMIT {limit}
-        ) AS newest_events
-        UNION ALL
-        SELECT * FROM (
-            SELECT {time} AS unix_time, id, product, {Kind.RATING.value} AS kind, value,
-                0 AS seconds, 0 AS route
-            FROM {Rating._meta.db_table} WHERE person = %s
-            ORDER BY time DESC, id DESC LIMIT {LONGEST_HISTORY}
-        ) AS newest_ratings
-        UNION ALL
-        SELECT unix_time, 0, shown, {_IMPRESSION}, 0, 0, 0 FROM (
-            SELECT {time} AS unix_time, {shown} AS shown FROM {Impression._meta.db_table}
-            WHERE person = %s AND placement <> '{LISTING}'
-            ORDER BY time DESC LIMIT {list_limit}
-        ) AS newest_impressions
-        UNION ALL
-        SELECT 0, 0, product, {_CLICK}, 0, 0, 0 FROM (
-            SELECT product FROM {Click._meta.db_table} WHERE person = %s
-            ORDER BY impression DESC LIMIT {list_limit}
-        ) AS newest_clicks"""
+    events, others = _query(person, LONGEST_HISTORY)
+    (edits,) = others[EDITS]
+    history_cache().keep(person, CachedEvents(events, edits[_AMOUNT]))
+    return events, others
+
+
+def _query(person: str, event_count: int) -> tuple[list[tuple], dict[int, list[tuple]]]:
+    sql = history_sql(our_connection().vendor, event_count)
+    events = []
+    others = defaultdict(list)
+    for row in read_with_timeout(sql, [person] * sql.count("%s")):
+        if row[_KIND] in _EVENT_KINDS:
+            events.append(row)
+        else:
+            others[row[_KIND]].append(row)
+    return sorted(events), others

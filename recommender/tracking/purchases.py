@@ -8,7 +8,7 @@ from recommender.core.db import batched
 from recommender.identity.addresses import link_spellings
 from recommender.identity.opt_outs import OptOutFilter
 from recommender.identity.visitors import VISITOR_PREFIX
-from recommender.models import Event, StaleDay
+from recommender.models import Event, EventEdit, StaleDay
 from recommender.models.base import fingerprint
 from recommender.tracking.joining import follow_links
 from recommender.tracking.order_lines import SAME_ORDER_WITHIN as SAME_ORDER_WITHIN
@@ -118,6 +118,7 @@ def _merge(stored: Event, line: Event, from_catalog: bool) -> bool:
         setattr(stored, name, value)
     if changes:
         Event.objects.filter(pk=stored.pk).update(**changes)
+        EventEdit.record([stored])
     return bool(changes)
 
 

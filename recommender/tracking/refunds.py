@@ -13,7 +13,7 @@ from django.db.models import Model
 from recommender.core.db import batched
 from recommender.core.errors import logger
 from recommender.engine.terms import Kind
-from recommender.models import Event, Refund, StaleDay
+from recommender.models import Event, EventEdit, Refund, StaleDay
 from recommender.tracking.order_lines import agree, may_be_line, stored_lines
 
 _NO_IMPORT = 0  # the `batch` of a refund that came from no file
@@ -56,6 +56,7 @@ def _set_refunded(line: Event, quantity: Decimal) -> None:
         batch=_NO_IMPORT, person=line.person, event=line.pk, quantity=quantity, before=before
     )
     Event.objects.filter(pk=line.pk, refunded__lt=quantity).update(refunded=quantity)
+    EventEdit.record([line])
     StaleDay.note([line.time])
 
 

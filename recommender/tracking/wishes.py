@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from django.db.models import F
 
 from recommender.engine.terms import Kind
-from recommender.models import Event
+from recommender.models import Event, EventEdit
 from recommender.models.events import is_kind
 
 
@@ -23,5 +23,7 @@ def save_removed_wishes(reports: Iterable[Event]) -> None:
         wishes = Event.objects.filter(
             is_kind(Kind.WISHLIST.value), person=report.person, product=report.product, time__lte=report.time
         )
-        if not wishes.update(refunded=F("quantity")):
+        if wishes.update(refunded=F("quantity")):
+            EventEdit.record([report])
+        else:
             Event.objects.bulk_create([report], ignore_conflicts=True)

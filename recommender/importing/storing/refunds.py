@@ -9,7 +9,7 @@ from collections.abc import Collection
 from decimal import Decimal
 
 from recommender.importing.lookups import id_list
-from recommender.models import Event, Refund, StaleDay
+from recommender.models import Event, EventEdit, Refund, StaleDay
 from recommender.tracking.refunds import refunded_quantity, refunds_by_event, returned_quantity
 
 
@@ -45,6 +45,7 @@ class RefundUpdater:
             alike[event.refunded].append(event.pk)
         for refunded, ids in alike.items():
             Event.objects.filter(pk__in=id_list(ids)).update(refunded=refunded)
+        EventEdit.record(self._changed)
         StaleDay.note(event.time for event in self._changed)
 
     def _enter(self, event: Event, entry: Refund) -> None:

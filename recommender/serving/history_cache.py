@@ -1,0 +1,88 @@
+"""Keeps long histories in a worker's memory, so that a customer's next page reads only their newest events.
+
+Nothing is used on trust. Each read brings the number of the person's events, the sum of their ids, and the
+same sum for `EventEdit`. Any process that adds, deletes, moves or refunds an event changes one of these,
+and the history is then read whole.
+"""
+
+from bisect import bisect_left
+from collections import OrderedDict
+from dataclasses import dataclass, field, replace
+from operator import itemgetter
+from threading import Lock
+from time import monotonic
+from typing import Self
+from uuid import UUID
+
+from recommender.core import config_cache
+from recommender.core.runtime import worker
+from recommender.engine.terms import LONGEST_HISTORY
+
+# These are read every time. So a view's reading time, which comes soon after it, needs no `EventEdit`.
+NEWEST_EVENTS = 20
+
+_MIN_EVENTS = 2 * NEWEST_EVENTS  # a shorter history costs no more to read whole
+_MAX_EVENTS = 50_000  # of all people together, at about 300 bytes each
+_MAX_SECONDS = 600
+
+_pk = itemgetter(1)
+
+
+@dataclass(frozen=True)
+class CachedEvents:
+    rows: list[tuple]  # as `history_sql` returns them, oldest first
+    edits: float  # the sum of the ids of the person's `EventEdit` rows
+    read_at: float = field(default_factory=monotonic)  # when they were last read whole
+
+    @property
+    def checksum(self) -> tuple[int, int]:
+        return len(self.rows), sum(map(_pk, self.rows))
+
+    @property
+    def is_expired(self) -> bool:
+        return monotonic() > self.read_at + _MAX_SECONDS
+
+    def ending_with(self, newest: list[tuple]) -> Self:
+        """Returns the events with `newest`, oldest first, in place of all from the first of those on."""
+        older = bisect_left(self.rows, newest[0][:2]) if newest else 0
+        return replace(self, rows=(self.rows[:older] + newest)[-LONGEST_HISTORY:])
+
+
+class HistoryCache:
+    """Drops the least recently used people first, and everyone when the revision changes, as on erasure."""
+
+    def __init__(self) -> None:
+        self._by_person: OrderedDict[str, CachedEvents] = OrderedDict()
+        self._event_count = 0
+        self._revision: UUID | None = None
+        self._lock = Lock()
+
+    def take(self, person: str) -> CachedEvents | None:
+        """Removes and returns a person's events. The caller checks them, and keeps what is current."""
+        revision = config_cache.preferences().revision
+        with self._lock:
+            if revision != self._revision:
+                self._by_person.clear()
+                self._event_count = 0
+                self._revision = revision
+            events = self._remove(person)
+        return None if events is None or events.is_expired else events
+
+    def keep(self, person: str, events: CachedEvents) -> None:
+        if len(events.rows) < _MIN_EVENTS:
+            return
+        with self._lock:
+            self._remove(person)  # another thread may have read them meanwhile
+            self._by_person[person] = events
+            self._event_count += len(events.rows)
+            while self._event_count > _MAX_EVENTS:
+                self._remove(next(iter(self._by_person)))
+
+    def _remove(self, person: str) -> CachedEvents | None:
+        events = self._by_person.pop(person, None)
+        if events is not None:
+            self._event_count -= len(events.rows)
+        return events
+
+
+history_cache = worker.state(HistoryCache)
