@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from shop_demo.models import CATEGORY_SEPARATOR, Product
 
-_MEMORY = 10  # seconds
+_CACHE_SECONDS = 10
 
 
 class Category(NamedTuple):
@@ -18,7 +18,9 @@ class Category(NamedTuple):
 
     @classmethod
     def at(cls, path: str) -> "Category":
-        return cls(tuple(path.split(CATEGORY_SEPARATOR) if path else ()))
+        if not path:
+            return cls()
+        return cls(tuple(path.split(CATEGORY_SEPARATOR)))
 
     @property
     def name(self) -> str:
@@ -35,18 +37,21 @@ class Category(NamedTuple):
 
     @property
     def url(self) -> str:
-        return reverse("products") + (f"?{urlencode({'category': self.path})}" if self.names else "")
+        url = reverse("products")
+        if self.names:
+            url += "?" + urlencode({"category": self.path})
+        return url
 
     @property
     def exists(self) -> bool:
         return not self.names or self in _sizes()
 
     def trail(self) -> list["Category"]:
-        """Its ancestors, and then itself."""
+        """Returns its ancestors from the top down, and then itself."""
         return [Category(self.names[: depth + 1]) for depth in range(len(self.names))]
 
     def children(self) -> list["Category"]:
-        """The largest come first."""
+        """Returns the categories just below it, largest first."""
         return [other for other in _sizes() if other.names[:-1] == self.names]
 
     def cover(self) -> Product | None:
@@ -54,13 +59,16 @@ class Category(NamedTuple):
 
 
 def _sizes() -> dict[Category, int]:
-    return _count_products(monotonic() // _MEMORY)
+    """Returns the number of products in each category, largest first."""
+    return _count_products(monotonic() // _CACHE_SECONDS)
 
 
 @lru_cache(maxsize=1)
 def _count_products(period: float) -> dict[Category, int]:
+    """Counts the products. `period` is only the cache's key, so that the counts expire when it changes."""
     paths = Counter(Product.objects.listed().values_list("category", flat=True))
     sizes: Counter[Category] = Counter()
     for path in sorted(paths):
-        sizes.update(dict.fromkeys(Category.at(path).trail(), paths[path]))
+        for category in Category.at(path).trail():
+            sizes[category] += paths[path]
     return dict(sizes.most_common())

@@ -20,11 +20,14 @@ class Login(NamedTuple):
 
 
 def fresh_logins() -> list[Login]:
+    """Returns the logins of the admin and of a few shoppers."""
     shoppers = _synthetic_shoppers() if Product.objects.are_synthetic() else _imported_shoppers()
-    return [*_issue({"admin": "runs the shop"}, is_staff=True, is_superuser=True), *_issue(shoppers)]
+    admin = _create_accounts({"admin": "runs the shop"}, is_staff=True, is_superuser=True)
+    return admin + _create_accounts(shoppers)
 
 
-def _issue(notes: dict[str, str], **rights: bool) -> list[Login]:
+def _create_accounts(notes: dict[str, str], **rights: bool) -> list[Login]:
+    """Creates or updates an account for each username, all with one new password."""
     password = token_hex(8)
     fields = {"password": make_password(password), **rights}
     for username in notes:
@@ -37,13 +40,14 @@ def _synthetic_shoppers() -> dict[str, str]:
 
 
 def _imported_shoppers(count: int = 4) -> dict[str, str]:
-    """Customers of the events file who have a long history, each with another favourite product."""
+    """Returns notes by username for the busiest imported customers whose favourite products differ."""
     imported = Event.objects.filter(batch__isnull=False, person__regex=r"^[A-Za-z0-9_.-]{1,100}$")
     busiest = imported.values("person").annotate(events=Count("pk")).order_by("-events", "person")
     favourites: dict[Product, str] = {}
     for person in busiest.values_list("person", flat=True)[: count * 5]:
         products = imported.filter(person=person).values("product").annotate(events=Count("pk"))
-        if favourite := Product.objects.filter(pk=products.order_by("-events")[0]["product"]).first():
+        favourite = Product.objects.filter(pk=products.order_by("-events")[0]["product"]).first()
+        if favourite is not None:
             favourites.setdefault(favourite, person)
     chosen = list(favourites.items())[:count]
     return {IMPORTED_PREFIX + person: f"from the file, fond of {product}" for product, person in chosen}

@@ -1,4 +1,4 @@
-"""All that the shop has to write for the app."""
+"""The catalogue class, through which the app reads the shop's products and orders."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -16,6 +16,7 @@ IMPORTED_PREFIX = "customer-"  # the account "customer-17850" is customer 17850 
 class ShopCatalog(Catalog):
     queryset = Product.objects.all()
     product_view = "product"
+    cart_url = "add-to-cart"
     reference_field = "sku"
     currency = "GBP"
     public_attributes = ["rating"]
@@ -39,12 +40,15 @@ class ShopCatalog(Catalog):
         return products.on_sale()
 
     def price(self, product: Product, request: HttpRequest | None, customer: Any) -> Price | None:
-        return None if product.price is None else Price(product.price, was=product.former_price)
+        if product.price is None:
+            return None
+        return Price(product.price, was=product.former_price)
 
     def parent(self, product: Product) -> Product | None:
         return product.parent
 
     def purchases(self, since: datetime) -> Iterator[Purchase]:
+        # An order with no visitor was placed without consent.
         lines = OrderLine.objects.filter(order__placed_at__gte=since).exclude(order__visitor="")
         for line in lines.select_related("order__user", "product__parent").order_by("order", "pk").iterator():
             yield Purchase(
@@ -59,8 +63,9 @@ class ShopCatalog(Catalog):
             )
 
     def customer_key(self, user: Any) -> str:
-        is_imported = user.username.startswith(IMPORTED_PREFIX)
-        return user.username.removeprefix(IMPORTED_PREFIX) if is_imported else super().customer_key(user)
+        if user.username.startswith(IMPORTED_PREFIX):
+            return user.username.removeprefix(IMPORTED_PREFIX)
+        return super().customer_key(user)
 
     def may_track(self, request: HttpRequest) -> bool:
         return OPT_OUT_COOKIE not in request.COOKIES

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.demo.test_shopping import check_out, press, sign_in
+from tests.demo.pages import check_out, press, sign_in
 
 DEPARTMENT = "/products/?category=Kitchen"
 

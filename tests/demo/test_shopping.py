@@ -4,39 +4,13 @@ from playwright.sync_api import expect
 
 from recommender.engine.terms import Kind, Route
 from recommender.models.placements import BUILT_IN_PLACEMENTS
-
-
-def press(page, name):
-    with page.expect_navigation():
-        page.get_by_role("button", name=name).click()
+from tests.demo.pages import add_to_cart, check_out, press, product, sign_in, since_now
 
 
 def titles(page, placement):
     names = page.locator(f".recommender--{placement} .recommender__name")
     names.first.wait_for()
     return names.all_inner_texts()
-
-
-def sign_in(page, demo, name):
-    page.goto("/sign-in/")
-    page.get_by_label("Username").fill(name)
-    page.get_by_label("Password").fill(demo.passwords[name])
-    press(page, "Sign in")
-
-
-def check_out(page):
-    page.get_by_role("link", name="Go to checkout").click()
-    press(page, "Place order")
-
-
-def product(demo, title):
-    return demo.value("select id from shop_demo_product where title like ? order by id", f"{title}%")
-
-
-def since_now(demo, table, columns):
-    """A function that gives the rows added to the table after this call."""
-    last = demo.value(f"select max(id) from {table}")
-    return lambda: demo.rows(f"select {columns} from {table} where id > ? order by id", last)
 
 
 def test_a_guest_browses_clicks_buys_rates_and_signs_in_and_each_step_is_recorded_once(demo, page):
@@ -147,6 +121,13 @@ def test_every_placement_is_on_a_page_and_every_page_fits_a_phone(demo, page):
         shown.update(page.locator(".recommender").evaluate_all("all => all.map(one => one.classList[1])"))
         assert page.evaluate("document.documentElement.scrollWidth") == 340, path
     assert shown == {f"recommender--{slug}" for slug in BUILT_IN_PLACEMENTS if slug != "listing"}
+
+
+def test_the_carts_widget_adds_to_the_cart(demo, page):
+    add_to_cart(page, product(demo, "Gooseneck Kettle"))
+    with page.expect_navigation():
+        page.locator(".recommender--cart").get_by_role("button", name="Add to cart").first.click()
+    expect(page.locator(".lines li")).to_have_count(2)
 
 
 def test_odd_addresses_get_a_page(page):

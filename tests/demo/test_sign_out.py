@@ -1,6 +1,6 @@
 import pytest
 
-from tests.demo.test_shopping import press, sign_in
+from tests.demo.pages import press, sign_in
 from tests.waiting import go_back
 
 
