@@ -23,7 +23,7 @@ def test_a_guest_browses_clicks_buys_rates_and_signs_in_and_each_step_is_recorde
     before = titles(page, "for-you")
     page.get_by_role("searchbox").fill("ridge tent")
     page.keyboard.press("Enter")
-    page.locator(f".grid a[href^='/products/{tent}/']").click()
+    page.locator(f".grid a[href*='/products/{tent}/']").click()
     titles(page, "similar")
     page.goto("/")
     assert titles(page, "for-you") != before
