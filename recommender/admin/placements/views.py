@@ -13,6 +13,7 @@ from recommender import schedule
 from recommender.admin.algorithms import scores_of, title_of, unmet_needs
 from recommender.admin.base import Section
 from recommender.admin.permissions import may_edit
+from recommender.admin.placements import page_preview
 from recommender.admin.placements.forms import PlacementForm
 from recommender.admin.placements.preview import preview_context
 from recommender.admin.placements.states import PlacementStates, running_tests, what_serves_meanwhile
@@ -89,7 +90,14 @@ def readonly_value(placement: Placement, name: str) -> str | None:
 
 
 def preview(section: Section, request: HttpRequest) -> HttpResponse:
-    return section.render(request, "preview.html", _("Preview"), **preview_context(request))
+    """Shows a whole page or, once a placement or an algorithm is named, compares two algorithms."""
+    placements = {placement.slug: placement for placement in Placement.objects.all()}
+    is_comparing = not {"placement", "left", "right"}.isdisjoint(request.GET)
+    context = {}
+    if placements:
+        context_of = preview_context if is_comparing else page_preview.page_context
+        context = context_of(request, placements)
+    return section.render(request, "preview.html", _("Preview"), is_comparing=is_comparing, **context)
 
 
 def search(section: Section, request: HttpRequest) -> HttpResponse:

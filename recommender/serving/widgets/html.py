@@ -41,7 +41,7 @@ def render_widgets(
     requests = {}
     for position, options in enumerate(widgets):
         with log_errors(f"prepare the widget {options['placement']!r}"):
-            requests[position] = _list_request(options, shopper, shown)
+            requests[position] = list_request(options, shopper, shown)
 
     html = [NOTHING] * len(widgets)
     with log_errors("make a page's lists"):
@@ -53,7 +53,8 @@ def render_widgets(
     return html
 
 
-def _list_request(options: Options, shopper: Shopper, shown: set[str]) -> ListRequest:
+def list_request(options: Options, shopper: Shopper, shown: set[str]) -> ListRequest:
+    """Returns the request that a placeholder's options stand for."""
     arguments = {name: value for name, value in options.items() if name != "display"}
     if options["display"].is_continued:
         # The model then ranks past what the page shows, where `shown` alone would only thin its answer out.
