@@ -69,7 +69,7 @@ def names(rf, client, products, django_user_model, monkeypatch):
 
 
 @pages_with("python")
-def test_python_samples(page, names, settings):
+def test_python_samples(page, names, settings, with_attributes):
     if page.stem == "variants":
         pytest.skip("tests/fashion_shop is the shop of this page.")
     for code in samples(page, "python"):
@@ -88,7 +88,7 @@ def test_python_samples(page, names, settings):
 
 
 @pages_with("django")
-def test_template_samples(page, names):
+def test_template_samples(page, names, trained):
     """Each tag gives a widget with products, inline or once its placeholder is filled."""
     for kind, options in [("view", {}), ("purchase", {"order": 1})]:
         track(None, kind, models.Product.objects.get(sku="bike-1"), customer=names["user"], **options)
