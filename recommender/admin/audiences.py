@@ -1,5 +1,6 @@
 """Whom to write to about a product or a category."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django import forms
@@ -12,16 +13,17 @@ from recommender.admin.fields import PickingForm, ProductField, suggesting
 from recommender.admin.permissions import may, require
 from recommender.admin.search import customer_names, may_see_accounts
 from recommender.core.products import reference_of
-from recommender.identity.addresses import count_reachable
+from recommender.identity.addresses import count_reachable, is_address
 from recommender.models import AudienceVersion
 from recommender.serving.audiences import export
 from recommender.serving.audiences.finding import DEFAULT_COUNT, AudienceFinder, AudienceMember
 from recommender.serving.audiences.target import Target
 from recommender.serving.errors import InvalidRequestError
-from recommender.serving.mailing import PRODUCT_COLUMNS, as_table
+from recommender.serving.mailing import PRODUCT_COLUMNS, Row, as_table
 
 _MAX_COUNT = 10_000
 _SHOWN = 50
+_HIDDEN_KEY = _("(an e-mail address)")
 
 
 class AudienceForm(PickingForm, forms.Form):
@@ -66,12 +68,19 @@ def audiences(section: Section, request: HttpRequest) -> HttpResponse:
 
 def _results(request: HttpRequest, members: list[AudienceMember]) -> dict[str, Any]:
     names = customer_names(request, [member.customer for member in members[:_SHOWN]])
+    may_see_addresses = may_see_accounts(request)
+    shown = []
+    for customer, _score, reason in members[:_SHOWN]:
+        if may_see_addresses or not is_address(customer.strip()):
+            shown.append({"key": customer, "name": names[customer], "reason": reason})
+        else:
+            shown.append({"name": _HIDDEN_KEY, "reason": reason})
     return {
         "has_results": True,
         "size": len(members),
         "reachable": count_reachable(member.customer for member in members),
-        "shown": [(member, names[member.customer]) for member in members[:_SHOWN]],
-        "may_see_addresses": may_see_accounts(request),
+        "shown": shown,
+        "may_see_addresses": may_see_addresses,
     }
 
 
@@ -91,4 +100,15 @@ def download(section: Section, request: HttpRequest) -> HttpResponse:
         columns += PRODUCT_COLUMNS
     members = form.members(AudienceFinder())
     rows = export.audience_rows(name, target, members, request.build_absolute_uri("/"))
+    if not may_see_accounts(request):
+        rows = without_addresses(rows)
     return csv_response("audience.csv", as_table(rows, columns))
+
+
+def without_addresses(rows: Iterable[Row]) -> Iterator[Row]:
+    """Hides each customer's key that is an e-mail address, as that of a guest's order is."""
+    for row in rows:
+        if is_address(str(row["customer"]).strip()):
+            yield {**row, "customer": str(_HIDDEN_KEY)}
+        else:
+            yield row

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from django.db.models import Count
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext_lazy as _
 
+from recommender.admin.audiences import without_addresses
 from recommender.admin.base import Section
 from recommender.admin.downloads import csv_response
 from recommender.admin.permissions import require
@@ -39,11 +40,16 @@ def segments(section: Section, request: HttpRequest) -> HttpResponse:
 def members(section: Section, request: HttpRequest, pk: int) -> HttpResponse:
     segment = get_object_or_404(Segment, pk=pk, current=True)
     if segment.of == Segment.Of.PRODUCTS:
+        # Each link in the file is recorded, so that its clicks can be counted.
+        if request.method != "POST":
+            return HttpResponseNotAllowed(["POST"])
         table = as_table(group_rows(segment.member_keys(), request.build_absolute_uri("/")), GROUP_COLUMNS)
     else:
         require(request, "view_event")
-        columns = ["customer", "email"] if may_see_accounts(request) else ["customer"]
-        table = as_table(_customer_rows(segment), columns)
+        if may_see_accounts(request):
+            table = as_table(_customer_rows(segment), ["customer", "email"])
+        else:
+            table = as_table(without_addresses(_customer_rows(segment)), ["customer"])
     return csv_response(f"{segment.of}-{segment.number}.csv", table)
 
 

@@ -74,9 +74,37 @@ def test_a_segment_says_whom_its_export_reaches(ann, admin_client, staff):
 
 def test_a_group_of_products_is_exported_with_prices_and_links(ann, admin_client, products):
     group = Segment.objects.filter(of="products").first()
+    download = url("segment_members", group.pk)
 
-    row = rows(admin_client.get(url("segment_members", group.pk)))[0]
+    assert admin_client.get(download).status_code == 405
+    assert not Impression.objects.exists()
+    assert (
+        f'<form method="post" action="{download}">'
+        in admin_client.get(url("segment_changelist"), {"of": "products"}).text
+    )
+    row = rows(admin_client.post(download))[0]
 
     product = products[row["product_id"]]
     assert (row["title"], float(row["price"])) == (product.title, product.price)
     assert row["url"].startswith(f"http://testserver/products/{product.slug}/?rec=")
+
+
+def test_a_key_that_is_an_address_is_only_for_staff_who_may_view_users(history, train, staff):
+    Event.objects.filter(person="c0").update(person="guest@example.com")
+    train()
+    query = "?category=Tea&count=50"
+    segment = Segment.objects.get(customers__person="guest@example.com")
+
+    def texts(*permissions):
+        client = staff("view_audienceversion", "view_segment", "view_event", *permissions)
+        return [
+            client.get(url("audienceversion_changelist") + query).text,
+            client.post(url("audience_csv") + query).text,
+            client.post(url("segment_members", segment.pk)).text,
+        ]
+
+    for text in texts("view_user"):
+        assert "guest@example.com" in text
+    for text in texts():
+        assert "example.com" not in text
+        assert "(an e-mail address)" in text

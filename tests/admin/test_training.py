@@ -94,4 +94,4 @@ def test_segments_and_their_members(admin_client, staff, history, train):
     assert lines[1:] == [f"{key}," for key in people.member_keys()]
     viewer = staff("view_segment")
     assert viewer.get(url("segment_members", people.pk)).status_code == 403
-    assert viewer.get(url("segment_members", things.pk)).text.count(",'=cmd(),") == things.size
+    assert viewer.post(url("segment_members", things.pk)).text.count(",'=cmd(),") == things.size
