@@ -13,12 +13,13 @@ from django.contrib.auth.models import AnonymousUser
 from django.db.models import OuterRef, Q, QuerySet, Subquery, TextField
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import get_language
 from oscar.core.loading import get_class, get_model
 from oscar.templatetags.currency_filters import currency
 
-from recommender.catalog import Catalog, Item, Price, Purchase, Review
+from recommender.catalog import CartForm, Catalog, Item, Price, Purchase, Review
 from recommender.contrib.oscar.attributes import attributes_of, prefetch_values
 from recommender.core.runtime import worker
 from recommender.engine.filters import ROOT, SEPARATOR
@@ -96,6 +97,22 @@ class OscarCatalog(Catalog):
             info = _purchase_info(strategy, product)
             if info.price.exists and info.availability.is_available_to_buy:
                 yield product
+
+    def available_variants(self, variants: Any, request: HttpRequest | None) -> Iterator[Any]:
+        strategy = _strategy(request, getattr(request, "user", None))
+        for child in variants.public():
+            if strategy.fetch_for_product(child).availability.is_available_to_buy:
+                yield child
+
+    def cart_form(self, product: Any, request: HttpRequest | None) -> CartForm | None:
+        shown = product.parent or product
+        if shown.has_options:  # such as an engraving, which only the product's page asks for
+            return None
+        url = reverse("basket:add", args=[shown.pk])
+        if not product.is_child:
+            return CartForm(url, {"quantity": 1})
+        label = product.attribute_summary or product.get_title()
+        return CartForm(url, {"quantity": 1, "child_id": product.pk}, label)
 
     def parent(self, product: Any) -> Any:
         return product.parent
