@@ -1,6 +1,5 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from recommender.identity.addresses import count_reachable
 from recommender.importing import keys
 from recommender.importing.errors import FileError
 from recommender.management import exports
-from recommender.models import ModelVersion
+from recommender.models import ModelVersion, Placement
 from recommender.serving import export, mailing
 from recommender.serving.errors import InvalidRequestError
 from recommender.serving.request import ListRequest
@@ -42,45 +41,58 @@ class Command(BaseCommand):
             "--enrol", action="store_true", help="enrol the customers in the placement's A/B test"
         )
 
-    def handle(self, *, customers: Path | None, products: Path | None, output: Path, **options: Any) -> None:
-        new_assignments: list[Assignment] = []
-        read = partial(keys.read_keys, encoding=options["encoding"])
-        base_url = options["base_url"]
-        exports.check_base_url(base_url)
-        if products and options["dry_run"]:
+    def handle(self, **options: Any) -> None:
+        exports.check_base_url(options["base_url"])
+        if options["products"] and options["dry_run"]:
             raise CommandError("--dry-run counts customers, so it does not go with --products.")
-        details = {"with_prices": options["prices"], "base_url": base_url}
         try:
-            request = _request(options)
+            request = _list_request(options)
             if options["enrol"]:
-                _require_test(request, products)
-            if products:
-                names = list(exports.known_products(self, read(Path(products), keys.PRODUCTS)))
-                lines = export.product_lines(request, names, **details)
-            elif request.purpose.needs_products:
-                raise CommandError(
-                    f"{request.placement.slug} makes lists for products. Name them with --products FILE."
-                )
+                _require_test(request, options["products"])
+            if options["products"]:
+                self._export_for_products(request, options)
             else:
-                names = read(Path(customers), keys.CUSTOMERS) if customers else export.every_customer()
-                if options["dry_run"] or (base_url and options["verbosity"]):
-                    exports.report_reach(self, count_reachable(names), len(names))
-                enrolled = new_assignments if options["enrol"] else None
-                lines = export.customer_lines(request, names, enrolled, **details)
-            if options["dry_run"]:
-                return
-            exports.write_table(output, _table(lines, request.count, options, for_customers=not products))
+                self._export_for_customers(request, options)
         except (InvalidRequestError, UnknownAlgorithmError, FileError, OSError) as error:
             raise CommandError(error) from None
-        enrol(new_assignments)  # only now, so that an export which fails enrols nobody
+
+    def _export_for_products(self, request: ListRequest, options: dict[str, Any]) -> None:
+        named = keys.read_keys(Path(options["products"]), keys.PRODUCTS, options["encoding"])
+        references = list(exports.known_products(self, named))
+        lines = export.product_lines(
+            request, references, with_prices=options["prices"], base_url=options["base_url"]
+        )
+        exports.write_table(options["output"], _table(lines, request.count, options, for_customers=False))
         if options["verbosity"]:
-            if options["enrol"]:
-                self.stdout.write(
-                    f"Enrolled {len(new_assignments):,} customers. An arm with no widget has no lines."
-                )
-            self.stdout.write(
-                f"Wrote lists for {len(names):,} {'products' if products else 'customers'} to {output}."
-            )
+            self.stdout.write(f"Wrote lists for {len(references):,} products to {options['output']}.")
+
+    def _export_for_customers(self, request: ListRequest, options: dict[str, Any]) -> None:
+        if request.purpose.needs_products:
+            slug = request.placement.slug
+            raise CommandError(f"{slug} makes lists for products. Name them with --products FILE.")
+        customers = _customers(options)
+        if options["dry_run"] or (options["base_url"] and options["verbosity"]):
+            exports.report_reach(self, count_reachable(customers), len(customers))
+        if options["dry_run"]:
+            return
+        new_assignments: list[Assignment] | None = [] if options["enrol"] else None
+        lines = export.customer_lines(
+            request, customers, new_assignments, with_prices=options["prices"], base_url=options["base_url"]
+        )
+        exports.write_table(options["output"], _table(lines, request.count, options, for_customers=True))
+        if new_assignments is not None:
+            enrol(new_assignments)  # only now, so that an export which fails enrols nobody
+            if options["verbosity"]:
+                count = len(new_assignments)
+                self.stdout.write(f"Enrolled {count:,} customers. An arm with no widget has no lines.")
+        if options["verbosity"]:
+            self.stdout.write(f"Wrote lists for {len(customers):,} customers to {options['output']}.")
+
+
+def _customers(options: dict[str, Any]) -> list[str]:
+    if options["customers"]:
+        return keys.read_keys(Path(options["customers"]), keys.CUSTOMERS, options["encoding"])
+    return export.every_customer()
 
 
 def _table(
@@ -97,7 +109,7 @@ def _table(
     return mailing.as_table(lines, [*export.COLUMNS, *address, *details])
 
 
-def _request(options: dict[str, Any]) -> ListRequest:
+def _list_request(options: dict[str, Any]) -> ListRequest:
     where = options["where"]
     request = ListRequest.of(
         options["placement"],
@@ -107,18 +119,19 @@ def _request(options: dict[str, Any]) -> ListRequest:
         where="&".join(where) if isinstance(where, list) else where,
         exclude=_excluded_keys(as_list(options["exclude"])),
     )
-    algorithm = options["algorithm"]
-    if not algorithm:
-        return request
-    algorithm_class(algorithm)
-    config = (
-        request.placement.config if request.placement.algorithm == algorithm else AlgorithmConfig(algorithm)
-    )
+    if options["algorithm"]:
+        return replace(request, algorithm_config=_trained_config(options["algorithm"], request.placement))
+    return request
+
+
+def _trained_config(algorithm: str, placement: Placement) -> AlgorithmConfig:
+    """Returns the algorithm with its defaults or, if it is the placement's own, with those settings."""
+    algorithm_class(algorithm)  # raises if there is no such algorithm
+    config = placement.config if placement.algorithm == algorithm else AlgorithmConfig(algorithm)
     if not ModelVersion.objects.published().filter(config_key=config.key).exists():
-        raise CommandError(
-            f"{algorithm} has no model. Run: manage.py recommender_train --algorithm {algorithm}"
-        )
-    return replace(request, algorithm_config=config)
+        command = f"manage.py recommender_train --algorithm {algorithm}"
+        raise CommandError(f"{algorithm} has no model. Run: {command}")
+    return config
 
 
 def _excluded_keys(references: list[str]) -> list[str]:
