@@ -26,29 +26,31 @@ _BEAT = (
 
 @checks.register(TAG, deploy=True)
 def check_deployment(**options: Any) -> list[checks.CheckMessage]:
-    return [*_catalog(), *_strict(), *_cache(), *_folders(), *_database()]
+    return [*_check_catalog(), *_check_strict(), *_check_cache(), *_check_folders(), *_check_database()]
 
 
-def _catalog() -> Messages:
-    with suppress(Exception):  # the start-up checks report a catalogue that cannot be loaded
-        catalog = type(get_catalog())
-        if catalog.may_track is Catalog.may_track:
-            hint = "Override Catalog.may_track(request) to read your consent banner, or to return True."
-            yield warning(
-                101, "The catalogue does not say whether a visitor has consented to tracking.", hint
-            )
-        if catalog.purchases is Catalog.purchases:
-            hint = "Override Catalog.purchases(since) to yield your order lines."
-            yield warning(102, "Refunds, and orders that tracking has missed, cannot be read later.", hint)
+def _check_catalog() -> Messages:
+    try:
+        catalog: object = get_catalog()
+    except Exception:
+        return  # the start-up checks report it
+    if not isinstance(catalog, Catalog):
+        return
+    if type(catalog).may_track is Catalog.may_track:
+        hint = "Override Catalog.may_track(request) to read your consent banner, or to return True."
+        yield warning(101, "The catalogue does not say whether a visitor has consented to tracking.", hint)
+    if type(catalog).purchases is Catalog.purchases:
+        hint = "Override Catalog.purchases(since) to yield your order lines."
+        yield warning(102, "Refunds, and orders that tracking has missed, cannot be read later.", hint)
 
 
-def _strict() -> Messages:
+def _check_strict() -> Messages:
     if conf.strict:
         message = "RECOMMENDER_STRICT is on, so an error of the recommender breaks the shop's page."
         yield warning(103, message, "Turn it on in tests only.")
 
 
-def _cache() -> Messages:
+def _check_cache() -> Messages:
     cache: dict[str, Any] = settings.CACHES["default"]
     backend = cache["BACKEND"].rpartition(".")[2]
     if backend == "RedisCache" and "socket_timeout" not in str(cache).lower():
@@ -58,7 +60,7 @@ def _cache() -> Messages:
         yield warning(105, "The cache keeps nothing, so rate limits do not work.", "Use Redis as the cache.")
 
 
-def _folders() -> Messages:
+def _check_folders() -> Messages:
     public = [Path(root).resolve() for root in (settings.MEDIA_ROOT, settings.STATIC_ROOT) if root]
     for folder in _model_folders():
         if any(map(folder.is_relative_to, public)):
@@ -85,24 +87,25 @@ def _model_folders() -> Iterator[Path]:
             yield Path(storage.location).resolve()
 
 
-def _database() -> Messages:
-    is_named = conf.database in settings.DATABASES or hasattr(settings, "RECOMMENDER_DATABASE")
+def _check_database() -> Messages:
+    is_configured = conf.database in settings.DATABASES or hasattr(settings, "RECOMMENDER_DATABASE")
     is_routed = "recommender.routers.Router" in settings.DATABASE_ROUTERS
-    if (is_named or is_routed) and conf.database not in settings.DATABASES:
+    if (is_configured or is_routed) and conf.database not in settings.DATABASES:
         hint = "Add it to DATABASES, or set RECOMMENDER_DATABASE to an alias that is there."
         yield warning(108, f"There is no database {conf.database!r} for the recommender's tables.", hint)
-    elif is_named and our_connection().alias != conf.database:
+    elif is_configured and our_connection().alias != conf.database:
         hint = 'Put "recommender.routers.Router" first in DATABASE_ROUTERS.'
         yield warning(109, f"The database {conf.database!r} is not used for the recommender's tables.", hint)
     else:
         try:
-            yield from (*_schedule(), *_models())
+            yield from _check_schedule()
+            yield from _check_models()
         except DatabaseError as error:
             hint = f"Run `manage.py migrate --database {our_connection().alias}`."
             yield warning(110, f"The recommender's tables cannot be read: {error}", hint)
 
 
-def _schedule() -> Messages:
+def _check_schedule() -> Messages:
     from recommender import schedule
     from recommender.schedule.broker import celery_app
 
@@ -115,7 +118,7 @@ def _schedule() -> Messages:
         yield warning(111, message, _BEAT if celery_app() else _CRON)
 
 
-def _models() -> Messages:
+def _check_models() -> Messages:
     hint = "Run `manage.py recommender_train`."
     if not Run.objects.exists():
         yield warning(112, "Nothing has been trained, so every list is a fallback.", hint)

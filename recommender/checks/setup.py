@@ -25,7 +25,13 @@ Messages = Iterator[checks.CheckMessage]
 
 @checks.register(TAG)
 def check_set_up(**options: Any) -> list[checks.CheckMessage]:
-    return [*_catalog(), *_middleware(), *_urls(), *_algorithms(), *_static_files()]
+    return [
+        *_check_catalog(),
+        *_check_middleware(),
+        *_check_urls(),
+        *_check_algorithms(),
+        *_check_static_files(),
+    ]
 
 
 def _error(number: int, message: str, hint: str) -> checks.Error:
@@ -36,7 +42,7 @@ def warning(number: int, message: str, hint: str) -> checks.Warning:
     return checks.Warning(message, hint=hint, id=f"recommender.W{number:03}")
 
 
-def _catalog() -> Messages:
+def _check_catalog() -> Messages:
     hint = "Set RECOMMENDER_CATALOG to the dotted path of your subclass of recommender.catalog.Catalog."
     if not conf.catalog or not isinstance(conf.catalog, str):
         yield _error(1, "RECOMMENDER_CATALOG is not set to a dotted path.", hint)
@@ -54,15 +60,15 @@ def _catalog() -> Messages:
         message = "The catalogue's queryset must give all products as models, and allow a filter."
         yield _error(5, message, "Drop [:n], values() and union().")
     else:
-        yield from _reference_field(catalog)
-        yield from _variants(catalog)
-        yield from _rating_scale(catalog)
-        yield from _public_attributes(catalog)
-        yield from _product_view(catalog)
-        yield from _links(catalog)
+        yield from _check_reference_field(catalog)
+        yield from _check_variants(catalog)
+        yield from _check_rating_scale(catalog)
+        yield from _check_public_attributes(catalog)
+        yield from _check_product_view(catalog)
+        yield from _check_links(catalog)
 
 
-def _reference_field(catalog: Catalog) -> Messages:
+def _check_reference_field(catalog: Catalog) -> Messages:
     model, name = catalog.queryset.model, catalog.reference_field
     if not _is_plain_field(model, name):
         message = f"reference_field {name!r} is not a plain field of {model.__name__}."
@@ -70,7 +76,7 @@ def _reference_field(catalog: Catalog) -> Messages:
         yield _error(6, message, hint)
 
 
-def _variants(catalog: Catalog) -> Messages:
+def _check_variants(catalog: Catalog) -> Messages:
     variants: object = catalog.variants
     hint = "Add `variants = Variant.objects.all()`. If variants are products too, define parent() instead."
     if variants is None:
@@ -80,22 +86,31 @@ def _variants(catalog: Catalog) -> Messages:
     if not isinstance(variants, QuerySet | Manager) or not is_filterable_model_queryset(variants.all()):
         yield _error(15, "variants must be a queryset that gives models and allows a filter.", hint)
         return
-    model, products = variants.model, catalog.queryset.model._meta.concrete_model
-    if issubclass(model, products):
+    product_model = catalog.queryset.model._meta.concrete_model
+    if issubclass(variants.model, product_model):
         yield _error(15, "variants must be of another model than the products.", hint)
         return
+    yield from _check_variant_parent(catalog.variant_parent_field, variants.model, product_model)
+    yield from _check_variant_reference(catalog, variants.model, product_model)
 
-    name = catalog.variant_parent_field
-    links = [field for field in model._meta.fields if field.is_relation and field.name == name]
-    if not links or not issubclass(products, links[0].related_model._meta.concrete_model):
-        message = f"variant_parent_field {name!r} is not a foreign key to {products.__name__}."
-        yield _error(16, message, f"Name the field of {model.__name__} that holds its product.")
 
+def _check_variant_parent(name: str, variant_model: Any, product_model: Any) -> Messages:
+    for field in variant_model._meta.fields:
+        is_the_relation = field.name == name and field.is_relation
+        if is_the_relation and issubclass(product_model, field.related_model._meta.concrete_model):
+            return
+    message = f"variant_parent_field {name!r} is not a foreign key to {product_model.__name__}."
+    yield _error(16, message, f"Name the field of {variant_model.__name__} that holds its product.")
+
+
+def _check_variant_reference(catalog: Catalog, variant_model: Any, product_model: Any) -> Messages:
     name = catalog.variant_reference_field
-    hint = f"Name the field of {model.__name__} that identifies it in your files, such as 'sku'."
-    if name and not _is_plain_field(model, name):
-        yield _error(17, f"variant_reference_field {name!r} is not a plain field of {model.__name__}.", hint)
-    elif {name, catalog.reference_field} <= {"pk", "id"} and _is_numbered(model) and _is_numbered(products):
+    hint = f"Name the field of {variant_model.__name__} that identifies it in your files, such as 'sku'."
+    both_go_by_id = name in ("pk", "id") and catalog.reference_field in ("pk", "id")
+    if name and not _is_plain_field(variant_model, name):
+        message = f"variant_reference_field {name!r} is not a plain field of {variant_model.__name__}."
+        yield _error(17, message, hint)
+    elif both_go_by_id and _has_numeric_id(variant_model) and _has_numeric_id(product_model):
         yield _error(18, "Products and variants are both named by their ids, so 12 could be either.", hint)
 
 
@@ -106,11 +121,11 @@ def _is_plain_field(model: Any, name: str) -> bool:
         return False
 
 
-def _is_numbered(model: Any) -> bool:
+def _has_numeric_id(model: Any) -> bool:
     return isinstance(model._meta.pk, IntegerField)
 
 
-def _rating_scale(catalog: Catalog) -> Messages:
+def _check_rating_scale(catalog: Catalog) -> Messages:
     scale: object = catalog.rating_scale
     match scale:
         case (int() | float() as low, int() | float() as high) if low < high:
@@ -119,13 +134,13 @@ def _rating_scale(catalog: Catalog) -> Messages:
             yield _error(7, f"rating_scale is {scale!r}.", "Give the lowest and the highest rating: (1, 5).")
 
 
-def _public_attributes(catalog: Catalog) -> Messages:
+def _check_public_attributes(catalog: Catalog) -> Messages:
     names = catalog.public_attributes
     if isinstance(names, str):
         yield _error(19, "public_attributes is text, not a list of names.", f"Write [{names!r}].")
 
 
-def _product_view(catalog: Catalog) -> Messages:
+def _check_product_view(catalog: Catalog) -> Messages:
     name = catalog.product_view
     if not name:
         hint = (
@@ -143,15 +158,16 @@ def _product_view(catalog: Catalog) -> Messages:
         yield _error(9, f"No argument of the URL {name!r} identifies a product.", hint)
 
 
-def _links(catalog: Catalog) -> Messages:
+def _check_links(catalog: Catalog) -> Messages:
     model = catalog.queryset.model
     if type(catalog).describe is Catalog.describe and not hasattr(model, "get_absolute_url"):
         hint = f"Add {model.__name__}.get_absolute_url(), or override Catalog.describe and give a url."
         yield warning(2, "Products have no address, so widgets cannot link to them.", hint)
 
 
-def _middleware() -> Messages:
-    ours, authentication = _position(_TRACKING), _position(_AUTHENTICATION)
+def _check_middleware() -> Messages:
+    ours = _middleware_position(_TRACKING)
+    authentication = _middleware_position(_AUTHENTICATION)
     hint = f"Put {_TRACKING!r} in MIDDLEWARE, after {_AUTHENTICATION!r}."
     if ours is None:
         yield _error(10, "TrackingMiddleware is not installed.", hint)
@@ -159,7 +175,7 @@ def _middleware() -> Messages:
         yield _error(11, "TrackingMiddleware comes before authentication.", hint)
 
 
-def _position(path: str) -> int | None:
+def _middleware_position(path: str) -> int | None:
     """Returns where a middleware, or a subclass of it, is installed."""
     for position, installed in enumerate(settings.MIDDLEWARE):
         try:
@@ -171,7 +187,7 @@ def _position(path: str) -> int | None:
     return None
 
 
-def _urls() -> Messages:
+def _check_urls() -> Messages:
     try:
         reverse("recommender:widgets")
     except NoReverseMatch:
@@ -179,7 +195,7 @@ def _urls() -> Messages:
         yield _error(12, "The app's URLs are not included, so widgets cannot load.", hint)
 
 
-def _algorithms() -> Messages:
+def _check_algorithms() -> Messages:
     """Looks for each module without importing it, as that would load numpy at start-up."""
     for name, path in conf.algorithms.items():
         try:
@@ -191,6 +207,6 @@ def _algorithms() -> Messages:
             yield _error(13, f"The algorithm {name!r} is not at {path!r}.", hint)
 
 
-def _static_files() -> Messages:
+def _check_static_files() -> Messages:
     if settings.STATIC_URL is None:
         yield _error(14, "STATIC_URL is not set, so the widgets' script cannot load.", "Set it to 'static/'.")
