@@ -1,6 +1,6 @@
 """Keeps our copy of the catalogue up to date."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
@@ -13,7 +13,7 @@ from recommender.core.products import by_key, key_of, parent_key, reference_of
 from recommender.engine.text.markup import plain_text
 from recommender.models import Listing
 
-_DESCRIBED = (
+_COPIED_FIELDS = (
     "parent",
     "reference",
     "title",
@@ -30,16 +30,16 @@ _DESCRIBED = (
 
 
 def copy_catalog() -> None:
-    """Describes every product afresh."""
+    """Copies every product again, and marks those that have left the catalogue."""
     keys = _catalog_keys()
-    _describe(keys)
+    _copy_products(keys)
     for gone in batched(_listed_keys() - keys):
         Listing.objects.filter(key__in=gone).update(listed=False)
 
 
 def copy_new_products() -> None:
-    """Describes only the products that we have not met."""
-    _describe(_catalog_keys() - _listed_keys())
+    """Copies only the products that are not listed yet."""
+    _copy_products(_catalog_keys() - _listed_keys())
 
 
 def _catalog_keys() -> set[str]:
@@ -51,37 +51,48 @@ def _listed_keys() -> set[str]:
     return set(Listing.objects.filter(listed=True).values_list("key", flat=True))
 
 
-def _describe(keys: Iterable[str]) -> None:
+def _copy_products(keys: Iterable[str]) -> None:
     # The first copy finds a whole catalogue, which is not new to the shop's customers.
     added = timezone.now() if Listing.objects.exists() else None
     for batch in batched(sorted(keys)):
-        stored = {
-            row[0]: row[1:] for row in Listing.objects.filter(key__in=batch).values_list("key", *_DESCRIBED)
-        }
-        products = by_key(batch)
-        fresh = list(_listings(products, added))
-        if not fresh and not Listing.objects.exists():
-            # The fault is in the catalogue class, not in a product, and must fail the run.
-            fresh = [_listing(product, added) for product in products.values()]
-        with atomic():
-            Listing.objects.bulk_create(
-                [one for one in fresh if one.key not in stored], ignore_conflicts=True
-            )
-            for listing in fresh:
-                described = tuple(getattr(listing, name) for name in _DESCRIBED)
-                if stored.get(listing.key, described) != described:
-                    listing.save(update_fields=_DESCRIBED)
+        _save(_describe_all(by_key(batch), added))
 
 
-def _listings(products: dict[str, Any], added: datetime | None) -> Iterator[Listing]:
-    """One product with, say, no picture must not stop all training."""
+def _describe_all(products: dict[str, Any], added: datetime | None) -> list[Listing]:
+    """Returns unsaved listings. A product that cannot be described is left out, so that training goes on."""
+    listings = []
     for key, product in products.items():
         with log_errors(f"describe product {key}"):
-            yield _listing(product, added)
+            listings.append(_describe(product, added))
+    if listings or Listing.objects.exists():
+        return listings
+    # No product has ever been described, so the fault is in the catalogue class. Let it fail the run.
+    return [_describe(product, added) for product in products.values()]
 
 
-def _listing(product: Any, added: datetime | None) -> Listing:
-    item, key, parent = get_catalog().describe(product), key_of(product), parent_key(product)
+def _save(listings: list[Listing]) -> None:
+    """Inserts the new listings, and updates those that have changed."""
+    stored = {}
+    rows = Listing.objects.filter(key__in=[listing.key for listing in listings])
+    for key, *values in rows.values_list("key", *_COPIED_FIELDS):
+        stored[key] = values
+    new = []
+    changed = []
+    for listing in listings:
+        if listing.key not in stored:
+            new.append(listing)
+        elif stored[listing.key] != [getattr(listing, name) for name in _COPIED_FIELDS]:
+            changed.append(listing)
+    with atomic():
+        Listing.objects.bulk_create(new, ignore_conflicts=True)
+        for listing in changed:
+            listing.save(update_fields=_COPIED_FIELDS)
+
+
+def _describe(product: Any, added: datetime | None) -> Listing:
+    item = get_catalog().describe(product)
+    key = key_of(product)
+    parent = parent_key(product)
     listing = Listing(
         key=key,
         parent="" if parent == key else parent,
