@@ -14,6 +14,7 @@ from uuid import uuid4
 from django.db import DatabaseError
 
 from recommender.core.db import db_timeout, our_connection
+from recommender.core.django_internals import is_in_atomic_block
 from recommender.core.runtime import worker
 from recommender.models import Preferences
 
@@ -49,7 +50,7 @@ def preferences() -> Preferences:
     if not known or known.revision != latest.revision:
         memory.values = {}
     memory.preferences, memory.trusted_until = latest, monotonic() + _TRUST_SECONDS
-    memory.unsettled &= our_connection().in_atomic_block
+    memory.unsettled &= is_in_atomic_block(our_connection())
     return latest
 
 
@@ -73,4 +74,4 @@ def touch(**signal: Any) -> None:
     Preferences.objects.update(revision=uuid4())
     memory = _memory()
     memory.trusted_until = 0.0
-    memory.unsettled = our_connection().in_atomic_block
+    memory.unsettled = is_in_atomic_block(our_connection())

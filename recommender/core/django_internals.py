@@ -4,6 +4,7 @@ Each function has a test in tests/core/test_django_internals.py, which fails if 
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from inspect import currentframe
 from types import FrameType
 from typing import Any, NamedTuple
@@ -71,6 +72,11 @@ def is_in_transaction(connection: Any) -> bool:
     return any(not getattr(block, "_from_testcase", False) for block in connection.atomic_blocks)
 
 
+def is_in_atomic_block(connection: Any) -> bool:
+    """Like `is_in_transaction`, but the blocks around a test count too."""
+    return connection.in_atomic_block
+
+
 def is_waiting_for_commit(connection: Any, hook: Callable[[], None]) -> bool:
     """Whether a hook that was given to `on_commit` has been neither run nor dropped by a rollback."""
     return any(callback is hook for _, callback, _ in connection.run_on_commit)
@@ -122,3 +128,29 @@ def compile_query(queryset: QuerySet, connection: Any) -> tuple[str, Any]:
 
 def is_mariadb(connection: Any) -> bool:
     return connection.vendor == "mysql" and connection.mysql_is_mariadb
+
+
+def is_in_memory(connection: Any) -> bool:
+    return connection.vendor == "sqlite" and connection.is_in_memory_db()
+
+
+def driver_connection(connection: Any) -> Any:
+    """Returns the database driver's own connection, or None if Django has not connected yet."""
+    return connection.connection
+
+
+def as_django_errors(connection: Any) -> AbstractContextManager:
+    """Returns a context manager that raises the driver's errors as those of `django.db`."""
+    return connection.wrap_database_errors
+
+
+@contextmanager
+def driver_cursor(connection: Any) -> Iterator[Any]:
+    """Yields a cursor of the driver's own.
+
+    Its statements are not among those that a shop's `assertNumQueries` counts, and Django does not refuse
+    them in a transaction that is marked for rollback.
+    """
+    connection.ensure_connection()
+    with as_django_errors(connection), closing(driver_connection(connection).cursor()) as cursor:
+        yield cursor

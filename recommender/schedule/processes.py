@@ -10,12 +10,12 @@ import subprocess
 import sys
 import sysconfig
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 from django.db import connections
 
 from recommender.core.db import our_connection
+from recommender.core.django_internals import is_in_memory
 from recommender.core.locks import is_held
 from recommender.core.runtime import worker
 from recommender.models import Run
@@ -46,9 +46,7 @@ def spawn(run: Run) -> None:
 
 def _is_reachable_from_another_process() -> bool:
     """False for a shop that is set up by `settings.configure()`, or whose database is in memory."""
-    connection: Any = our_connection()
-    is_in_memory = connection.vendor == "sqlite" and connection.is_in_memory_db()
-    return bool(_settings_module()) and not is_in_memory
+    return bool(_settings_module()) and not is_in_memory(our_connection())
 
 
 def _execute_in_thread(run: Run) -> None:

@@ -11,6 +11,8 @@ from typing import TypeVar
 
 from django.db import connections
 
+from recommender.core.django_internals import is_in_atomic_block
+
 A = TypeVar("A")
 B = TypeVar("B")
 
@@ -37,7 +39,7 @@ def map_in_processes(work: Callable[[A], B], jobs: Iterator[A]) -> Iterator[B]:
 def _usable_processes() -> int:
     """One, where a child could not be forked, would miss an open transaction or would share a pool."""
     is_tied = any(
-        one.in_atomic_block or one.settings_dict["OPTIONS"].get("pool")
+        is_in_atomic_block(one) or one.settings_dict["OPTIONS"].get("pool")
         for one in connections.all(initialized_only=True)
     )
     if sys.platform != "linux" or is_tied or multiprocessing.current_process().daemon:

@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import Model
 
 from recommender.core.db import atomic, db_timeout, our_connection
+from recommender.core.django_internals import is_in_atomic_block
 from recommender.engine.terms import Kind
 from recommender.identity.addresses import link_spellings
 from recommender.models import Event, Impression, Rating, VisitorLink
@@ -33,7 +34,7 @@ def write_with_timeout(rows: Sequence[Model]) -> None:
     """Like `write`, but gives up on a lock."""
     connection = our_connection()
     only_impressions = all(isinstance(row, Impression) for row in rows)
-    is_own_transaction = not connection.in_atomic_block
+    is_own_transaction = not is_in_atomic_block(connection)
     with db_timeout():
         if only_impressions and is_own_transaction and connection.vendor == "postgresql":
             # A widget need not wait for the disk. Only a crash of the database server could lose these rows.

@@ -1,4 +1,6 @@
-from django.db import connection, router, transaction
+import pytest
+from django.db import DatabaseError, connection, router, transaction
+from django.db.utils import ConnectionHandler
 from django.http import HttpResponse
 from django.template import Context, Template
 from django.views.decorators.cache import cache_page
@@ -8,8 +10,12 @@ from recommender.core.django_internals import (
     VaryOn,
     compile_query,
     django_request,
+    driver_connection,
+    driver_cursor,
     enclosing_fragment_caches,
     is_filterable_model_queryset,
+    is_in_atomic_block,
+    is_in_memory,
     is_in_transaction,
     is_mariadb,
     is_waiting_for_commit,
@@ -124,3 +130,31 @@ def test_mariadb_is_told_from_other_databases(db):
         (version,) = cursor.fetchone()
 
     assert is_mariadb(connection) == ("MariaDB" in version)
+
+
+def test_an_atomic_block_is_seen(transactional_db):
+    assert not is_in_atomic_block(connection)
+    with transaction.atomic():
+        assert is_in_atomic_block(connection)
+
+
+def test_a_database_in_memory_is_told_from_a_file():
+    def sqlite(name):
+        return ConnectionHandler({"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": name}})[
+            "default"
+        ]
+
+    assert is_in_memory(sqlite(":memory:"))
+    assert not is_in_memory(sqlite("shop.sqlite3"))
+    assert driver_connection(sqlite(":memory:")) is None
+
+
+def test_the_drivers_cursor_is_not_counted_and_raises_djangos_errors(
+    transactional_db, django_assert_num_queries
+):
+    with django_assert_num_queries(0), driver_cursor(connection) as cursor:
+        cursor.execute("SELECT 1")
+        assert cursor.fetchone() == (1,)
+
+    with pytest.raises(DatabaseError), driver_cursor(connection) as cursor:
+        cursor.execute("SELECT * FROM no_such_table")

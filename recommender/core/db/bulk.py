@@ -1,6 +1,6 @@
-"""Writes many rows quickly."""
+"""Inserts many rows at once, in the way that each database is quickest at."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -8,52 +8,91 @@ from django.db.models import Model
 
 from recommender.core.db.batches import batched
 from recommender.core.db.connection import our_connection
+from recommender.core.django_internals import driver_cursor
 
-_PARAMETERS = 980  # SQLite before 3.32 takes 999
+_MAX_PARAMETERS = 980  # SQLite before 3.32 takes 999
 
 
 def insert(model: type[Model], names: Sequence[str], rows: Sequence[tuple], **constants: Any) -> None:
-    """`bulk_create` for values that the driver takes as they are. Ids follow the order of the rows."""
-    connection, meta = our_connection(), model._meta
-    fields = {field.name: field for field in meta.concrete_fields if not field.primary_key}
-    rest = {name: field.get_default() for name, field in fields.items() if name not in names} | constants
-    columns = {name: connection.ops.quote_name(str(fields[name].column)) for name in [*names, *rest]}
-    target = f"{connection.ops.quote_name(meta.db_table)} ({', '.join(columns.values())})"
-    values = tuple(rest.values())
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "sqlite":
-            for listed, parameters in value_lists(rows, "%s"):
-                select = f"SELECT *{', %s' * len(rest)} FROM (VALUES {listed})"
-                cursor.execute(f"INSERT INTO {target} {select}", [*values, *parameters])
-        elif rows and connection.vendor == "postgresql":
-            _copy(cursor.cursor, target, (row + values for row in rows))
-        elif rows:
-            statement = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})"
-            cursor.executemany(statement, [row + values for row in rows])
+    """Inserts rows of values for the fields `names`. Their ids follow their order.
 
-
-def value_lists(rows: Sequence[tuple], mark: str) -> Iterator[tuple[str, list[Any]]]:
-    """SQL for after VALUES, and its parameters. SQLite is much quicker with many rows to a statement."""
-    width = len(rows[0]) if rows else 1
-    one = f"({', '.join([mark] * width)})"
-    for some in batched(rows, _PARAMETERS // width):
-        yield ", ".join([one] * len(some)), list(chain.from_iterable(some))
-
-
-def _copy(cursor: Any, target: str, rows: Iterable[tuple]) -> None:
-    """PostgreSQL takes in the first rows while the later ones are still being spelled."""
-    if hasattr(cursor, "copy"):
-        with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-            for row in rows:
-                copy.write_row(row)
+    Every other field gets its value in `constants`, or else its default. Unlike `bulk_create`, this makes
+    no instances and converts nothing, so each value must be of a type that the driver takes.
+    """
+    if not rows:
+        return
+    shared = _defaults(model, without=names) | constants
+    target = _table_and_columns(model, [*names, *shared])
+    shared_values = tuple(shared.values())
+    vendor = our_connection().vendor
+    if vendor == "sqlite":
+        _insert_on_sqlite(target, rows, shared_values)
+    elif vendor == "postgresql":
+        _insert_on_postgresql(target, rows, shared_values)
     else:
-        from psycopg2.extras import execute_values  # type: ignore[import-untyped]
+        _insert_with_executemany(target, rows, shared_values)
 
-        execute_values(cursor, f"INSERT INTO {target} VALUES %s", rows, page_size=1000)
+
+def _defaults(model: type[Model], without: Sequence[str]) -> dict[str, Any]:
+    defaults = {}
+    for field in model._meta.concrete_fields:
+        if not field.primary_key and field.name not in without:
+            defaults[field.name] = field.get_default()
+    return defaults
+
+
+def _table_and_columns(model: type[Model], names: Sequence[str]) -> str:
+    """Returns the SQL "table (column, …)" for these fields."""
+    quote = our_connection().ops.quote_name
+    columns = {field.name: quote(str(field.column)) for field in model._meta.concrete_fields}
+    return f"{quote(model._meta.db_table)} ({', '.join(columns[name] for name in names)})"
+
+
+def _insert_on_sqlite(target: str, rows: Sequence[tuple], shared: tuple) -> None:
+    """Passes the shared values once for each statement, which leaves room for more rows in it."""
+    selected = ", ".join(["*"] + ["%s"] * len(shared))
+    with our_connection().cursor() as cursor:
+        for values_sql, parameters in value_lists(rows, "%s"):
+            statement = f"INSERT INTO {target} SELECT {selected} FROM (VALUES {values_sql})"
+            cursor.execute(statement, [*shared, *parameters])
+
+
+def _insert_on_postgresql(target: str, rows: Sequence[tuple], shared: tuple) -> None:
+    whole_rows = (row + shared for row in rows)
+    with driver_cursor(our_connection()) as cursor:
+        if hasattr(cursor, "copy"):  # psycopg 3
+            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in whole_rows:
+                    copy.write_row(row)
+        else:
+            from psycopg2.extras import execute_values  # type: ignore[import-untyped]
+
+            execute_values(cursor, f"INSERT INTO {target} VALUES %s", whole_rows, page_size=1000)
+
+
+def _insert_with_executemany(target: str, rows: Sequence[tuple], shared: tuple) -> None:
+    """MySQL's driver makes statements of many rows out of this."""
+    placeholders = ", ".join(["%s"] * (len(rows[0]) + len(shared)))
+    with our_connection().cursor() as cursor:
+        cursor.executemany(f"INSERT INTO {target} VALUES ({placeholders})", [row + shared for row in rows])
+
+
+def value_lists(rows: Sequence[tuple], placeholder: str) -> Iterator[tuple[str, list[Any]]]:
+    """Yields the SQL that follows VALUES and its parameters, for as many rows as one statement holds.
+
+    SQLite is much quicker with these than with `executemany`.
+    """
+    if not rows:
+        return
+    width = len(rows[0])
+    row_sql = f"({', '.join([placeholder] * width)})"
+    for batch in batched(rows, _MAX_PARAMETERS // width):
+        yield ", ".join([row_sql] * len(batch)), list(chain.from_iterable(batch))
 
 
 def analyze(model: type[Model]) -> None:
-    """Until PostgreSQL has looked at a table that has grown this much, it scans all of it for each query."""
-    if (connection := our_connection()).vendor == "postgresql":
+    """Updates PostgreSQL's statistics. Without that, it scans the whole of a table that has just grown."""
+    connection = our_connection()
+    if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(f"ANALYZE {connection.ops.quote_name(model._meta.db_table)}")

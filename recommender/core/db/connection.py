@@ -7,6 +7,7 @@ from typing import TypeVar
 from django.db import connections, router, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
+from recommender.core.django_internals import is_in_atomic_block
 from recommender.models import Event
 
 View = TypeVar("View", bound=Callable)
@@ -23,7 +24,7 @@ def atomic() -> transaction.Atomic:
 
 def savepoint(connection: BaseDatabaseWrapper) -> AbstractContextManager:
     """Keeps a query that fails from spoiling the shop's transaction, if there is one."""
-    return transaction.atomic(connection.alias) if connection.in_atomic_block else nullcontext()
+    return transaction.atomic(connection.alias) if is_in_atomic_block(connection) else nullcontext()
 
 
 def non_atomic(view: View) -> View:

@@ -8,7 +8,7 @@ from typing import Any
 from django.db import OperationalError, connections, transaction
 
 from recommender.core.db.connection import our_connection, savepoint
-from recommender.core.django_internals import is_mariadb
+from recommender.core.django_internals import driver_cursor, is_in_atomic_block, is_mariadb
 from recommender.core.runtime import worker
 
 _LOCK_WAIT_MS = 250
@@ -48,41 +48,43 @@ def db_timeout(alias: str | None = None) -> AbstractContextManager:
 
 
 def _limited(connection: Any) -> AbstractContextManager:
-    connection.ensure_connection()
-    return (_LIMITS.get(connection.vendor) or savepoint)(connection)
+    limits = _LIMITS.get(connection.vendor, savepoint)
+    return limits(connection)
 
 
 @contextmanager
 def _postgresql_limits(connection: Any) -> Iterator[None]:
     """The limits are local to a transaction, which keeps them safe behind a connection pooler."""
-    nested = connection.in_atomic_block
+    nested = is_in_atomic_block(connection)
     change = "set_config('lock_timeout', %s, true), set_config('statement_timeout', %s, true)"
     read = "current_setting('lock_timeout'), current_setting('statement_timeout')"
-    with _lock_wait(), transaction.atomic(connection.alias), connection.wrap_database_errors:
-        with connection.connection.cursor() as cursor:
+    with _lock_wait(), transaction.atomic(connection.alias):
+        with driver_cursor(connection) as cursor:
             cursor.execute(f"SELECT {read}, {change}", [str(_lock_wait().milliseconds), str(_STATEMENT_MS)])
             before = cursor.fetchone()[:2]
         yield
-        if nested and not connection.needs_rollback:
-            with connection.connection.cursor() as cursor:
+        if nested and not transaction.get_rollback(connection.alias):
+            with driver_cursor(connection) as cursor:
                 cursor.execute(f"SELECT {change}", before)
 
 
 @contextmanager
 def _sqlite_limits(connection: Any) -> Iterator[None]:
-    (before,) = connection.connection.execute("PRAGMA busy_timeout").fetchone()
-    connection.connection.execute(f"PRAGMA busy_timeout = {_LOCK_WAIT_MS}")
+    with driver_cursor(connection) as cursor:
+        (before,) = cursor.execute("PRAGMA busy_timeout").fetchone()
+        cursor.execute(f"PRAGMA busy_timeout = {_LOCK_WAIT_MS}")
     try:
         with savepoint(connection):
             yield
     finally:
-        connection.connection.execute(f"PRAGMA busy_timeout = {before}")
+        with driver_cursor(connection) as cursor:
+            cursor.execute(f"PRAGMA busy_timeout = {before}")
 
 
 @contextmanager
 def _mysql_limits(connection: Any) -> Iterator[None]:
     """One second is the least that these settings take."""
-    with connection.wrap_database_errors, connection.connection.cursor() as cursor:
+    with driver_cursor(connection) as cursor:
         cursor.execute("SELECT @@lock_wait_timeout, @@innodb_lock_wait_timeout")
         before = cursor.fetchone()
         change = "SET lock_wait_timeout = %s, innodb_lock_wait_timeout = %s"
@@ -103,7 +105,7 @@ _LIMITS: dict[str, Callable[[Any], AbstractContextManager]] = {
 
 def single_statement_limits(connection: Any) -> tuple[AbstractContextManager, str]:
     """Returns a context manager and an SQL prefix that limit one statement. A prefix costs no round trip."""
-    if connection.in_atomic_block:
+    if is_in_atomic_block(connection):
         return _limited(connection), ""
     binds_on_server = connection.settings_dict["OPTIONS"].get("server_side_binding")
     if connection.vendor == "postgresql" and not binds_on_server:

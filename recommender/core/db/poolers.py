@@ -6,6 +6,8 @@ from typing import Any
 
 from django.db import connections
 
+from recommender.core.django_internals import driver_connection
+
 
 @contextmanager
 def pooler_safe_cursors() -> Iterator[None]:
@@ -31,9 +33,9 @@ def pooler_safe_cursors() -> Iterator[None]:
 
 def _may_be_pooled(connection: Any) -> bool:
     """A pooler greets its clients with a process id of its own making, which is not the server's."""
-    if connection.connection is None:
+    if driver_connection(connection) is None:
         return True  # finding out would mean connecting to a database that may never be needed
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_backend_pid()")
         (server_pid,) = cursor.fetchone()
-    return server_pid != connection.connection.info.backend_pid
+    return server_pid != driver_connection(connection).info.backend_pid

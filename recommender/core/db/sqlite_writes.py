@@ -14,6 +14,7 @@ from time import monotonic, sleep
 from typing import Any
 
 from recommender.core.db.connection import our_connection
+from recommender.core.django_internals import as_django_errors, driver_connection
 
 _POLL_SECONDS = 0.01
 
@@ -28,10 +29,10 @@ def writing_when_idle() -> AbstractContextManager:
 
 def _execute(execute: Callable, sql: str, params: Any, many: bool, context: dict[str, Any]) -> Any:
     connection = context["connection"]
-    database = connection.connection
+    database = driver_connection(connection)
     if database.in_transaction or not sql.startswith(("BEGIN", "UPDATE", "DELETE")):
         return execute(sql, params, many, context)
-    with connection.wrap_database_errors:
+    with as_django_errors(connection):
         _begin_exclusive(database)
         if sql.startswith("BEGIN"):
             return None

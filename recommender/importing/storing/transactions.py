@@ -7,6 +7,7 @@ from time import monotonic, sleep
 from django.db import reset_queries
 
 from recommender.core.db import atomic, our_connection
+from recommender.core.django_internals import is_in_atomic_block
 
 FIRST_CHUNK_SECONDS = 2.0
 CHUNK_SECONDS = 0.75
@@ -20,7 +21,7 @@ def chunked_transaction(steps: Iterator[object]) -> None:
     SQLite has one lock for all writers, so there long work is cut into several, with pauses for the shop.
     """
     connection = our_connection()
-    blocks_the_shop = connection.vendor == "sqlite" and not connection.in_atomic_block
+    blocks_the_shop = connection.vendor == "sqlite" and not is_in_atomic_block(connection)
     seconds = FIRST_CHUNK_SECONDS if blocks_the_shop else inf
     while not _run_chunk(steps, seconds):
         sleep(_PAUSE_SECONDS)
