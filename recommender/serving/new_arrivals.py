@@ -94,8 +94,9 @@ def _interests(history: StoredHistory) -> Counter[Hashable]:
     """Counts the labels of the products that the visitor was last interested in."""
     ratings = history.ratings()
     disliked = {key for key, rating in ratings.items() if on_engine_scale(rating) <= NEUTRAL_RATING}
+    regretted = disliked | history.withdrawn
     latest_first = dict.fromkeys(reversed(history.product))
-    keys = [key for key in latest_first if key not in disliked][:_RECENT_PRODUCTS]
+    keys = [key for key in latest_first if key not in regretted][:_RECENT_PRODUCTS]
     interests: Counter[Hashable] = Counter()
     if not keys:
         return interests

@@ -63,3 +63,10 @@ def test_migrate_adds_the_placement_to_an_existing_shop(transactional_db):
     Placement.objects.filter(slug="new-arrivals").delete()
     call_command("migrate", verbosity=0)
     assert Placement.objects.get(slug="new-arrivals").purpose == "new-arrivals"
+
+
+def test_a_returned_product_does_not_bring_its_category_forward(dated, garments):
+    coat = {"person": "ann", "product": garments["Coat"].pk}
+    Event.objects.create(kind=Kind.VIEW, **coat)
+    Event.objects.create(kind=Kind.PURCHASE, order="1", quantity=1, refunded=1, **coat)
+    assert arrivals(customer="ann") == arrivals()
