@@ -133,12 +133,20 @@ class ProductFilter:
     """Conditions that a product must all meet. It is false if there are none."""
 
     conditions: tuple[Condition, ...] = ()
+    # Whether the conditions hold for all the shop's lists. Those that were chosen for one list also say
+    # that whatever passes suits that list, as a category of accessories does for a cart.
+    is_shop_wide: bool = False
 
     def __bool__(self) -> bool:
         return bool(self.conditions)
 
     def __and__(self, other: Self) -> Self:
-        return type(self)(self.conditions + other.conditions)
+        is_shop_wide = not self.is_chosen_for_list and not other.is_chosen_for_list
+        return type(self)(self.conditions + other.conditions, is_shop_wide)
+
+    @property
+    def is_chosen_for_list(self) -> bool:
+        return bool(self.conditions) and not self.is_shop_wide
 
     def accepts(self, product: Described) -> bool:
         return all(condition.accepts(product) for condition in self.conditions)

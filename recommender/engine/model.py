@@ -67,6 +67,7 @@ class Model:
         filter, are `among` the given ones, and are not in `exclude`.
         """
         options["candidates"] = self.items.candidates(product_filter, among)
+        options["any_candidate_suits"] = product_filter.is_chosen_for_list or among is not None
         if exclude:
             options["excluded"] = self.items.known_positions(exclude)
         keys = [*history_keys, *context]
@@ -117,7 +118,7 @@ class Model:
         if query.purpose.is_own_history:
             return prepared.restored(scores, self.items)
         is_about_unknown = len(query.context) and not len(prepared.query.context)
-        if query.purpose is Purpose.COMPLEMENTS and is_about_unknown and query.candidates is None:
+        if query.purpose is Purpose.COMPLEMENTS and is_about_unknown and not query.any_candidate_suits:
             return NO_SCORES
         scores = prepared.restored(curated(scores, prepared.query, self.items), self.items)
         scores = self.items.diversified(scores, query.shown, query.diversity)

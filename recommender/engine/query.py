@@ -34,6 +34,7 @@ class Query:
     shown: int = 10  # how many of the `count` products the widget holds; the others are spares
     diversity: float = 0.0  # from 0 to 1: how hard to push near-copies apart
     newcomer: bool = False  # whether this list gives one of its shown slots to a new product
+    any_candidate_suits: bool = False  # whether the shop chose `candidates` for this very list
     # Only if some product was not fitted: the key of each event's product, and then those of the context.
     cold_start_keys: Sequence[str] = ()
     describe: Describe | None = None  # is asked about the keys that the model does not know

@@ -125,7 +125,9 @@ class Retriever:
     def _needs_evidence(self) -> bool:
         """Whether the list says that its products go with given ones, which only a model can tell."""
         request = self.request
-        return request.purpose is Purpose.COMPLEMENTS and bool(request.context) and not request.product_filter
+        if request.product_filter.is_chosen_for_list:
+            return False
+        return request.purpose is Purpose.COMPLEMENTS and bool(request.context)
 
     def _matching_keys(self, trending: Ranker, product_filter: ProductFilter) -> list[str]:
         """Returns products that passed a filter when they were last described."""

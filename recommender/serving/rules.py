@@ -181,7 +181,7 @@ def filter_of(rules: list[Rule], request: ListRequest) -> ProductFilter:
             prices = [float(item.price) for item in context if item.price is not None]
             if prices:
                 conditions.append(Between("price", low=math.nextafter(max(prices), math.inf)))
-    return ProductFilter(tuple(conditions))
+    return ProductFilter(tuple(conditions), is_shop_wide=all(rule.placement_id is None for rule in rules))
 
 
 def _matches(rule: Rule, card: Card) -> bool:

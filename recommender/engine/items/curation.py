@@ -40,7 +40,7 @@ def _betrays_a_customer(scores: Scores, query: Query, items: ItemIndex) -> Mask:
 def _complements(scores: Scores, query: Query, items: ItemIndex) -> Scores:
     """Selects from the algorithm's products, and if too few are left, from proposals too."""
     context = query.context[-_MAX_CONTEXT:]
-    is_filtered = query.candidates is not None
+    is_filtered = query.any_candidate_suits
 
     def select(candidates: Scores) -> Scores:
         # The kind of a product that came with a refresh is not known yet.

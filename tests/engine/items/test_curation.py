@@ -11,6 +11,7 @@ from recommender.engine.algorithms.content import Content
 from recommender.engine.algorithms.item_cf import ItemCF
 from recommender.engine.algorithms.trending import Trending
 from recommender.engine.data import Dataset, Events, Product
+from recommender.engine.filters import Between, ProductFilter
 from recommender.engine.items.baskets import Baskets
 from recommender.engine.items.hubs import Hubs
 from recommender.engine.items.ties import taking_turns
@@ -228,3 +229,14 @@ def test_scores_that_are_close_but_not_equal_keep_their_order():
     scores = Scores.of(np.arange(30), NOW - DAY * np.arange(30), Reason.CATALOGUE)
 
     assert taking_turns(scores, Query(Purpose.FOR_YOU, NOW)).product.tolist() == list(range(30))
+
+
+@pytest.mark.parametrize(("is_shop_wide", "kinds"), [(True, {"Mat"}), (False, {"Mat", "Stove", "Pan"})])
+def test_only_a_filter_for_this_list_lets_unrelated_products_in(is_shop_wide, kinds):
+    model = Model.fit(Trending(), shop(paired_orders(("Tent", "Mat"), ("Stove", "Pan"))))
+    affordable = ProductFilter((Between("price", high=100),), is_shop_wide)
+    options = {"context": ["Aster Tent"], "product_filter": affordable, "count": 20, "shown": 20}
+
+    (found,) = model.suggest([model.query(Purpose.COMPLEMENTS, NOW, **options)])
+
+    assert kinds_of(one.key for one in found if not one.key.startswith("Aster")) == kinds
