@@ -97,7 +97,24 @@ def test_a_size_is_sold_only_while_it_is_in_stock(demo, page):
     expect(page.get_by_role("heading", level=1)).to_have_text("Your cart is empty")
 
 
+def make_a_purchase_due(demo, username, pk):
+    """Records two old purchases of a product. Which of the synthetic ones are due depends on today's date."""
+    program = f"""
+from datetime import timedelta
+from django.contrib.auth.models import User
+from django.utils import timezone
+from recommender.models import Event
+person = f"user:{{User.objects.get(username={username!r}).pk}}"
+for days in (120, 80):
+    time = timezone.now() - timedelta(days)
+    Event.objects.create(person=person, product="{pk}", kind={Kind.PURCHASE.value}, time=time)
+"""
+    result = demo.manage("shell", "--no-imports", "--command", program)
+    assert result.returncode == 0, result.stderr
+
+
 def test_every_placement_is_on_a_page_and_every_page_fits_a_phone(demo, page):
+    make_a_purchase_due(demo, "coffee-lover", product(demo, "Tomato Plant Feed"))
     page.set_viewport_size({"width": 340, "height": 700})
     sign_in(page, demo, "coffee-lover")
     kettle = f"/products/{product(demo, 'Gooseneck Kettle')}/"
