@@ -1,3 +1,4 @@
+from django.apps.registry import Apps
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import migrations
@@ -5,7 +6,7 @@ from django.db.models import Avg, Count
 from django.utils import timezone
 
 
-def move_sessions_to_accounts(apps, schema_editor):
+def move_sessions_to_accounts(apps: Apps, schema_editor: object) -> None:
     """Gives each signed-in customer the wishes, orders and reviews that only their session links them to."""
     User = apps.get_model(settings.AUTH_USER_MODEL)
     Session = apps.get_model("sessions", "Session")
@@ -28,7 +29,7 @@ def move_sessions_to_accounts(apps, schema_editor):
         guest_reviews.exclude(product__in=reviewed).update(author=author)
 
 
-def store_average_ratings(apps, schema_editor):
+def store_average_ratings(apps: Apps, schema_editor: object) -> None:
     Product = apps.get_model("shop_demo", "Product")
     Review = apps.get_model("shop_demo", "Review")
 
