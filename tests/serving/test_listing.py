@@ -347,3 +347,43 @@ class TestPlacement:
         experiment.method = experiment.Method.INTERLEAVED
 
         assert any("cannot be interleaved" in problem for problem in lifecycle.problems(experiment))
+
+
+@pytest.mark.usefixtures("trained")
+class TestCachedFragments:
+    LINKS = "{{% for p in {} %}}{{% ranked_url p %}} {{% endfor %}}"
+
+    def render(self, rf, user, loop, vary=""):
+        """Renders a loop over a listing that the view has ranked and paged."""
+        request = rf.get("/", HTTP_USER_AGENT="Mozilla/5.0 (X11; Linux x86_64) Firefox/130.0")
+        request.user = user
+        ranked = rank(BY_SKU, request=request)
+        context = {"ranked": ranked, "page": Paginator(ranked, 6).page(1), "user": user}
+        source = f"{{% load cache recommender %}}{{% cache 60 grid {vary} %}}{loop}{{% endcache %}}"
+        return engines["django"].from_string(source).render(context, request).split()
+
+    @pytest.fixture
+    def cyclist(self, django_user_model):
+        user = django_user_model.objects.create(username="cyclist")
+        for product in Product.objects.filter(sku__in=["bike-0", "bike-1"]):
+            view(f"user:{user.pk}", product)
+        return user
+
+    @pytest.mark.parametrize("looped", ["page", "page.object_list", "ranked|slice:':6'"])
+    def test_a_shared_fragment_gets_nobodys_order_and_no_tokens(self, rf, cyclist, looped):
+        for_anyone = [product.get_absolute_url() for product in rank(BY_SKU)[:6]]
+        assert for_anyone != [product.get_absolute_url() for product in rank(BY_SKU, customer=cyclist)[:6]]
+
+        assert self.render(rf, cyclist, self.LINKS.format(looped)) == for_anyone
+
+    def test_a_fragment_that_varies_on_the_customer_gets_theirs(self, rf, cyclist):
+        urls = self.render(rf, cyclist, self.LINKS.format("page"), vary="user.pk")
+
+        own = [product.get_absolute_url() for product in rank(BY_SKU, customer=cyclist)[:6]]
+        assert [url.partition("?rec=")[:2] for url in urls] == [(url, "?rec=") for url in own]
+
+
+def test_it_counts_as_a_queryset_does(products):
+    assert rank(BY_SKU).count() == len(products)
+    assert rank(BY_SKU).exists()
+    assert not rank(BY_SKU.none()).exists()

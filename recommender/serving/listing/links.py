@@ -7,6 +7,7 @@ from django.http import HttpRequest
 from recommender.catalog import get_catalog
 from recommender.core.errors import log_errors
 from recommender.identity import click_tokens
+from recommender.serving.fragment_caches import is_in_shared_fragment
 from recommender.serving.listing.sources import key_of_item
 
 _TOKENS = "recommender.listing_tokens"
@@ -20,7 +21,9 @@ def remember_tokens(request: HttpRequest, tokens: dict[str, str]) -> None:
 def token_of(request: HttpRequest | None, product: Any) -> str:
     """Returns a product's click token, or "" unless `rank` put it on this page for a tracked shopper."""
     tokens = request.META.get(_TOKENS) if request is not None else None
-    return tokens.get(key_of_item(product), "") if tokens else ""
+    if not tokens or is_in_shared_fragment(getattr(request, "user", None)):
+        return ""
+    return tokens.get(key_of_item(product), "")
 
 
 def ranked_url(request: HttpRequest | None, product: Any, url: str = "") -> str:

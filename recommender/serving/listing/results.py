@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, overload
 
 from django.http import HttpRequest
 
 from recommender.core.errors import log_errors
 from recommender.models.placements import LISTING
+from recommender.serving.fragment_caches import is_in_shared_fragment
 from recommender.serving.listing import links
+from recommender.serving.listing.fragments import PersonalPage
 from recommender.serving.listing.pages import serve_listing
 from recommender.serving.listing.request import MAX_PRODUCTS, ListingRequest
-from recommender.serving.listing.sources import key_of_item, source_of
+from recommender.serving.listing.sources import Source, key_of_item, source_of
 from recommender.serving.request import ListRequest
 from recommender.serving.shopper import Shopper
 from recommender.serving.usage import note_use
@@ -42,14 +45,11 @@ class RankedProducts(Sequence[Any]):
         """Without a request, the products keep their order."""
         if hasattr(products, "model"):
             self.model = products.model  # `ListView` names its template and its context variable after it
-        self._source = source_of(products)
-        self._request = request
-        self._relevance = relevance
-        self._pages: dict[tuple[int, int], list[Any]] = {}
-        self._tokens: dict[str, str] = {}
+        self._own = _Pages(source_of(products), request, relevance)
+        self._shopper = request.shopper if request else Shopper()
 
     def __len__(self) -> int:
-        return len(self._source)
+        return len(self._own.source)
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self[:])
@@ -69,31 +69,71 @@ class RankedProducts(Sequence[Any]):
             return self[:][index]
         return self._page(rows.start, rows.stop, record=True)
 
+    def count(self) -> int:  # type: ignore[override]
+        """Returns the number of products, as the queryset would that this stands in for."""
+        return len(self)
+
+    def exists(self) -> bool:
+        return bool(self)
+
     def token(self, product: Any) -> str:
         """Returns the token that reports a click on a product of a page, or "" if none was recorded."""
-        return self._tokens.get(key_of_item(product), "") if self._tokens else ""
+        if not self._own.tokens or is_in_shared_fragment(self._customer):
+            return ""
+        return self._own.tokens.get(key_of_item(product), "")
+
+    @property
+    def _customer(self) -> Any:
+        return self._shopper.customer or getattr(self._shopper.http_request, "user", None)
+
+    @cached_property
+    def _for_anyone(self) -> "_Pages":
+        request = self._own.request and replace(self._own.request, shopper=Shopper())
+        return _Pages(self._own.source, request, self._own.relevance)
 
     def _page(self, start: int, stop: int, *, record: bool) -> list[Any]:
+        if not self._shopper.person:
+            return self._own.page(start, stop, record=record)
+
+        def for_anyone() -> list[Any]:
+            return self._for_anyone.page(start, stop, record=False)
+
+        if is_in_shared_fragment(self._customer):
+            return for_anyone()
+        return PersonalPage(self._own.page(start, stop, record=record), self._customer, for_anyone)
+
+
+class _Pages:
+    """Orders, loads and remembers the pages of one request."""
+
+    def __init__(self, source: Source, request: ListRequest | None, relevance: float) -> None:
+        self.source = source
+        self.request = request
+        self.relevance = relevance
+        self.tokens: dict[str, str] = {}
+        self._pages: dict[tuple[int, int], list[Any]] = {}
+
+    def page(self, start: int, stop: int, *, record: bool) -> list[Any]:
         for (first, last), products in self._pages.items():
             if first <= start and stop <= last:
                 return products[start - first : stop - first]
 
         products = []
         if start < min(stop, MAX_PRODUCTS):
-            products += self._source.load(self._rows(start, min(stop, MAX_PRODUCTS), record))
+            products += self.source.load(self._rows(start, min(stop, MAX_PRODUCTS), record))
         if stop > MAX_PRODUCTS:
-            products += self._source.overflow(max(start, MAX_PRODUCTS), stop)
+            products += self.source.overflow(max(start, MAX_PRODUCTS), stop)
         self._pages[start, stop] = products
         return list(products)
 
     def _rows(self, start: int, stop: int, record: bool) -> Sequence[int]:
-        if self._request is not None:
-            http_request = self._request.shopper.http_request
+        if self.request is not None:
+            http_request = self.request.shopper.http_request
             with log_errors("put a listing in order"):
-                request = ListingRequest(self._request, self._source.keys(), self._relevance)
+                request = ListingRequest(self.request, self.source.keys(), self.relevance)
                 page = serve_listing(request, start, stop, record=record and http_request is not None)
-                self._tokens |= page.tokens()
+                self.tokens |= page.tokens()
                 if http_request is not None:
-                    links.remember_tokens(http_request, self._tokens)
+                    links.remember_tokens(http_request, self.tokens)
                 return page.rows
         return range(start, stop)
