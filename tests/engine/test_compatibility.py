@@ -62,7 +62,29 @@ def test_attributes_that_customers_ignore_are_not_used(seed):
     assert fit_compatibility(clothes_shop(share_for_others=0.5, seed=seed)) == {}
 
 
-def test_a_shop_with_no_events_or_no_attributes_has_nothing_to_learn():
+def test_a_shop_with_no_attributes_has_nothing_to_learn():
     shop = clothes_shop(share_for_others=0)
-    assert fit_compatibility(replace(shop, events=Events.of())) == {}
     assert fit_compatibility(replace(shop, products=[Product(str(n)) for n in range(SIZE)])) == {}
+
+
+@pytest.mark.parametrize(
+    ("for_men", "for_women"),
+    [
+        ({"attributes": {"gender": "men"}}, {"attributes": {"gender": "women"}}),
+        ({"attributes": {"Geschlecht": ["Herren"]}}, {"attributes": {"Geschlecht": ["Damen"]}}),
+        ({"categories": ["Men's"]}, {"categories": ["Ladies"]}),
+    ],
+)
+def test_the_sexes_are_kept_apart_before_anything_has_sold(for_men, for_women):
+    titles = [product.title for product in clothes_shop(0).products]
+    products = [Product(str(n), title, **(for_women if n % 2 else for_men)) for n, title in enumerate(titles)]
+    model = Model.fit(Auto(), Dataset(products, Events.of(), NOW))
+    assert mixed_count(model, Purpose.SIMILAR) == mixed_count(model, Purpose.COMPLEMENTS) == 0
+
+
+def test_attributes_count_as_content():
+    fabrics = ["wool", "silk", "silk", "wool", "silk", "linen"]
+    products = [Product(str(n), "Scarf", attributes={"fabric": one}) for n, one in enumerate(fabrics)]
+    model = Model.fit(Auto(), Dataset([*products, Product("mug", "Mug")], Events.of(), NOW))
+    (similar,) = model.rank([Query(Purpose.SIMILAR, NOW, context=np.array([0]), count=1)])
+    assert similar.product.tolist() == [3]

@@ -26,13 +26,19 @@ _VERSION = re.compile(r"\d+[acers]?")  # "14", "8a"; most other letters are unit
 def product_terms(
     product: Product, stop_words: Collection[str] = (), stem: Callable[[str], str] = str
 ) -> Terms:
-    """Returns the terms of a product's description, title, categories and brand, with their weights."""
+    """Returns the terms of a product's description, title, categories, brand and attributes, with weights."""
     terms = _description_terms(product.text, stop_words, stem)
     terms |= _title_terms(product.title, stop_words, stem)
     for category in product.categories:
         terms[f"category:{category.casefold()}"] = _LABEL_WEIGHT
     if product.brand:
         terms[f"brand:{product.brand.casefold()}"] = _LABEL_WEIGHT
+    # Lists are left out, since most hold the sizes or colours that happen to be in stock.
+    labels = [
+        f"{name}={value.casefold()}" for name, value in product.attributes.items() if isinstance(value, str)
+    ]
+    if labels:
+        _add_parts(terms, labels, _LABEL_WEIGHT)
     model = model_number(product.title, stop_words)
     if model:
         terms[f"model:{model}"] = _MODEL_WEIGHT

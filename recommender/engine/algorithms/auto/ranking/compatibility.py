@@ -1,19 +1,21 @@
 """Learns which values of attributes do not go together, such as "men" and "women", from the shop's events.
 
 It compares how often two values meet among one customer's products with how often they would by chance.
-Only an attribute to which customers clearly keep is used.
+Only an attribute to which customers clearly keep is used. Until there are enough events, the sexes are kept
+apart.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from recommender.engine.algorithms.auto.retrieval.candidates import Candidates
-from recommender.engine.data import Dataset, Events, Floats, Ints, Mask, Product
+from recommender.engine.data import Dataset, Events, Floats, Ints, Mask
 from recommender.engine.filters import value_key, values_of
+from recommender.engine.items.sexes import ANYONE, FEMALE, MALE, sexes_of
 from recommender.engine.terms import Purpose
 
 _NEWEST_EVENTS = 1_000_000
@@ -23,6 +25,7 @@ _MIN_EXPECTED = 20  # pairs that would differ by chance; fewer prove nothing
 _MAX_SHARE_OF_CHANCE = 1 / 3  # an attribute is used if pairs differ in it less often than this
 _PRIOR_PAIRS = 10  # pulls each two values towards the attribute's overall odds
 _MIN_ODDS = 0.01
+_OTHER_SEX_ODDS = 0.02  # until the shop's events can tell
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +58,13 @@ class Compatibility:
         odds = np.where(differ, np.clip(lift / lift_of_agreeing, _MIN_ODDS, 1), 1)
         return cls(classes.of_product, odds.astype(np.float32))
 
+    @classmethod
+    def of_sexes(cls, sexes: Ints) -> Self:
+        """Returns the prior belief that products for men and for women do not go together."""
+        odds = np.ones((3, 3), np.float32)
+        odds[MALE, FEMALE] = odds[FEMALE, MALE] = _OTHER_SEX_ODDS
+        return cls(np.append(sexes, np.uint8(ANYONE)), odds)
+
     def mean_odds(self, candidates: Candidates) -> Floats:
         """Returns (candidates,): the odds beside each seed, averaged by the seeds' weights."""
         seeds = candidates.seeds
@@ -72,24 +82,42 @@ def log_odds(attributes: Sequence[Compatibility], candidates: Candidates) -> Flo
 def fit_compatibility(data: Dataset) -> dict[str, list[Compatibility]]:
     """Returns the attributes that matter, by purpose."""
     usage = Counter(name for product in data.products for name in product.attributes)
-    if not usage:
+    sexes = sexes_of(data.products)
+    has_both_sexes = MALE in sexes and FEMALE in sexes
+    if not usage and not has_both_sexes:
         return {}
     pairs_by_purpose = _pairs_by_purpose(data.events[-_NEWEST_EVENTS:])
     fitted = defaultdict(list)
     for name, _ in usage.most_common(_MAX_ATTRIBUTES):
-        classes = _Classes(data.products, name)
+        classes = _Classes([frozenset(map(value_key, values_of(product, name))) for product in data.products])
         for purpose, pairs in pairs_by_purpose.items():
             compatibility = Compatibility.fit(classes, pairs)
+            if compatibility is not None:
+                fitted[purpose.value].append(compatibility)
+    if has_both_sexes:
+        for purpose, pairs in pairs_by_purpose.items():
+            compatibility = _fit_sexes(sexes, pairs)
             if compatibility is not None:
                 fitted[purpose.value].append(compatibility)
     return dict(fitted)
 
 
+def _fit_sexes(sexes: Ints, pairs: Ints) -> Compatibility | None:
+    """Returns what the pairs say of the sexes, or the prior while they are too few to say anything."""
+    named = sexes[pairs]
+    named = named[:, (named != ANYONE).all(0)]
+    differing_by_chance = (
+        np.count_nonzero(named == MALE) * np.count_nonzero(named == FEMALE) / max(named.size, 1)
+    )
+    if differing_by_chance < _MIN_EXPECTED:
+        return Compatibility.of_sexes(sexes)
+    return Compatibility.fit(_Classes([frozenset({sex} - {ANYONE}) for sex in sexes.tolist()]), pairs)
+
+
 class _Classes:
     """Numbers the sets of values that products have of one attribute, from 1."""
 
-    def __init__(self, products: Sequence[Product], name: str) -> None:
-        value_sets = [frozenset(map(value_key, values_of(product, name))) for product in products]
+    def __init__(self, value_sets: Sequence[frozenset[Hashable]]) -> None:
         commonest = [values for values, _ in Counter(filter(None, value_sets)).most_common(_MAX_CLASSES)]
         numbers = {values: number for number, values in enumerate(commonest, 1)}
         self.of_product = np.array([*(numbers.get(values, 0) for values in value_sets), 0], np.uint8)
