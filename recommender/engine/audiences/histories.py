@@ -55,25 +55,23 @@ class Histories:
     @classmethod
     def of(cls, events: Events, products: int, is_named: Mask, now: float, horizon: float) -> Self:
         """Sums up the events. The customers who are not `is_named` count only for products' neighbours."""
-        events = _once_a_day(events[events.shows_interest])
+        events = events[_once_a_day(events)]
         age = (now - events.time) / horizon
-        pairs, pair = Interactions.with_rows(events)
-        pair_stats = np.zeros((len(PairStat), len(pairs)), np.float32)
-        bought = events.is_outcome
-        pair_stats[PairStat.BOUGHT_LATELY] = np.bincount(pair, bought * _decay(age, _MEDIUM), len(pairs))
-        pair_stats[PairStat.BOUGHT] = np.bincount(pair, bought * _decay(age, _LONG), len(pairs))
-        pair_stats[PairStat.BROWSED_LATELY] = np.bincount(pair, ~bought * _decay(age, _MEDIUM), len(pairs))
+        pairs, pair_stats = _pair_stats(events, age)
+        product_counts = np.bincount(pairs.customer, minlength=len(is_named))
+        customer_stats = _customer_stats(events, age, product_counts)
+        del events, age  # finding neighbours needs the room
+        neighbours = _neighbours(pairs, interest(pair_stats), products)
 
         kept = np.flatnonzero(is_named[pairs.customer])
         kept = kept[np.argsort(pairs.product[kept], kind="stable")]
-        product_counts = np.bincount(pairs.customer, minlength=len(is_named))
         return cls(
             bounds=pairs.product[kept].searchsorted(np.arange(products + 1)),
             customer=pairs.customer[kept],
             pair_stats=pair_stats[:, kept].astype(np.float16, order="C"),
-            customer_stats=_customer_stats(events, age, product_counts),
+            customer_stats=customer_stats,
             is_candidate=is_named & (product_counts > 0),
-            neighbours=_neighbours(pairs, interest(pair_stats), products),
+            neighbours=neighbours,
         )
 
     def totals(self, products: Ints, weights: Floats | float = 1.0) -> Floats:
@@ -103,20 +101,34 @@ def _decay(age: Floats, half_life: float) -> Floats:
     return np.exp2(-age / half_life)
 
 
-def _once_a_day(events: Events) -> Events:
-    """Keeps one purchase and one other event for each customer, product and day."""
-    keys = np.stack([events.is_outcome, day_of(events), events.product, events.customer])
-    order = np.lexsort(keys)
-    is_first = np.diff(keys[:, order], prepend=-1).any(0)
-    return events[np.sort(order[is_first])]
+def _once_a_day(events: Events) -> Mask:
+    """Selects one purchase and one other event for each customer, day and product that they like."""
+    pair = events.customer_product_pairs()
+    day_and_outcome = (2 * day_of(events) + events.is_outcome).astype(np.int32)
+    order = np.lexsort((day_and_outcome, pair))
+    is_first = np.empty(len(events), bool)
+    is_new_pair = np.diff(pair[order], prepend=-1) != 0
+    is_first[order] = is_new_pair | (np.diff(day_and_outcome[order], prepend=-1) != 0)
+    return is_first & events.shows_interest
+
+
+def _pair_stats(events: Events, age: Floats) -> tuple[Interactions, Floats]:
+    """Returns the pairs of a customer and a product, and their statistics in the shape (PairStat, pairs)."""
+    pairs, pair = Interactions.with_rows(events)
+    stats = np.zeros((len(PairStat), len(pairs)), np.float32)
+    bought = events.is_outcome
+    stats[PairStat.BOUGHT_LATELY] = np.bincount(pair, bought * _decay(age, _MEDIUM), len(pairs))
+    stats[PairStat.BOUGHT] = np.bincount(pair, bought * _decay(age, _LONG), len(pairs))
+    stats[PairStat.BROWSED_LATELY] = np.bincount(pair, ~bought * _decay(age, _MEDIUM), len(pairs))
+    return pairs, stats
 
 
 def _customer_stats(events: Events, age: Floats, product_counts: Ints) -> Floats:
     size = len(product_counts)
     line_weight = np.where(events.is_outcome, 1, _BROWSING_WEIGHT)
     outcomes = np.flatnonzero(events.is_outcome)
-    customer_days = (events.customer.astype(np.int64) << 32) + day_of(events)
-    visits = outcomes[np.unique(customer_days[outcomes], return_index=True)[1]]
+    customer_days = (events.customer[outcomes].astype(np.int64) << 32) + day_of(events)[outcomes]
+    visits = outcomes[np.unique(customer_days, return_index=True)[1]]
 
     stats = np.zeros((len(CustomerStat), size))
     for number, half_life in enumerate((_SHORT, _MEDIUM, _LONG)):

@@ -75,6 +75,7 @@ def fit_audiences(data: Dataset, is_named: Mask) -> AudienceModel:
                 examples += _fold_examples(
                     replace(model, histories=past), future, np.random.default_rng(fold)
                 )
+                del past  # or two would be in memory while the next is built
         return replace(model, forest=_boost(examples))
 
 

@@ -5,6 +5,7 @@ With ages counted in events, the same half-lives suit a busy shop and a quiet on
 
 import numpy as np
 
+from recommender.engine.arrays.top_k import distinct
 from recommender.engine.data import Events, Floats, Ints, Mask
 from recommender.engine.terms import DAY, HOUR, Kind
 
@@ -19,12 +20,18 @@ def event_clock(events: Events) -> Floats:
     A customer counts once for a product on a day, and for a limited number of products, so that one
     person cannot make everyone else's events look old.
     """
-    _, day = np.unique(events.time // DAY, return_inverse=True)
-    _, customer_day = np.unique(events.customer * (day.max(initial=0) + 1) + day, return_inverse=True)
     product_count = events.product.max(initial=0) + 1
-    _, rows = np.unique(customer_day * product_count + events.product, return_index=True)
-    place_in_day = np.arange(len(rows)) - np.searchsorted(customer_day[rows], customer_day[rows])
+    keys, rows = np.unique(_customer_days(events) * product_count + events.product, return_index=True)
+    customer_day = keys // product_count
+    place_in_day = np.arange(len(rows)) - np.searchsorted(customer_day, customer_day)
     return np.sort(events.time[rows[place_in_day < _MAX_DAILY_EVENTS]])
+
+
+def _customer_days(events: Events) -> Ints:
+    """Returns a number for each event, equal for those of one customer on one day."""
+    day = events.time // DAY
+    days = distinct(day.astype(np.int64))
+    return events.customer.astype(np.int64) * len(days) + days.searchsorted(day)
 
 
 def events_since(time: Floats, clock: Floats) -> Ints:

@@ -135,6 +135,7 @@ class _CustomerProductPairs:
         is_session_start = session_starts(pair, events.time[by_pair])
         self.sessions = np.add.reduceat(is_session_start, starts, dtype=int)[by_time]
         self.is_outcome = np.logical_or.reduceat(events.is_outcome[by_pair], starts)[by_time]
+        del pair, by_pair, starts, by_time  # each is as large as two of the columns below
         self.product = events.product[last_event]
         self.customer = events.customer[last_event]
         self.rating = events.rating[last_event]
@@ -151,9 +152,15 @@ class _CustomerProductPairs:
 
     def decayed_counts(self, half_lives: Floats) -> Floats:
         """Returns an array of shape (products, popularities)."""
-        weights = [0.5 ** (self.age / half_life) for half_life in half_lives]
-        activity = np.bincount(self.customer, weights[ItemFeature.LIGHT_CUSTOMER_POPULARITY])
-        weights[ItemFeature.LIGHT_CUSTOMER_POPULARITY] *= (1 + activity[self.customer]) ** -0.7
-        weights[ItemFeature.OUTCOME_POPULARITY] *= self.is_outcome
-        weights[ItemFeature.REPEAT_POPULARITY] *= self.sessions > 1
-        return np.column_stack([self.count(weight) for weight in weights])
+        counts = np.empty((self.size, len(half_lives)))
+        for feature, half_life in enumerate(half_lives):
+            weight = 0.5 ** (self.age / half_life)
+            if feature == ItemFeature.LIGHT_CUSTOMER_POPULARITY:
+                activity = np.bincount(self.customer, weight)
+                weight *= (1 + activity[self.customer]) ** -0.7
+            elif feature == ItemFeature.OUTCOME_POPULARITY:
+                weight *= self.is_outcome
+            elif feature == ItemFeature.REPEAT_POPULARITY:
+                weight *= self.sessions > 1
+            counts[:, feature] = self.count(weight)
+        return counts

@@ -1,14 +1,12 @@
 """The ranker's training examples, and their listwise softmax loss."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from math import ceil
 from typing import Self
 
 import numpy as np
 
-from recommender.engine.arrays.top_k import spans
 from recommender.engine.data import Floats, Ints, concatenated
 
 _NEGATIVES = 32  # expected for each query
@@ -40,17 +38,7 @@ class Examples:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        """Concatenates examples, and scales the gains so that the average query's sum to one."""
-        whole = concatenated(cls, parts)
-        return replace(whole, gain=whole.gain * (len(whole.lengths) / whole.gain.sum()))
-
-    def batches(self, size: int, random: np.random.Generator) -> Iterator[Self]:
-        """Yields the queries in a random order, about `size` at a time."""
-        shuffled = random.permutation(len(self.lengths))
-        for queries in np.array_split(shuffled, ceil(len(shuffled) / size)):
-            lengths = self.lengths[queries]
-            rows = spans(self._starts[queries], lengths)
-            yield type(self)(self.features[rows], self.gain[rows], self.sampling_weight[rows], lengths)
+        return concatenated(cls, parts)
 
     def loss(self, scores: Floats) -> float:
         """Returns the sum of the queries' losses, each weighted by its total gain."""

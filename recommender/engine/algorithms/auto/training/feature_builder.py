@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from recommender.engine.algorithms.auto.event_clock import event_clock, events_since
 from recommender.engine.algorithms.auto.features.item_stats import ItemStats
 from recommender.engine.algorithms.auto.features.metadata import ItemMetadata
 from recommender.engine.algorithms.auto.features.store import FeatureStore
 from recommender.engine.algorithms.auto.training.sources import (
+    Likes,
     build_embeddings,
     build_graph,
     graph_width,
@@ -41,14 +41,14 @@ class FeatureBuilder:
 
     def build(self, past: Dataset) -> FeatureStore:
         """Returns the store of a shop that has had only these events."""
-        liked = past.events[past.events.shows_interest]
-        clock = event_clock(liked)
-        age = events_since(liked.time, clock) / max(len(clock), 1)
-        embeddings = build_embeddings(liked, age, self.text_embeddings)
+        # Each step needs working memory, so those with the smallest results come first.
+        stats = ItemStats.of(past.events, len(past.products))
+        likes = Likes.of(past.events)
+        embeddings = build_embeddings(likes, self.text_embeddings)
         return FeatureStore(
-            graph=build_graph(liked, age, self.text_neighbours),
-            embeddings=np.pad(embeddings, [(0, 1), (0, 0), (0, 0)]),
-            stats=ItemStats.of(past.events, len(past.products)),
+            graph=build_graph(likes, self.text_neighbours),
+            embeddings=embeddings,
+            stats=stats,
             metadata=self.metadata,
             has_repeats=has_repeats(past),
             horizon=self.horizon,

@@ -7,7 +7,7 @@ import numpy as np
 
 from recommender.engine.algorithms.auto.event_clock import event_clock
 from recommender.engine.algorithms.auto.training.queries import HeldOutEvents
-from recommender.engine.data import Dataset, Events
+from recommender.engine.data import Dataset, Events, Mask
 
 _TIME_FOLD_SHARE = 0.1  # of the events
 _MAX_TIME_FOLD_EVENTS = 200_000
@@ -31,8 +31,11 @@ class TimeFold:
     weight: float
     query_share: float
 
-    def split(self, data: Dataset) -> tuple[Dataset, HeldOutEvents]:
-        return data.until(self.cut), HeldOutEvents(data.events, self.cut, self.end)
+    def known(self, data: Dataset) -> Dataset:
+        return data.until(self.cut)
+
+    def held_out(self, data: Dataset) -> HeldOutEvents:
+        return HeldOutEvents(data.events, self.cut, self.end)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +50,15 @@ class CustomerFold:
     weight: float
     query_share: float = _CUSTOMER_FOLD_QUERIES
 
-    def split(self, data: Dataset) -> tuple[Dataset, HeldOutEvents]:
-        events = data.events
+    def known(self, data: Dataset) -> Dataset:
+        return replace(data, events=data.events[~self._holds_out(data)])
+
+    def held_out(self, data: Dataset) -> HeldOutEvents:
+        return HeldOutEvents(data.events[self._holds_out(data)], -np.inf, np.inf)
+
+    def _holds_out(self, data: Dataset) -> Mask:
         fold_of_customer = np.random.default_rng(0).permutation(data.customer_count) % _CUSTOMER_FOLDS
-        is_held_out = fold_of_customer[events.customer] == self.number
-        return replace(data, events=events[~is_held_out]), HeldOutEvents(events[is_held_out], -np.inf, np.inf)
+        return fold_of_customer[data.events.customer] == self.number
 
 
 def time_folds(events: Events) -> list[TimeFold]:

@@ -4,12 +4,12 @@ import numpy as np
 
 from recommender.engine.algorithms.auto.features.matrix import LABELS
 from recommender.engine.algorithms.auto.ranking.ranker import Ranker
-from recommender.engine.algorithms.auto.training.examples import Examples
+from recommender.engine.algorithms.auto.training.example_file import ExampleFile
 
 _SAMPLE_QUERIES = 500
 
 
-def permutation_importance(ranker: Ranker, examples: Examples) -> dict[str, float]:
+def permutation_importance(ranker: Ranker, examples: ExampleFile) -> dict[str, float]:
     """Returns, for each label, how much the loss of a query rises when its features are shuffled."""
     random = np.random.default_rng(0)
     sample = next(examples.batches(_SAMPLE_QUERIES, random))

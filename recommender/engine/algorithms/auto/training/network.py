@@ -1,11 +1,13 @@
 """Fits the neural network to the softmax loss."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from recommender.engine.algorithms.auto.ranking.linear import signals
 from recommender.engine.algorithms.auto.ranking.network import FeatureScaler, Network
+from recommender.engine.algorithms.auto.training.example_file import ExampleFile
 from recommender.engine.algorithms.auto.training.examples import Examples
 from recommender.engine.data import Floats
 
@@ -21,23 +23,28 @@ _SCALER_SAMPLE = 20_000  # rows
 
 
 class _Batch(NamedTuple):
-    examples: Examples
-    inputs: Floats  # (features, rows) scaled
+    examples: Examples  # with scaled features
     linear_scores: Floats  # (rows,)
 
+    @property
+    def inputs(self) -> Floats:
+        """The scaled features, in the shape (features, rows)."""
+        return self.examples.features.T
 
-def fit_network(examples: Examples, linear_weights: Floats, shrinkage: float) -> Network:
+
+def fit_network(examples: ExampleFile, linear_weights: Floats, shrinkage: float) -> Network:
     """Returns a network that corrects the linear model, with its output multiplied by `shrinkage`.
 
     It is the mean of a few networks with different initial weights, stored as one wider network.
     """
     random = np.random.default_rng(0)
-    scaler = _fit_scaler(examples.features)
+    scaler = _fit_scaler(_sample_rows(examples))
     members = [_initial_network(scaler, random) for _ in range(_ENSEMBLE_SIZE)]
     batches = []
     for batch in examples.batches(_BATCH_QUERIES, random):
         features = batch.features.T
-        batches.append(_Batch(batch, scaler.transform(features), linear_weights @ signals(features)))
+        scaled = replace(batch, features=scaler.transform(features).T)
+        batches.append(_Batch(scaled, linear_weights @ signals(features)))
     for member in members:
         _train(member, batches, random)
     return Network(
@@ -49,9 +56,20 @@ def fit_network(examples: Examples, linear_weights: Floats, shrinkage: float) ->
     )
 
 
+def _sample_rows(examples: ExampleFile) -> Floats:
+    """Returns the features of evenly spaced rows, in the shape (rows, features)."""
+    step = 1 + examples.row_count // _SCALER_SAMPLE
+    parts = []
+    first = 0
+    for chunk in examples.chunks():
+        parts.append(chunk.features[first::step].copy())
+        first = (first - len(chunk.features)) % step
+    return np.concatenate(parts)
+
+
 def _fit_scaler(features: Floats) -> FeatureScaler:
     """Scales each feature by the lower quartile of its non-zero magnitudes, then standardises it."""
-    sample = features[:: 1 + len(features) // _SCALER_SAMPLE].T
+    sample = features.T
     scale = np.ones((len(sample), 1), np.float32)
     for feature, magnitudes in enumerate(abs(sample)):
         non_zero = magnitudes[magnitudes > 1e-9]

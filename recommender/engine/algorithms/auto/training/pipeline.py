@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from tempfile import TemporaryFile
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from recommender.engine.algorithms.auto.ranking.compatibility import fit_compati
 from recommender.engine.algorithms.auto.ranking.linear import PRIOR_WEIGHTS
 from recommender.engine.algorithms.auto.ranking.ranker import Ranker
 from recommender.engine.algorithms.auto.scorer import AutoScorer
+from recommender.engine.algorithms.auto.training.example_file import ExampleFile
 from recommender.engine.algorithms.auto.training.feature_builder import FeatureBuilder
 from recommender.engine.algorithms.auto.training.folds import (
     CustomerFold,
@@ -46,26 +49,38 @@ def train(data: Dataset, progress: Progress) -> AutoScorer:
     horizon = by_time[0].end - by_time[0].cut if by_time else _DEFAULT_HORIZON
     builder = FeatureBuilder(data, horizon)
 
-    trainers = [RankerTrainer(purpose, len(data.products)) for purpose in _LEARNT_PURPOSES]
     folds: list[TimeFold | CustomerFold] = [*by_time, *customer_folds(data.events)]
-    _collect_examples(trainers, data, folds, builder, part(progress, 0.05, 0.7))
-
-    progress(0.7, "Learning to rank")
-    trained = {trainer.purpose.value: trainer.fit() for trainer in trainers}
+    trained = _train_rankers(data, folds, builder, progress)
     trained[Purpose.SIMILAR.value] = _SUBSTITUTES
 
     progress(0.85, "Learning from all history")
+    compatibility = fit_compatibility(data)
+    trends = Trending().fit(data)
     return AutoScorer(
         store=builder.build(data),
         rankers={purpose: one.ranker for purpose, one in trained.items()},
-        trends=Trending().fit(data),
+        trends=trends,
         newest=_newest(data),
         has_orders=bool((data.events.order >= 0).any()),
         descriptions={purpose: one.description for purpose, one in trained.items()},
         validation={purpose: one.validation for purpose, one in trained.items() if one.validation},
         importance=_importance_shares(trained.values()),
-        compatibility=fit_compatibility(data),
+        compatibility=compatibility,
     )
+
+
+def _train_rankers(
+    data: Dataset, folds: Sequence[TimeFold | CustomerFold], builder: FeatureBuilder, progress: Progress
+) -> dict[str, TrainedRanker]:
+    with ExitStack() as files:
+        trainers = []
+        for purpose in _LEARNT_PURPOSES:
+            examples = ExampleFile(files.enter_context(TemporaryFile()))
+            trainers.append(RankerTrainer(purpose, len(data.products), examples))
+        _collect_examples(trainers, data, folds, builder, part(progress, 0.05, 0.7))
+
+        progress(0.7, "Learning to rank")
+        return {trainer.purpose.value: trainer.fit() for trainer in trainers}
 
 
 def _collect_examples(
@@ -79,8 +94,8 @@ def _collect_examples(
     validating: Ints = np.empty(0, np.int32)
     for number, fold in enumerate(folds):
         progress(number / len(folds), "Replaying recent history")
-        known, held_out = fold.split(data)
-        store = builder.build(known)
+        store = builder.build(fold.known(data))
+        held_out = fold.held_out(data)
         customers = held_out.customers
         if number == 0 and isinstance(fold, TimeFold):
             validating = validation_customers(held_out)
@@ -91,7 +106,7 @@ def _collect_examples(
             customers = customers[~np.isin(customers, validating)]
         for trainer in trainers:
             trainer.add_fold(fold, store, held_out, customers)
-        del store  # or two would be in memory while the next is built
+        del store, held_out  # or two would be in memory while the next is built
 
 
 def _importance_shares(trained: Iterable[TrainedRanker]) -> dict[str, float]:

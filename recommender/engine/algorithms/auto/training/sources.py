@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
-from recommender.engine.algorithms.auto.event_clock import basket_ids
+from recommender.engine.algorithms.auto.event_clock import basket_ids, event_clock, events_since
 from recommender.engine.algorithms.auto.features.embeddings import Embedding
 from recommender.engine.algorithms.auto.retrieval.graph import EdgeType, ItemGraph
 from recommender.engine.arrays.top_k import Sparse, TopKNeighbours
@@ -24,52 +24,79 @@ _SLOW = 0.5
 _FAST = 0.05
 
 
+@dataclass(frozen=True, eq=False)
+class Likes:
+    """The events that show interest, oldest first, with only the columns that are needed here."""
+
+    customer: Ints
+    product: Ints
+    basket: Ints  # -1 outside any
+    age: Floats  # from 0 to 1, in events
+
+    @classmethod
+    def of(cls, events: Events) -> Self:
+        liked = events[events.shows_interest]
+        clock = event_clock(liked)
+        age = (events_since(liked.time, clock) / max(len(clock), 1)).astype(np.float32)
+        return cls(liked.customer, liked.product, basket_ids(liked).astype(np.int32), age)
+
+
 def graph_width(products: int) -> int:
     """Returns how many edges each product keeps."""
     return min(products, int(np.clip(_MAX_EDGES // products, 24, 128)))
 
 
-def build_graph(events: Events, age: Floats, text: TopKNeighbours) -> ItemGraph:
-    """Returns the graph of these events and text neighbours. `age` is each event's, from 0 to 1."""
+def build_graph(likes: Likes, text: TopKNeighbours) -> ItemGraph:
+    """Returns the graph of these events and text neighbours."""
     size, width = text.weight.shape
-    customers = _Groups.of(events.customer, events.product, age, size)
-    basket = basket_ids(events)
-    in_basket = basket >= 0
-    orders = _Groups.of(basket[in_basket], events.product[in_basket], age[in_basket], size)
-    orders = orders.with_one_vote_each(events.customer[in_basket])
-
-    max_distance = int(np.clip(_MAX_TRANSITIONS // (len(events) + 1), 3, 10))
-    transitions = customers.transitions(max_distance)
-    following = _transition_probabilities(transitions, width)
-    preceding = _transition_probabilities(transitions.T.tocsr(), width)
-    one_hop = _as_matrix(following, 20) + 0.5 * _as_matrix(preceding, 20)
-    tables = {
-        EdgeType.SAME_ORDER: _co_occurrence(orders.matrix(2 * _SLOW, 0.3), 0.5, width),
-        EdgeType.SAME_RECENT_ORDER: _co_occurrence(orders.matrix(2 * _FAST, 0.5), 0.0, width),
-        EdgeType.SAME_CUSTOMER: _co_occurrence(customers.matrix(2 * _SLOW, 0.3), 0.5, width),
-        EdgeType.DIRECTLY_NEXT: _transition_probabilities(_direct_transitions(events, age, size), width),
-        EdgeType.NEXT: following,
-        EdgeType.PREVIOUS: preceding,
-        EdgeType.TWO_HOPS: TopKNeighbours.of_product(one_hop + 0.1 * _as_matrix(text, 10), one_hop, width),
-        EdgeType.TEXT: text,
-    }
-    customer_count = np.bincount(customers.product, minlength=size).astype(np.float32)
+    tables = {EdgeType.TEXT: text}
+    tables[EdgeType.DIRECTLY_NEXT] = _transition_probabilities(_direct_transitions(likes, size), width)
+    customer_count = _add_customer_edges(tables, likes)
+    _add_order_edges(tables, likes)
+    one_hop = _as_matrix(tables[EdgeType.NEXT], 20) + 0.5 * _as_matrix(tables[EdgeType.PREVIOUS], 20)
+    first_hop = one_hop + 0.1 * _as_matrix(text, 10)
+    tables[EdgeType.TWO_HOPS] = TopKNeighbours.of_product(first_hop, one_hop, width)
+    del first_hop, one_hop  # merging the tables is the peak of a large training's memory
     return ItemGraph.of(tables, customer_count / (customer_count + _HALF_CONFIDENCE), width)
 
 
-def build_embeddings(events: Events, age: Floats, text_embeddings: Floats) -> Floats:
-    """Returns an array of shape (products, Embedding, factors)."""
-    customers = _Groups.of(events.customer, events.product, age, len(text_embeddings))
+def _add_customer_edges(tables: dict[EdgeType, TopKNeighbours], likes: Likes) -> Floats:
+    """Adds the edges that come from whole histories, and returns each product's number of customers."""
+    size, width = tables[EdgeType.TEXT].weight.shape
+    customers = _Groups.of(likes.customer, likes.product, likes.age, size)
+    tables[EdgeType.SAME_CUSTOMER] = _co_occurrence(customers.matrix(2 * _SLOW, 0.3), 0.5, width)
+    max_distance = int(np.clip(_MAX_TRANSITIONS // (len(likes.product) + 1), 3, 10))
+    transitions = customers.transitions(max_distance)
+    tables[EdgeType.NEXT] = _transition_probabilities(transitions, width)
+    transitions = transitions.T.tocsr()
+    tables[EdgeType.PREVIOUS] = _transition_probabilities(transitions, width)
+    return np.bincount(customers.product, minlength=size).astype(np.float32)
+
+
+def _add_order_edges(tables: dict[EdgeType, TopKNeighbours], likes: Likes) -> None:
+    size, width = tables[EdgeType.TEXT].weight.shape
+    in_basket = likes.basket >= 0
+    orders = _Groups.of(likes.basket[in_basket], likes.product[in_basket], likes.age[in_basket], size)
+    orders = orders.with_one_vote_each(likes.customer[in_basket])
+    tables[EdgeType.SAME_ORDER] = _co_occurrence(orders.matrix(2 * _SLOW, 0.3), 0.5, width)
+    tables[EdgeType.SAME_RECENT_ORDER] = _co_occurrence(orders.matrix(2 * _FAST, 0.5), 0.0, width)
+
+
+def build_embeddings(likes: Likes, text_embeddings: Floats) -> Floats:
+    """Returns an array of shape (products + 1, Embedding, factors), whose last row is blank."""
+    size = len(text_embeddings)
+    customers = _Groups.of(likes.customer, likes.product, likes.age, size)
     interactions = customers.matrix(_SLOW, 0.25)
-    recent_interactions = customers.matrix(1.5 * _FAST, 0.25)
+    recent = customers.matrix(1.5 * _FAST, 0.25)
+    del customers  # the SVD needs the room
     collaborative = svd_factors(interactions)
-    embeddings = {
-        Embedding.COLLABORATIVE: collaborative,
-        Embedding.AUDIENCE_COLLABORATIVE: _audience_mean(interactions, recent_interactions, collaborative),
-        Embedding.TEXT: text_embeddings,
-        Embedding.AUDIENCE_TEXT: _audience_mean(interactions, interactions, text_embeddings),
-    }
-    return np.stack([embeddings[embedding] for embedding in Embedding], 1)
+
+    embeddings = np.zeros((size + 1, len(Embedding), _FACTORS), np.float32)
+    embeddings[:size, Embedding.COLLABORATIVE] = collaborative
+    embeddings[:size, Embedding.AUDIENCE_COLLABORATIVE] = _audience_mean(interactions, recent, collaborative)
+    embeddings[:size, Embedding.TEXT] = text_embeddings
+    embeddings[:size, Embedding.AUDIENCE_TEXT] = _audience_mean(interactions, interactions, text_embeddings)
+    return embeddings
 
 
 def svd_factors(matrix: Sparse) -> Floats:
@@ -101,15 +128,13 @@ class _Groups:
 
     @classmethod
     def of(cls, group: Ints, product: Ints, age: Floats, catalogue_size: int) -> Self:
-        pair = group.astype(np.int64) * catalogue_size + product
-        _, from_end = np.unique(pair[::-1], return_index=True)
-        last_event = len(pair) - 1 - from_end
-        rows = last_event[np.argsort(group[last_event].astype(np.int64) * len(pair) + last_event)]
-        _, number, lengths = np.unique(group[rows], return_inverse=True, return_counts=True)
-        place_from_end = lengths.cumsum()[number] - np.arange(len(rows))
+        rows = _last_rows(group.astype(np.int64) * catalogue_size + product)
+        rows = rows[np.argsort(group[rows], kind="stable")]
+        number = np.cumsum(np.diff(group[rows], prepend=-1) != 0, dtype=np.int32) - 1
+        place_from_end = np.bincount(number).cumsum()[number] - np.arange(len(rows))
         kept = place_from_end <= _MAX_GROUP_SIZE
         rows = rows[kept]
-        return cls(number[kept].astype(np.int32), product[rows], age[rows], catalogue_size, rows)
+        return cls(number[kept], product[rows], age[rows], catalogue_size, rows)
 
     def with_one_vote_each(self, customer: Ints) -> Self:
         """Weakens repeats, so that all of a customer's groups add at most one to any co-occurrence."""
@@ -136,15 +161,23 @@ class _Groups:
         return counts
 
 
-def _direct_transitions(events: Events, age: Floats, size: int) -> Sparse:
+def _last_rows(values: Ints) -> Ints:
+    """Returns the row of each value's last occurrence, in ascending order."""
+    _, from_end = np.unique(values[::-1], return_index=True)
+    return np.sort(len(values) - 1 - from_end).astype(np.int32)
+
+
+def _direct_transitions(likes: Likes, size: int) -> Sparse:
     """Returns time-decayed counts of customers who went straight from the row's product to the column's."""
-    by_customer = np.argsort(events.customer, kind="stable")
-    customer, product = events.customer[by_customer], events.product[by_customer].astype(np.int64)
+    by_customer = np.argsort(likes.customer, kind="stable").astype(np.int32)
+    customer, product = likes.customer[by_customer], likes.product[by_customer]
     rows = np.flatnonzero((customer[1:] == customer[:-1]) & (product[1:] != product[:-1]))
-    _, transition = np.unique(product[rows] * size + product[rows + 1], return_inverse=True)
-    _, first = np.unique(transition * (customer.max(initial=0) + 1) + customer[rows], return_index=True)
-    rows = rows[first]
-    recency = (0.5 ** (age[by_customer[rows + 1]] / (4 * _FAST))).astype(np.float32)
+    transition = product[rows].astype(np.int64) * size + product[rows + 1]
+    # A customer counts once for a transition. The stable sort keeps their repeats of it together.
+    rows = rows[np.argsort(transition, kind="stable")]
+    transition.sort()
+    rows = rows[(np.diff(transition, prepend=-1) != 0) | (np.diff(customer[rows], prepend=-1) != 0)]
+    recency = 0.5 ** (likes.age[by_customer[rows + 1]] / (4 * _FAST))
     return sparse.csr_array((recency, (product[rows], product[rows + 1])), shape=(size, size))
 
 
@@ -174,8 +207,10 @@ def _audience_mean(interactions: Sparse, audience: Sparse, vectors: Floats) -> F
     `audience` weighs the customers of each product.
     """
     customer_vectors = interactions @ vectors
-    norm = np.linalg.norm(customer_vectors, axis=1, keepdims=True) + 1e-9
-    total = audience.T @ (customer_vectors / norm)
+    norm = np.sqrt(np.vecdot(customer_vectors, customer_vectors))[:, None] + 1e-9
+    customer_vectors /= norm
+    total = audience.T @ customer_vectors
+    del customer_vectors  # it is larger than all that follows
     own_part = (audience * interactions).T @ (1 / norm) * vectors
     weight = audience.sum(0)[:, None]
     return ((total - own_part) / (weight + 0.3 * weight.mean() + 1e-9)).astype(np.float32)

@@ -10,6 +10,7 @@ from recommender.engine.algorithms.auto.features.matrix import feature_matrix
 from recommender.engine.algorithms.auto.features.store import FeatureStore
 from recommender.engine.algorithms.auto.ranking.linear import PRIOR_WEIGHTS
 from recommender.engine.algorithms.auto.ranking.ranker import Ranker
+from recommender.engine.algorithms.auto.training.example_file import ExampleFile
 from recommender.engine.algorithms.auto.training.examples import Examples
 from recommender.engine.algorithms.auto.training.folds import CustomerFold, TimeFold
 from recommender.engine.algorithms.auto.training.importance import permutation_importance
@@ -66,13 +67,13 @@ class TrainedRanker:
 
 
 class RankerTrainer:
-    def __init__(self, purpose: Purpose, product_count: int) -> None:
+    def __init__(self, purpose: Purpose, product_count: int, examples: ExampleFile) -> None:
         self.purpose = purpose
         self.prior = Ranker(PRIOR_WEIGHTS[purpose])
         self.max_queries = min(
             max(product_count * _QUERIES_PER_PRODUCT, _SMALL_CATALOGUE_QUERIES), _MAX_QUERIES
         )
-        self.examples: list[Examples] = []  # one for each query
+        self.examples = examples
         self.customers: set[int] = set()  # who gave the examples
         self.validation_set: list[LabelledCandidates | None] = []
         self.random = np.random.default_rng(0)
@@ -103,9 +104,8 @@ class RankerTrainer:
         if not self.examples:
             description = "Default weights for words, related products, own history and popularity"
             return TrainedRanker(self.prior, description, self._validate(self.prior))
-        examples = Examples.joined(self.examples)
-        self.examples.clear()
 
+        examples = self.examples
         customer_count = len(self.customers)
         weights = fit_linear(examples, self.prior.weights, customer_count)
         shrinkage = (customer_count - _NETWORK_MIN_CUSTOMERS) / (customer_count + _NETWORK_HALF_CUSTOMERS)
