@@ -1,9 +1,11 @@
 """Stage 9, record: notes what a person was shown. The outbox writes it once the view is done."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from functools import partial
 
 from django.db.models import Model
+from django.utils import timezone
 
 from recommender.core import config_cache
 from recommender.experiments.assignment import Assignment, new_enrolments, note_fallback
@@ -24,10 +26,12 @@ def record_lists(
     lists: Mapping[ListRequest, CardList], assignments: Mapping[ListRequest, Assignment]
 ) -> None:
     """Gives each list its impression, unless it is empty or the person is not tracked."""
+    # With one time for the page, PostgreSQL keeps one entry for all its lists in each index on time.
+    now = timezone.now()
     rows: list[Model] = []
     for card_list in lists.values():
         if card_list.cards and _is_tracked(card_list.request):
-            card_list.impression = _impression(card_list)
+            card_list.impression = _impression(card_list, now)
             rows.append(card_list.impression)
 
     for request, assignment in assignments.items():
@@ -61,12 +65,13 @@ def record_listing(request: ListRequest, keys: list[str], algorithm: str, fallba
 
 def record_exported_lists(lists: Iterable[CardList]) -> None:
     """Gives each list an impression, so that its links count clicks. An objector's list gets none."""
+    now = timezone.now()
     rows = []
     for card_list in lists:
         shopper = card_list.request.shopper
         objects = bool(shopper.customer) and not shopper.person
         if card_list.cards and not objects and config_cache.preferences().tracking_on:
-            card_list.impression = _impression(card_list)
+            card_list.impression = _impression(card_list, now)
             if not shopper.history.product:
                 # An old file of keys must not bring an erased person's key back.
                 card_list.impression.person = ""
@@ -94,7 +99,7 @@ def _is_tracked(request: ListRequest) -> bool:
     return (bool(shopper.person) or shopper.is_mailed_guest) and config_cache.preferences().tracking_on
 
 
-def _impression(card_list: CardList) -> Impression:
+def _impression(card_list: CardList, time: datetime) -> Impression:
     return Impression(
         person=card_list.request.shopper.person,
         placement=card_list.request.placement.slug,
@@ -102,4 +107,5 @@ def _impression(card_list: CardList) -> Impression:
         products=card_list.keys,
         filled=sum(card.is_filler for card in card_list.cards),
         fallback=card_list.fallback,
+        time=time,
     )
