@@ -39,6 +39,10 @@ class Conf:
         return _get("TRAINING_QUEUE", None)
 
     @property
+    def training_memory_mb(self) -> float | None:
+        return _get("TRAINING_MEMORY_MB", None)
+
+    @property
     def refresh_minutes(self) -> float:
         return _get("REFRESH_MINUTES", 5)
 

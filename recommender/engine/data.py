@@ -79,7 +79,9 @@ class History:
         if not is_low_rating.any():
             return ~is_low_rating
         pairs = self.customer_product_pairs()
-        return ~np.isin(pairs, pairs[is_low_rating])
+        # `np.isin` would sort all the pairs, in several times their memory.
+        disliked = np.sort(pairs[is_low_rating])
+        return disliked.take(disliked.searchsorted(pairs), mode="clip") != pairs
 
     def customer_product_pairs(self) -> Ints:
         """Returns a number for each event, equal for those of one customer with one product."""
@@ -133,6 +135,7 @@ class Dataset:
     traits: Mapping[int, Traits] = field(default_factory=dict)  # by customer
     language: str = "en"  # the shop's, as an ISO 639-1 code
     earlier: Events = field(default_factory=Events.of)  # in a refresh: what its buyers did before it
+    sample_share: float = 1.0  # of the shop's events, where a memory limit has left out the others
 
     @cached_property
     def customer_count(self) -> int:

@@ -4,7 +4,7 @@ In place of a key it holds a reference to one of the customer's own rows: an eve
 with a minus sign. Erasure deletes that row, and with it the only link from the model to the person.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from django.db.models import Max
@@ -41,13 +41,14 @@ def load(version: AudienceVersion) -> StoredAudiences:
     return unpack(StoredAudiences, files.manifest()["model"], files.array)
 
 
-def references_by_person(last_event: int, last_rating: int) -> dict[str, int]:
+def references_by_person(people: Iterable[str], last_event: int, last_rating: int) -> dict[str, int]:
     """Returns a reference to each person's newest row up to these ids, as retention deletes that last."""
     references = {}
-    for model, last, sign in ((Rating, last_rating, -1), (Event, last_event, 1)):
-        newest = model.objects.filter(pk__lte=last).values_list("person").annotate(Max("pk")).order_by()
-        for person, pk in plain_rows(newest):
-            references[person] = sign * pk
+    for batch in batched(people):
+        for model, last, sign in ((Rating, last_rating, -1), (Event, last_event, 1)):
+            rows = model.objects.filter(person__in=batch, pk__lte=last)
+            for person, pk in plain_rows(rows.values_list("person").annotate(Max("pk")).order_by()):
+                references[person] = sign * pk
     return references
 
 

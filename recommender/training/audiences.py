@@ -14,14 +14,17 @@ from recommender.training.dataset import Snapshot
 
 def update_audiences(snapshot: Snapshot, started: datetime) -> None:
     """Replaces the audience model. A shop with no named customer has none. `started` is the run's start."""
-    by_person = audiences.references_by_person(snapshot.last_event, snapshot.last_rating)
-    references = np.zeros(len(snapshot.people), np.int64)
-    for customer, person in enumerate(snapshot.people):
-        if is_customer_key(person):
-            references[customer] = by_person.get(person, 0)
+    references = _references(snapshot)
     if not references.any() or not snapshot.data.has(Need.EVENTS):
         AudienceVersion.objects.all().delete()
         return
     model = fit_audiences(snapshot.data, references != 0)
     version = AudienceVersion(trained=started, last_event=snapshot.last_event)
     audiences.save(version, audiences.StoredAudiences(model, references))
+
+
+def _references(snapshot: Snapshot) -> np.ndarray:
+    """Returns the reference of each of the snapshot's people, and 0 for a guest."""
+    customers = filter(is_customer_key, snapshot.people)
+    by_person = audiences.references_by_person(customers, snapshot.last_event, snapshot.last_rating)
+    return np.array([by_person.get(person, 0) for person in snapshot.people], np.int64)

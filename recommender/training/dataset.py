@@ -18,6 +18,7 @@ from recommender.catalog import get_catalog
 from recommender.core.db import Epoch, batched, epoch, plain_rows
 from recommender.core.ratings import on_engine_scale
 from recommender.engine.algorithms.base import Algorithm
+from recommender.engine.arrays.top_k import among
 from recommender.engine.data import Dataset, Events, Mask, Product, Review
 from recommender.engine.exclusions import withdrawn_products
 from recommender.engine.terms import Kind
@@ -26,6 +27,7 @@ from recommender.identity.opt_outs import objects_to_profiling
 from recommender.models import Event, Fee, Listing, Rating
 from recommender.models.base import fingerprint
 from recommender.models.events import NET_QUANTITY, is_kind
+from recommender.training.sampling import Sample, choose_sample
 from recommender.training.watermarks import IdWatermark, NewRows, find_new_rows
 
 _PAGE = 100_000
@@ -42,6 +44,7 @@ class Snapshot:
     events: NewRows
     ratings: NewRows
     positions: dict[str, int]  # by product key, variants included
+    sample: Sample
 
     @property
     def last_event(self) -> int:
@@ -81,6 +84,8 @@ class Snapshot:
             purchases = Event.objects.filter(is_kind(Kind.PURCHASE.value), person__in=batch)
             reader.read_events(purchases, self.events.before)
             reader.read_ratings(Rating.objects.filter(person__in=batch), self.ratings.before)
+            if reader.row_count > self.sample.max_rows:
+                break  # the other buyers count as new until the next training
         earlier, people = reader.result(self.data.now)
         snapshot_customer = np.array([buyers[person] for person in people], np.int32)
         return replace(earlier, customer=snapshot_customer[earlier.customer])
@@ -89,7 +94,8 @@ class Snapshot:
         positions = {product.key: position for position, product in enumerate(self.data.products)}
         columns = "person", "product", Epoch("time"), "review"
         reviews = []
-        for page in _pages(counted(Rating.objects.exclude(review="")), 0, self.last_rating):
+        with_review = counted(Rating.objects.filter(self.sample.ratings).exclude(review=""))
+        for page in _pages(with_review, 0, self.last_rating):
             for person, product, time, text in plain_rows(page.order_by("pk").values_list(*columns)):
                 if product in positions and not objects_to_profiling(person):
                     reviews.append(Review(positions[product], time, text))
@@ -105,7 +111,7 @@ class Snapshot:
 
 
 def take_snapshot() -> Snapshot:
-    """Reads the catalogue and the whole history."""
+    """Reads the catalogue and the whole history, or as much of it as the memory limit allows."""
     return read_snapshot(find_new_rows(Event, IdWatermark()), find_new_rows(Rating, IdWatermark()))
 
 
@@ -113,22 +119,25 @@ def read_snapshot(events: NewRows, ratings: NewRows, first: Sequence[str] = ()) 
     """Reads the catalogue and these rows. The products `first` keep their positions."""
     now = epoch(timezone.now())
     products, positions = _products(first)
+    sample = choose_sample(events, ratings, len(products))
     reader = _EventReader(positions)
 
     for ids in batched(events.late_ids, _LATE_IDS_PER_QUERY):
         reader.read_events(counted(_without_repeats(events.before, ids)).filter(pk__in=ids), events.after)
-    for page in _pages(counted(_without_repeats(events.before)), events.before.last_id, events.after.last_id):
+    sampled_events = counted(_without_repeats(events.before)).filter(sample.events)
+    for page in _pages(sampled_events, events.before.last_id, events.after.last_id):
         reader.read_events(page, events.after)
 
     counted_ratings = counted(Rating.objects.all())
     for ids in batched(ratings.late_ids, _LATE_IDS_PER_QUERY):
         reader.read_ratings(counted_ratings.filter(pk__in=ids), ratings.after)
-    for page in _pages(counted_ratings, ratings.before.last_id, ratings.after.last_id):
+    for page in _pages(counted_ratings.filter(sample.ratings), ratings.before.last_id, ratings.after.last_id):
         reader.read_ratings(page, ratings.after)
 
     history, people = reader.result(now)
-    data = Dataset(products, history, now, language=settings.LANGUAGE_CODE.partition("-")[0].lower())
-    return Snapshot(data, people, events, ratings, positions)
+    language = settings.LANGUAGE_CODE.partition("-")[0].lower()
+    data = Dataset(products, history, now, language=language, sample_share=sample.share)
+    return Snapshot(data, people, events, ratings, positions, sample)
 
 
 def _without_repeats(taken_in: IdWatermark, late_ids: Sequence[int] = ()) -> QuerySet:
@@ -201,6 +210,7 @@ class _EventReader:
         self.positions = positions
         # A nameless order is a customer of its own, under a key that is not text.
         self.customers: dict[object, int] = defaultdict(count().__next__)
+        self.row_count = 0
         self.parts = [Events.of()]
         self.orders = [np.empty(0, np.int64)]
 
@@ -231,6 +241,7 @@ class _EventReader:
         owners = list(zip(people, orders, strict=True))
         customer = [self.customers[owner[0] or owner] for owner in owners]
         product = list(map(self.positions.get, products, repeat(-1)))
+        self.row_count += len(product)
         self.parts.append(Events.of(product=product, customer=customer, **columns))
         self.orders.append(np.array([hash(owner) if owner[1] else 0 for owner in owners], np.int64))
 
@@ -238,15 +249,18 @@ class _EventReader:
         """Returns the events in order of time, and the key of each customer.
 
         Unknown and withdrawn products, refunds and people who object to profiling are left out. Customers
-        and orders are numbered in order of first appearance.
+        and orders are numbered in order of first appearance. The reader is emptied, to free its memory.
         """
         read = Events.joined(self.parts)
+        self.parts.clear()
         np.minimum(read.time, now, out=read.time)
         keys = [key if isinstance(key, str) else "" for key in self.customers]
+        self.customers.clear()
         objects = np.array(list(map(objects_to_profiling, keys)), bool)[read.customer]
         rows = np.flatnonzero((read.product >= 0) & (read.quantity > 0) & ~objects & ~_is_withdrawn(read))
         rows = rows[np.argsort(read.time[rows], kind="stable")]
         events, orders = read[rows], np.concatenate(self.orders)[rows]
+        del read, rows  # renumbering needs the room
         events.order[orders != 0] = _renumber(orders[orders != 0])[0]
         events.customer[:], earlier = _renumber(events.customer)
         return events, [keys[number] for number in earlier.tolist()]
@@ -255,11 +269,11 @@ class _EventReader:
 def _is_withdrawn(events: Events) -> Mask:
     """Returns which events, ratings aside, are with a product that their customer returned or unsaved."""
     pairs = events.customer_product_pairs()
-    rows = np.flatnonzero(np.isin(pairs, pairs[events.quantity <= 0]))
+    rows = np.flatnonzero(among(pairs, pairs[events.quantity <= 0]))
     rows = rows[np.argsort(events.time[rows], kind="stable")]
     columns = pairs[rows].tolist(), events.kind[rows].tolist(), events.quantity[rows].tolist()
     withdrawn = withdrawn_products(zip(*columns, strict=True))
-    return np.isin(pairs, list(withdrawn)) & (events.kind != Kind.RATING)
+    return among(pairs, np.fromiter(withdrawn, np.int64)) & (events.kind != Kind.RATING)
 
 
 def _renumber(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

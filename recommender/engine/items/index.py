@@ -48,7 +48,7 @@ def unwanted(query: Query, repeats: bool) -> Ints:
 class ItemIndex:
     vocabulary: Vocabulary
     fitted: int  # products from this position on came with a refresh
-    event_count: int  # at the fit
+    event_count: int  # at the fit, with those that a sample left out
     repeats: bool
     text_index: TextIndex  # of the fitted products
     titles: NDArray[np.uint64]  # by product
@@ -66,7 +66,7 @@ class ItemIndex:
         return cls(
             Vocabulary.of(product.key for product in products),
             len(products),
-            len(data.events),
+            round(len(data.events) / data.sample_share),
             has_repeats(data),
             text_index,
             title_bits(products),
