@@ -121,6 +121,14 @@ def _notes_on(page: ShopPage, shopper: Shopper, chosen: dict[str, Any]) -> list[
     notes = []
     if page.has_inline_widgets:
         notes.append(_("This page also has widgets that the server renders. Add them by hand to see them."))
+    lists_products = any(options["exclude"] for options in page.widgets) or page.shown
+    if lists_products and (chosen.get("customer") or chosen["viewed"] or chosen["bought"]):
+        notes.append(
+            _(
+                "The widgets leave out what this page lists for a new visitor. "
+                "If it lists other products for this shopper, their widgets differ too."
+            )
+        )
     if not preferences().tracking_on:
         notes.append(_("Tracking is switched off, so no list is personal and no A/B test applies."))
     elif chosen.get("customer") and not shopper.person:
