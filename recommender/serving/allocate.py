@@ -3,13 +3,14 @@
 A product goes to the list with the best claim on it, wherever that list stands on the page:
 
 1. the list in which a rule pins it;
-2. of alternatives and complements, the list that ranks it higher;
-3. a list whose own model or history suggests it, in `_choosing_order`;
-4. a list that is still short, and takes it from a fallback.
+2. a list whose own model or history suggests it, in `_choosing_order`, except that the alternatives leave
+   the complements theirs (`_settle_rivals`);
+3. a list that is still short, and takes it from a fallback.
 """
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import product
 
 from recommender.engine.terms import Purpose, Reason, Suggestion
 from recommender.models import Fallback, Rule
@@ -42,6 +43,7 @@ class ListBuilder:
         self.result = CardList(self.request, self.retriever.ranker.algorithm)
         self._pin_cards: list[Card] = []
         self._reserved: set[str] = set()  # these count as taken until it is this list's turn
+        self._conceded: set[str] = set()
         self._buried: list[Card] = []
 
     def first_keys(self) -> set[str]:
@@ -49,25 +51,31 @@ class ListBuilder:
         return keys_to_load([*self.retriever.first_batch, *self.pin_candidates])
 
     def load_pins(self, taken: set[str]) -> None:
-        self._pin_cards = self.filter.cards(self.pin_candidates, taken)
+        if self.pin_candidates:
+            self._pin_cards = self.filter.cards(self.pin_candidates, taken)
 
     def reserve_pin(self, rule: Rule, taken: set[str]) -> None:
-        """Keeps a pinned product for this list, if the list can show it."""
+        """Keeps a pinned product from the lists that choose before this one, if this one can show it."""
+        if rule.product in taken or len(self._reserved) >= self.request.count:
+            return
         for card in self._pin_cards:
             if card.key == rule.product and self.rules.may_pin(rule, card):
-                self.reserve(card.key, taken)
+                self._reserved.add(card.key)
+                taken.add(card.key)
 
-    def reserve(self, key: str, taken: set[str]) -> None:
-        """Keeps a product from the lists that choose before this one, while this one has room."""
-        if key not in taken and len(self._reserved) < self.request.count:
-            self._reserved.add(key)
-            taken.add(key)
+    def concede(self, keys: set[str]) -> None:
+        """Leaves these candidates to a list that chooses later."""
+        self._conceded |= keys
+        self.retriever.put_last(keys)
 
     def take_own(self, taken: set[str]) -> None:
         """Takes the pins, and the best of the list's own candidates that are not in `taken`."""
         taken -= self._reserved
         self._pin_cards = [card for card in self._pin_cards if card.key not in taken]
+        left_to_others = self._conceded - taken - self._reserved
+        taken |= left_to_others
         self._draw(self.retriever.own_batches(self.stock), taken, is_filler=False)
+        taken -= left_to_others
 
     def fill_up(self, taken: set[str]) -> None:
         """Fills a short list from the fallbacks, and then with buried products."""
@@ -115,11 +123,9 @@ def plan_page(requests: Sequence[ListRequest], stock: Stock, taken: set[str]) ->
 
 def allocate(builders: Sequence[ListBuilder], taken: set[str]) -> None:
     """Fills a page's lists, whose first candidates are ranked already, and adds their products to `taken`."""
-    conceded = _settle_rivals(builders)
+    _settle_rivals(builders)
     load_first_candidates(builders)
     _reserve_pins(builders, taken)
-    for builder, key in conceded:
-        builder.reserve(key, taken)
 
     in_turn = sorted(builders, key=lambda builder: _choosing_order(builder.request))
     for builder in in_turn:
@@ -138,32 +144,28 @@ def claimed_by_rules(request: ListRequest) -> set[str]:
     return keys
 
 
-def _settle_rivals(builders: Sequence[ListBuilder]) -> list[tuple[ListBuilder, str]]:
-    """Returns the products that lists of alternatives leave to a list of complements, each with that list.
+def _settle_rivals(builders: Sequence[ListBuilder]) -> None:
+    """Divides up the products that are candidates both as alternatives and as complements.
 
-    An accessory is like its product in words, so without this the alternatives would take it.
+    An accessory is like its product in words, and another colour is often in the same order.
     """
-    alternatives = [builder for builder in builders if builder.request.purpose is Purpose.SIMILAR]
-    complements = [builder for builder in builders if builder.request.purpose is Purpose.COMPLEMENTS]
-    conceded = []
-    for loser in alternatives:
-        for winner in complements:
-            if not winner.request.count:
-                continue
-            loser.rules.leave_companions_to(winner.rules)
-            keys = _ranked_higher(winner, loser)
-            loser.retriever.put_last(keys)
-            conceded += [(winner, key) for key in keys]
-    return conceded
+    similar_lists = [builder for builder in builders if builder.request.purpose is Purpose.SIMILAR]
+    complement_lists = [builder for builder in builders if builder.request.purpose is Purpose.COMPLEMENTS]
+    for similar, complements in product(similar_lists, complement_lists):
+        if similar.request.count and complements.request.count:
+            similar.rules.leave_companions_to(complements.rules)
+            look_alikes = {one.key for one in complements.retriever.ranked if one.reason is Reason.ALIKE}
+            complements.retriever.put_last(look_alikes)
+            similar.concede(_better_as_complements(complements, similar) - look_alikes)
 
 
-def _ranked_higher(complements: ListBuilder, alternatives: ListBuilder) -> list[str]:
-    """Returns those of the best complements that rank lower, or nowhere, among the alternatives."""
-    rank_as_alternative = {one.key: rank for rank, one in enumerate(alternatives.retriever.ranked)}
-    keys = []
+def _better_as_complements(complements: ListBuilder, similar: ListBuilder) -> set[str]:
+    """Returns the best complements that are ordered with the product, or rank no higher as alternatives."""
+    rank_as_similar = {one.key: rank for rank, one in enumerate(similar.retriever.ranked)}
+    keys = set()
     for rank, candidate in enumerate(complements.retriever.ranked[: complements.request.count]):
-        if candidate.reason is not Reason.ALIKE and rank < rank_as_alternative.get(candidate.key, rank + 1):
-            keys.append(candidate.key)
+        if candidate.reason is Reason.TOGETHER or rank <= rank_as_similar.get(candidate.key, rank):
+            keys.add(candidate.key)
     return keys
 
 

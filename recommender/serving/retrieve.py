@@ -52,8 +52,9 @@ class Retriever:
         return self.ranked[: self.first_batch_size]
 
     def put_last(self, keys: Collection[str]) -> None:
-        """Moves candidates that another list will take out of the first batch."""
-        self.ranked = sorted(self.ranked, key=lambda candidate: candidate.key in keys)
+        """Moves candidates that belong in another list to the end."""
+        last = [candidate for candidate in self.ranked if candidate.key in keys]
+        self.ranked = [candidate for candidate in self.ranked if candidate.key not in keys] + last
 
     def own_batches(self, stock: Stock) -> Iterator[list[Suggestion]]:
         """Yields the candidates that answer the list's question. There is always a first batch."""
