@@ -38,7 +38,14 @@ def test_each_shopper_is_offered_their_own_taste(demo, tmp_path):
     }
     (tmp_path / "keys").write_text("\n".join(names))
     demo.manage(
-        "recommender_export", "for-you", "--customers", tmp_path / "keys", "--output", tmp_path / "lists"
+        "recommender_export",
+        "for-you",
+        "--count",
+        10,
+        "--customers",
+        tmp_path / "keys",
+        "--output",
+        tmp_path / "lists",
     )
     categories = dict(demo.rows("select sku, category from shop_demo_product"))
     offers = [line.split(",") for line in (tmp_path / "lists").read_text().splitlines()[1:]]
