@@ -19,8 +19,9 @@ from django.urls import resolve
 from django.utils import timezone
 
 from benchmarks.speed.contenders import CONTENDERS, ours
-from benchmarks.speed.timing import Figures, clock, medians, race
+from benchmarks.speed.timing import Figures, clock, joined, medians, race
 from recommender.catalog import get_catalog
+from recommender.core.db import batched
 from recommender.core.products import by_key
 from recommender.engine.terms import Kind
 from recommender.middleware import TrackingMiddleware
@@ -29,6 +30,7 @@ from recommender.serving import audience, rank, recommend
 from recommender.serving.export import every_customer
 
 SAMPLE = 300
+_SHOPPING_AT_ONCE = 50  # customers
 API = "/recommender/api/v1/"
 JSON = "application/json"
 
@@ -51,15 +53,20 @@ def beside_the_references() -> Figures:
     list(Event.objects.filter(person__in=people).values_list())  # so that neither waits for the disk
     rivals = {name: CONTENDERS[name] for name in ("ours", "peer")}
     race(CONTENDERS, people[:30])
-    people = people[30:]
-    first = race(rivals, people)
+    check_that_auto_served()
 
     keys, draw = _product_keys(), random.Random(0)
-    Event.objects.bulk_create(
-        Event(person=person, product=draw.choice(keys), kind=Kind.VIEW.value) for person in people
-    )
-    after_event = medians(rivals, people)
-    again = medians({name: CONTENDERS[name] for name in ("ours", "floor")}, people)
+    firsts, after_events, repeats = [], [], []
+    for shopping_now in batched(people[30:], _SHOPPING_AT_ONCE):
+        firsts.append(race(rivals, shopping_now))
+        Event.objects.bulk_create(
+            Event(person=person, product=draw.choice(keys), kind=Kind.VIEW.value) for person in shopping_now
+        )
+        after_events.append(race(rivals, shopping_now))
+        repeats.append(race({name: CONTENDERS[name] for name in ("ours", "floor")}, shopping_now))
+    first = joined(firsts)
+    after_event = {name: np.median(times) for name, times in joined(after_events).items()}
+    again = {name: np.median(times) for name, times in joined(repeats).items()}
     return {
         "first list: ours, ms": np.median(first["ours"]),
         "first list: speed against the peer": np.median(first["peer"]) / np.median(first["ours"]),
@@ -70,6 +77,13 @@ def beside_the_references() -> Figures:
         "unchanged history: ours, ms": again["ours"],
         "unchanged history: time against the floor": again["ours"] / again["floor"],
     }
+
+
+def check_that_auto_served() -> None:
+    """A model that fails to load gives way to a fallback, whose times would say nothing."""
+    latest = Impression.objects.exclude(algorithm="reference").latest("time")
+    if latest.algorithm != "auto":
+        raise RuntimeError(f"A list fell back ({latest.fallback}). Run the part `training` again.")
 
 
 def _product_keys() -> list[str]:

@@ -22,5 +22,9 @@ def race(calls: Mapping[str, Callable[[Any], object]], subjects: Sequence[Any]) 
     return {name: np.array(taken) for name, taken in times.items()}
 
 
+def joined(races: Sequence[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    return {name: np.concatenate([times[name] for times in races]) for name in races[0]}
+
+
 def medians(calls: Mapping[str, Callable[[Any], object]], subjects: Sequence[Any]) -> Figures:
     return {name: float(np.median(taken)) for name, taken in race(calls, subjects).items()}

@@ -11,7 +11,7 @@ from django.db.models import Max
 from django.test import Client
 
 from benchmarks.speed.contenders import COUNT
-from benchmarks.speed.lists import JSON, customers
+from benchmarks.speed.lists import JSON, check_that_auto_served, customers
 from benchmarks.speed.timing import Figures, race
 from recommender.models import Event
 from shop_demo.recommendations import IMPORTED_PREFIX
@@ -69,6 +69,7 @@ def whole_pages() -> Figures:
     for name, call in calls.items():
         if max(call(view) for view in views[:_WARM_UP]) != 3 * COUNT:
             raise RuntimeError(f"No page of {name} has three full lists.")
+    check_that_auto_served()
     # One at a time, since our two kinds of page would share remembered answers.
     figures = {}
     for name, timed_views in (("ours", views[_WARM_UP:]), ("ours inline", page_views(_TIMED, seed=1))):
