@@ -136,6 +136,8 @@ def _cart_context(
 
 def _template_fields(fields: CardFields, base_url: str) -> CardFields:
     """Returns a card's fields with formatted prices, stars and a link that counts the click."""
+    # For a key that is missing, Django's templates take several times as long as for one that is there.
+    fields.update(choices=[], in_bundle=False)
     fields["amount"] = fields["price"]
     for name in ("price", "was"):
         fields[name] = format_amount(fields[name], fields["currency"])
