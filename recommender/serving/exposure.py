@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 from recommender.engine.terms import DAY, Suggestion
 
@@ -13,16 +14,14 @@ _SHOWINGS = 10  # so many that a few reloads change nothing
 _MAX_EXTRA_CANDIDATES = 50
 
 
-def fatigue_levels(shown_lists: Iterable[str], opened: Iterable[str]) -> dict[str, int]:
+def fatigue_levels(shown_lists: Sequence[str], opened: Iterable[str]) -> dict[str, int]:
     """Returns how many rounds of showings each product has had in vain, leaving out those with none.
 
     Each of `shown_lists` is a JSON array of product keys.
     """
-    showings: Counter[str] = Counter()
-    # A reload repeats a list, so there are few distinct ones to parse.
-    for text, repeats in Counter(shown_lists).items():
-        for key in json.loads(text):
-            showings[key] += repeats
+    if len(shown_lists) < _SHOWINGS:
+        return {}
+    showings = Counter(chain.from_iterable(json.loads(f"[{','.join(shown_lists)}]")))
     levels = {key: count // _SHOWINGS for key, count in showings.items() if count >= _SHOWINGS}
     if levels:
         for key in opened:

@@ -44,6 +44,11 @@ class StoredHistory:
         columns: Iterable[Any] = zip(*sorted(rows), strict=True)
         return cls(*columns)
 
+    @cached_property
+    def digest(self) -> int:
+        """The history's hash, which is worked out once for all the lists of a page."""
+        return hash(self)
+
     def plus(self, product: str, kind: Kind, time: float) -> Self:
         """Returns the history with one more event, which is not stored."""
         rows = zip(

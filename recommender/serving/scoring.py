@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from time import time
 from typing import Any
 from zlib import crc32
@@ -22,9 +23,11 @@ from recommender.serving import blas
 from recommender.serving.history import StoredHistory
 from recommender.serving.model_cache import LoadedModel
 from recommender.serving.request import ListRequest
+from recommender.serving.shopper import Shopper
 
 _MAX_CACHED_ANSWERS = 2000
 _CACHE_SECONDS = 300
+_JUST_NOW_SECONDS = 30
 
 _cached_answers: State[OrderedDict[Hashable, list[Suggestion]]] = worker.state(OrderedDict)
 
@@ -32,15 +35,20 @@ _cached_answers: State[OrderedDict[Hashable, list[Suggestion]]] = worker.state(O
 def suggest(loaded: LoadedModel, requests: Sequence[ListRequest]) -> list[list[Suggestion]]:
     """Returns the model's suggestions for each request. Callers share them, and must not change them."""
     cache = _cached_answers()
-    cache_keys = [_cache_key(loaded, request) for request in requests]
+    now = epoch(timezone.now())
+    cache_keys = [_cache_key(loaded, request, now) for request in requests]
     answers = {}
     queries = {}
+    histories: dict[Shopper, History] = {}  # a page's lists share one
     for cache_key, request in zip(cache_keys, requests, strict=True):
         answer = cache.get(cache_key)
         if answer is not None:
             answers[cache_key] = answer
         elif cache_key not in queries:
-            queries[cache_key] = _query(loaded, request)
+            shopper = request.shopper
+            if shopper not in histories:
+                histories[shopper] = _as_arrays(shopper.history)
+            queries[cache_key] = _query(loaded, request, histories[shopper], now)
 
     if queries:
         with blas.single_threaded():
@@ -55,16 +63,17 @@ def suggest(loaded: LoadedModel, requests: Sequence[ListRequest]) -> list[list[S
 
 def order(loaded: LoadedModel, request: ListRequest, keys: Sequence[str]) -> list[str]:
     """Returns the best of these keys, in the model's order."""
+    query = _query(loaded, request, _as_arrays(request.shopper.history), epoch(timezone.now()), among=keys)
     with blas.single_threaded():
-        return loaded.model.best_keys(_query(loaded, request, among=keys))
+        return loaded.model.best_keys(query)
 
 
-def _cache_key(loaded: LoadedModel, request: ListRequest) -> Hashable:
+def _cache_key(loaded: LoadedModel, request: ListRequest, now: float) -> Hashable:
     """Returns all that an answer depends on. Whatever `_query` reads must be in here."""
     return (
         loaded.version.manifest,
         request.shopper.person if loaded.reads_traits else "",
-        hash(request.shopper.history),
+        _history_key(request.shopper.history, now),
         request.purpose,
         request.context,
         request.count,
@@ -77,13 +86,29 @@ def _cache_key(loaded: LoadedModel, request: ListRequest) -> Hashable:
     )
 
 
-def _query(loaded: LoadedModel, request: ListRequest, among: Sequence[str] | None = None) -> Query:
-    history = request.shopper.history
+def _history_key(history: StoredHistory, now: float) -> Hashable:
+    """Returns a key that is equal for histories that get the same answer.
+
+    Most visitors have only just arrived. Those who did the same share an answer, whatever their events' ids
+    and exact times.
+    """
+    if history.time and history.time[0] > now - _JUST_NOW_SECONDS:
+        return hash(replace(history, time=(), pk=()))
+    return history.digest
+
+
+def _query(
+    loaded: LoadedModel,
+    request: ListRequest,
+    history: History,
+    now: float,
+    among: Sequence[str] | None = None,
+) -> Query:
     return loaded.model.query(
         request.purpose,
-        epoch(timezone.now()),
-        history=_as_arrays(history),
-        history_keys=history.product,
+        now,
+        history=history,
+        history_keys=request.shopper.history.product,
         context=request.context,
         among=among,
         describe=_describe,

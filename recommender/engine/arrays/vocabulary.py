@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress, repeat
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from recommender.engine.data import Ints
+
+_MAX_REMEMBERED = 50_000  # keys, at about 150 bytes each
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +33,24 @@ class Vocabulary:
 
     def positions(self, keys: Sequence[str]) -> Ints:
         """The position of each key, or -1 for one that is unknown."""
-        if not len(self) or not keys:
+        remembered = self._remembered
+        positions = np.fromiter(map(remembered.get, keys, repeat(-1)), np.int32, len(keys))
+        rows = (positions < 0).nonzero()[0]
+        if len(rows):
+            new_keys = [keys[row] for row in rows.tolist()]
+            positions[rows] = found = self._search(new_keys)
+            if len(remembered) > _MAX_REMEMBERED:
+                remembered.clear()
+            remembered.update(compress(zip(new_keys, found.tolist(), strict=True), (found >= 0).tolist()))
+        return positions
+
+    @cached_property
+    def _remembered(self) -> dict[str, int]:
+        """The known keys that this process has asked about. A search costs ten times a look-up here."""
+        return {}
+
+    def _search(self, keys: Sequence[str]) -> Ints:
+        if not len(self):
             return np.full(len(keys), -1, np.int32)
         wanted = _encode(keys)
         # A longer string type would make numpy convert the whole vocabulary.

@@ -1,6 +1,8 @@
 """Answers a query: retrieves candidates, builds their features, ranks them and gives reasons."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +13,7 @@ from recommender.engine.algorithms.auto.ranking.compatibility import Compatibili
 from recommender.engine.algorithms.auto.ranking.ranker import Ranker
 from recommender.engine.algorithms.auto.ranking.reasons import explain
 from recommender.engine.algorithms.auto.retrieval.candidates import MIN_CANDIDATES
-from recommender.engine.algorithms.auto.retrieval.profile import UserItemFeature
+from recommender.engine.algorithms.auto.retrieval.profile import UserItemFeature, UserProfile
 from recommender.engine.algorithms.base import Scorer
 from recommender.engine.algorithms.trending import TrendingScorer
 from recommender.engine.data import Dataset, Ints
@@ -32,12 +34,24 @@ class AutoScorer(Scorer):
     compatibility: dict[str, list[Compatibility]] = field(default_factory=dict)  # by purpose
 
     def score(self, query: Query) -> Scores:
-        if not len(query.context) and not query.history.shows_interest.any():
+        return self._score(query, self.store.profile(query))
+
+    def score_many(self, queries: Sequence[Query]) -> list[Scores]:
+        """Aggregates the history once for all the lists of a page."""
+        scores = []
+        for _, same_person in groupby(queries, key=_profile_inputs):
+            page = list(same_person)
+            profile = self.store.profile(page[0])
+            scores += [self._score(query, profile) for query in page]
+        return scores
+
+    def _score(self, query: Query, profile: UserProfile) -> Scores:
+        if not len(query.context) and not len(profile.product):
             return self._unpersonalised(query)
         popular = None
         if query.candidates is not None:
             popular = self.trends.most_popular(query, max(query.count, MIN_CANDIDATES))
-        candidates = self.store.candidates(query, popular)
+        candidates = self.store.candidates(query, popular, profile)
         if not len(candidates.product):
             return NO_SCORES
 
@@ -79,3 +93,8 @@ class AutoScorer(Scorer):
             return trending
         # With equal scores, they take turns.
         return Scores.of(self.newest, np.ones(len(self.newest)), Reason.CATALOGUE)
+
+
+def _profile_inputs(query: Query) -> tuple[float, list[bytes]]:
+    """Returns all that a query's `UserProfile` depends on, in a form that `==` compares."""
+    return query.now, [column.tobytes() for column in vars(query.history).values()]

@@ -23,14 +23,19 @@ class FeatureStore:
     horizon: float  # the seconds that the ranker learnt to look ahead
     last_event_time: float
 
-    def candidates(self, query: Query, popular: Ints | None = None) -> Candidates:
-        """Retrieves the query's candidates. `popular` replaces the shop's best sellers among them."""
+    def candidates(
+        self, query: Query, popular: Ints | None = None, profile: UserProfile | None = None
+    ) -> Candidates:
+        """Retrieves the query's candidates. `popular` replaces the shop's best sellers among them.
+
+        A caller who has the query's `profile` already may pass it.
+        """
+        if profile is None:
+            profile = self.profile(query)
         if popular is None:
             popular = self.stats.popular
         excluded = unwanted(query, self.has_repeats)
-        return retrieve(
-            query, self.profile(query), self.graph, self.stats.popularity_prior, popular, excluded
-        )
+        return retrieve(query, profile, self.graph, self.stats.popularity_prior, popular, excluded)
 
     def profile(self, query: Query) -> UserProfile:
         history = query.history
