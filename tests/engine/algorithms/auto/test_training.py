@@ -23,7 +23,7 @@ def shop():
 def test_customer_folds_hold_out_everyone_once_and_hide_them_from_the_features(shop):
     held_out_customers = []
     for fold in customer_folds(shop.events):
-        known, held_out = fold.split(shop)
+        known, held_out = fold.known(shop), fold.held_out(shop)
         assert not np.isin(known.events.customer, held_out.customers).any()
         held_out_customers += held_out.customers.tolist()
     assert sorted(held_out_customers) == np.unique(shop.events.customer[shop.events.shows_interest]).tolist()
