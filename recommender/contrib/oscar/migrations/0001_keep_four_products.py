@@ -34,7 +34,7 @@ def _with_edited_count() -> list[int]:
         content_type__model="placement",
         change_message__icontains="number of products",
     )
-    return [int(key) for key in entries.values_list("object_id", flat=True)]
+    return [int(key) for key in entries.values_list("object_id", flat=True) if key]
 
 
 def _has_table(model: Any) -> bool:
