@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from recommender.engine.arrays.csr import CSRArrays
 from recommender.engine.data import Floats, Ints, Product
-from recommender.engine.text.terms import product_terms, term_hashes
+from recommender.engine.text.terms import product_terms, split_qualifier, term_hashes
 from recommender.engine.text.words import words
 
 _MAX_POSTINGS = 200
@@ -55,14 +55,25 @@ class TextIndex:
 
 def title_bits(products: Sequence[Product]) -> NDArray[np.uint64]:
     """Returns each title as a bit set, with a bit for each word, in the shape (products, 4)."""
-    packed = b"".join(_bits(product.title).to_bytes(_TITLE_BITS // 8, "little") for product in products)
+    packed = b"".join(
+        _bits(_name_words(product)).to_bytes(_TITLE_BITS // 8, "little") for product in products
+    )
     return np.frombuffer(packed, np.uint64).reshape(len(products), _TITLE_BITS // 64)
 
 
-def _bits(title: str) -> int:
+def _name_words(product: Product) -> list[str]:
+    """Returns the title's words without its colour and its brand, which quite different products share."""
+    name, _ = split_qualifier(product.title)
+    name_words = words(name)
+    brand_words = words(product.brand)
+    own_words = [word for word in name_words if word not in brand_words]
+    return own_words if len(own_words) > 1 else name_words
+
+
+def _bits(name_words: list[str]) -> int:
     """Hashes each word to a bit. If that is taken, a second hash keeps two words from counting as one."""
     bits = 0
-    for term in sorted(set(term_hashes(words(title)))):
+    for term in sorted(set(term_hashes(name_words))):
         first, second = 1 << term % _TITLE_BITS, 1 << (term >> 16) % _TITLE_BITS
         bits |= second if bits & first else first
     return bits

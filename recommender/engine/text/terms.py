@@ -14,6 +14,7 @@ _POSITION_DECAY = 0.25
 _LAST_WORD_WEIGHT = 1.25
 _NUMBER_WEIGHT = 0.5  # most are sizes and counts; a model number gets a term of its own
 _PAIR_WEIGHT = 0.5
+_QUALIFIER_WEIGHT = 0.5
 _NGRAM_WEIGHT = 0.6  # of all a word's n-grams together
 _NGRAM_LENGTH = 4
 _MODEL_WEIGHT = 1.0
@@ -21,6 +22,7 @@ _LABEL_WEIGHT = 0.7
 _DESCRIPTION_WEIGHT = 0.35
 _DESCRIPTION_TERMS = 60
 _VERSION = re.compile(r"\d+[acers]?")  # "14", "8a"; most other letters are units
+_QUALIFIER = re.compile(r"(?:\s[-–—|]\s|,\s|\s\()([^\W\d]+(?:[ /][^\W\d]+)?)\)?\s*$")
 
 
 def product_terms(
@@ -28,7 +30,10 @@ def product_terms(
 ) -> Terms:
     """Returns the terms of a product's description, title, categories, brand and attributes, with weights."""
     terms = _description_terms(product.text, stop_words, stem)
-    terms |= _title_terms(product.title, stop_words, stem)
+    name, qualifier = split_qualifier(product.title)
+    for term, weight in _title_terms(qualifier, stop_words, stem).items():
+        terms[term] = weight * _QUALIFIER_WEIGHT
+    terms |= _title_terms(name, stop_words, stem)
     for category in product.categories:
         terms[f"category:{category.casefold()}"] = _LABEL_WEIGHT
     if product.brand:
@@ -43,6 +48,14 @@ def product_terms(
     if model:
         terms[f"model:{model}"] = _MODEL_WEIGHT
     return terms
+
+
+def split_qualifier(title: str) -> tuple[str, str]:
+    """Splits off a word or two that are set apart at the end, usually a colour: "Slim Jeans - Navy"."""
+    match = _QUALIFIER.search(title)
+    if match is None or len(title[: match.start()].split()) < 2:
+        return title, ""
+    return title[: match.start()], match[1]
 
 
 def model_number(title: str, stop_words: Collection[str] = ()) -> str:

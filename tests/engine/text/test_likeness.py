@@ -54,3 +54,22 @@ def test_a_shared_name_does_not_make_another_kind_of_product_a_substitute():
     model = Model.fit(Auto(), Dataset(products, Events.of(), 0))
     (similar,) = model.rank([Query(Purpose.SIMILAR, 0, context=np.array([0]))])
     assert similar.product[0] == 2
+
+
+@pytest.mark.parametrize("pattern", ["{} - {}", "{}, {}", "{} ({})"])
+def test_a_shared_colour_counts_for_less_than_being_the_same_kind_of_thing(pattern):
+    names = ["Slim Jeans", "Straight Jeans", "Linen Shirt", "Oxford Shirt", "Wool Coat", "Rain Coat"]
+    titles = [pattern.format(name, colour) for name in names for colour in ("Navy", "Olive", "Sand")]
+    model = Model.fit(Auto(), Dataset([Product(title, title) for title in titles], Events.of(), 0))
+    query = Query(Purpose.SIMILAR, 0, context=np.array([0]), count=5, shown=5, diversity=0.4)
+    (similar,) = model.suggest([query])
+    assert {one.key for one in similar} == set(titles[1:6])
+
+
+def test_a_brands_other_cut_is_no_near_copy():
+    names = ["Wrap Dress", "Midi Dress", "Wool Socks", "Rain Coat"]
+    titles = [f"Alder {name} - {colour}" for name in names for colour in ("Navy", "Olive", "Sand")]
+    model = Model.fit(Auto(), Dataset([Product(one, one, brand="Alder") for one in titles], Events.of(), 0))
+    query = Query(Purpose.SIMILAR, 0, context=np.array([0]), count=2, shown=2, diversity=1)
+    (similar,) = model.suggest([query])
+    assert [one.key.split()[1] for one in similar] == ["Wrap", "Midi"]
