@@ -119,7 +119,9 @@ class InCategory:
 
     @classmethod
     def of(cls, *categories: str) -> Self:
-        return cls(frozenset(map(value_key, categories)))
+        """Reads "Men>Shoes" as a path, and also as a name, since a name may hold that sign."""
+        as_paths = [category.replace(">", SEPARATOR) for category in categories]
+        return cls(frozenset(map(value_key, [*categories, *as_paths])))
 
     def accepts(self, product: Described) -> bool:
         return not self.keys.isdisjoint(category_keys(product))

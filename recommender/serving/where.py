@@ -77,6 +77,8 @@ def parse_where(where: Any, *, public_only: bool = False) -> Where:
         name, lookup = split_lookup(str(key))
         _check_name(name, public_only)
         if lookup == "in":
+            if isinstance(value, str):
+                value = _split_commas(str(key), [value])
             checked[key] = _values(key, value)
         else:
             checked[key] = [_number(key, value)]

@@ -149,6 +149,7 @@ class TestPreview:
         ({"action": "block", "attribute": "gender"}, "Give a value for the attribute."),
         ({"action": "bury", "attribute": "margin", "comparison": "lte", "value": "x"}, "Give one number"),
         ({"action": "favour", "attribute": "margin"}, "Give a strength"),
+        ({"action": "favour", "attribute": "gender", "strength": 40}, "This attribute is not a number."),
         ({"action": "same"}, "Name an attribute."),
     ],
 )

@@ -31,7 +31,9 @@ def found(placement="trending", **options):
     [
         ({"category": "sale > last few"}, NINES),
         ({"category": ["Sale", "Shop > Nowhere"]}, NINES),
+        ({"category": "Sale>Last few"}, NINES),
         ({"category": "Shop > Sale"}, set()),
+        ({"where": {"size__in": "10,11"}}, NINES),
         ({"category": ["Tea", "Bike"], "where": {"price__gte": 50}}, {"tea-9", "bike-9"}),
         ({"where": {"size": 10}}, NINES),
         ({"where": {"size": "9", "brand": "TEA & co"}}, {"tea-8", "tea-9"}),

@@ -11,6 +11,7 @@ from recommender.catalog import get_catalog
 from recommender.core.attributes import is_known_attribute
 from recommender.core.config_cache import preferences
 from recommender.core.products import by_key
+from recommender.engine.filters import Between, ProductFilter
 from recommender.engine.terms import Purpose
 from recommender.models import Listing, Rule
 from recommender.serving.stock import Stock
@@ -92,6 +93,10 @@ class _Inspector:
     def _group_problem(self, rule: Rule) -> str:
         if rule.attribute and not is_known_attribute(rule.attribute):
             return _("No product has this attribute.")
+        if rule.action == Action.FAVOUR and not Listing.keys_matching(
+            ProductFilter((Between(rule.attribute),)), 1
+        ):
+            return _("This attribute is not a number.")
         if not rule.target or Listing.keys_matching(rule.target, 1):
             return ""
         if rule.action == Action.ONLY:
