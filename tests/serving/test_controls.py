@@ -18,11 +18,6 @@ pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("
 BUNDLE = '{% recommendations "bought-together" product=product count=2 layout="bundle" %}'
 
 
-@pytest.fixture(autouse=True)
-def _cart_url(monkeypatch):
-    monkeypatch.setattr(ShopCatalog, "cart_url", "cart")
-
-
 @pytest.fixture
 def open_page(live_server, new_page):
     def open_page(body, path="/?", width=1000):

@@ -5,6 +5,7 @@ from tests.shop.models import CodeProduct, OrderLine, Product, UUIDProduct
 class ShopCatalog(Catalog):
     queryset = Product.objects.select_related("parent")
     product_view = "product"
+    cart_url = "cart"
     reference_field = "sku"
     currency = "GBP"
 
