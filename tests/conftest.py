@@ -20,13 +20,13 @@ BROWSER_AGENT = (
     "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
 )
 
-# Oscar needs settings of its own, so test_oscar.py runs these folders in another process.
+# Oscar needs settings of its own, so contrib/test_oscar.py runs these folders in another process.
 collect_ignore = [] if "oscar" in settings.SETTINGS_MODULE else ["oscar_shop", "forked_oscar"]
 
 # These use no database, or run another project in a process of its own, on SQLite.
 STANDALONE = [
     Path(__file__).with_name(name)
-    for name in ("demo", "engine", "test_oscar.py", "test_package.py", "test_start_up.py")
+    for name in ("demo", "engine", "contrib", "test_package.py", "test_start_up.py")
 ]
 
 

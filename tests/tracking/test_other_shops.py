@@ -2,6 +2,8 @@
 
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
+from operator import delitem
 from types import SimpleNamespace
 
 import pytest
@@ -24,10 +26,10 @@ from recommender.tracking.orders import pull_orders
 from recommender.tracking.purchases import save_purchases
 from recommender.tracking.rows import make_row
 from tests.helpers import COOKIE, events, load_widgets, shown, skus
+from tests.outages import missing
 from tests.shop import urls
 from tests.shop.catalog import ShopCatalog
 from tests.shop.models import Product
-from tests.test_failures import missing
 
 pytestmark = [pytest.mark.urls(__name__), pytest.mark.usefixtures("products")]
 commits = pytest.mark.django_db(transaction=True)
@@ -167,11 +169,12 @@ def test_a_guest_keeps_one_id_where_a_middleware_holds_the_transaction(client, s
 
 @commits
 @pytest.mark.parametrize("is_declined", [False, True])
-def test_an_event_waits_for_every_database(products, monkeypatch, is_declined):
+def test_an_event_waits_for_every_database(products, monkeypatch, request, is_declined):
     other = connections.create_connection("default")
     other.alias = "orders"
     monkeypatch.setitem(connections.settings, "orders", other.settings_dict)
-    monkeypatch.setattr(connections._connections, "orders", other, raising=False)
+    connections["orders"] = other
+    request.addfinalizer(partial(delitem, connections, "orders"))
     monkeypatch.setattr(other, "ensure_connection", lambda: other.connection or other.connect())
 
     with transaction.atomic(), transaction.atomic("orders"):

@@ -11,7 +11,7 @@ from tests.conftest import chromium_path
 @pytest.mark.parametrize("shop", ["oscar_shop", "forked_oscar"])
 def test_an_oscar_shop(shop):
     chromium_path()
-    folder = Path(__file__).with_name(shop)
+    folder = Path(__file__).parents[1] / shop
     command = [
         sys.executable,
         "-m",
