@@ -25,6 +25,7 @@ from tests.shop import models
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(ROOT.glob("docs/*.md"))
+TUTORIAL = ROOT / "docs/install.md"  # it builds a shop of its own, in test_package.py
 
 
 def samples(page, *languages):
@@ -33,9 +34,8 @@ def samples(page, *languages):
 
 
 def pages_with(*languages):
-    return pytest.mark.parametrize(
-        "page", [one for one in PAGES if samples(one, *languages)], ids=lambda one: one.stem
-    )
+    pages = [page for page in PAGES if page != TUTORIAL and samples(page, *languages)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.stem)
 
 
 @pytest.fixture
@@ -135,6 +135,17 @@ def test_every_setting_and_command_is_in_the_reference():
 
     assert set(re.findall(r"RECOMMENDER_\w+", reference)) == settings
     assert all(f"`{name}" in reference for name, app in get_commands().items() if app == "recommender")
+
+
+def test_every_system_check_is_in_the_reference():
+    source = "".join(path.read_text() for path in ROOT.glob("recommender/checks/*.py"))
+    source += (ROOT / "recommender/contrib/oscar/checks.py").read_text()
+    ids = set(re.findall(r"recommender\.([EW]\d{3})", source))
+    for kind, number in re.findall(r"(error|warning)\(\s*(\d+),", source):
+        ids.add(f"{kind[0].upper()}{int(number):03}")
+    reference = (ROOT / "docs/settings.md").read_text() + (ROOT / "docs/deploying.md").read_text()
+
+    assert set(re.findall(r"`([EW]\d{3})`", reference)) == ids
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.stem)

@@ -1,4 +1,4 @@
-"""Builds the wheel, installs it outside the checkout, and follows the README in a new project."""
+"""Builds the wheel, installs it outside the checkout, and follows the README and the tutorial."""
 
 import os
 import re
@@ -57,6 +57,19 @@ for family in ("Teapot", "Tent"):
         widgets = widgets_on(guest, guest.get(product.get_absolute_url()))
     print(widgets["for-you"].replace("\\n", ""))
 """
+BUY = """
+import re
+from django.test import Client
+from recommender.testing import widgets_on
+browser = {"Host": "localhost", "User-Agent": "Mozilla/5.0 (X11; Linux x86_64) Gecko/20100101 Firefox/140.0"}
+guest, owner = Client(headers=browser), Client(headers=browser)
+widget = widgets_on(guest, guest.get("/products/1/"))["similar"]
+link = re.search(r'href="(/products/[^"]+)"', widget)[1]
+assert "Iron teapot" in guest.get(link).text
+guest.post(link.partition("?")[0] + "buy/")
+owner.force_login(User.objects.create_superuser("owner"))
+print(owner.get("/admin/recommender/salestotal/").text)
+"""
 
 
 def run(*command, cwd=None):
@@ -65,6 +78,26 @@ def run(*command, cwd=None):
     result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
+
+
+def append(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        file.write(f"\n{text}")
+
+
+def follow(steps, site, python, uv, wheel):
+    """Adds each block of code to the file that it names, and runs each command that needs no person."""
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", steps, re.DOTALL):
+        if language in ("python", "django"):
+            append(site / re.match(r"\{?# (\S+)", block)[1], block)
+        elif language == "console":
+            for program, *words in map(shlex.split, block.splitlines()):
+                if program == "pip":
+                    package = wheel if words[-1].startswith("path/to/") else words[-1]
+                    run(uv, "pip", "install", "--python", python, package)
+                elif words[-1] not in ("createsuperuser", "runserver"):
+                    run(python, *words, cwd=site)
 
 
 @pytest.fixture(scope="module")
@@ -115,11 +148,6 @@ def test_it_installs_from_a_git_url(uv, tmp_path):
 def test_the_readme_leads_to_a_personal_widget(uv, wheel, tmp_path):
     python, site = tmp_path / "env/bin/python", tmp_path / "site"
 
-    def append(name, text):
-        (site / name).parent.mkdir(parents=True, exist_ok=True)
-        with (site / name).open("a") as file:
-            file.write(f"\n{text}")
-
     def manage(*words):
         return run(python, "manage.py", *words, cwd=site)
 
@@ -129,21 +157,13 @@ def test_the_readme_leads_to_a_personal_widget(uv, wheel, tmp_path):
     run(python, "-m", "django", "startproject", "mysite", site)
     manage("startapp", "shop")
     for name, text in SHOP.items():
-        append(name, text)
+        append(site / name, text)
     manage("makemigrations", "shop")
     manage("migrate")
     manage("shell", "-c", STOCK)
 
     steps = (ROOT / "README.md").read_text().partition("## Add it to your shop")[2].partition("\n## ")[0]
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", steps, re.DOTALL):
-        if language != "console":
-            append(re.match(r"\{?# (\S+)", block)[1], block)
-            continue
-        for program, *words in map(shlex.split, block.splitlines()):
-            if program == "pip":
-                run(uv, "pip", *words[:-1], "--python", python, wheel)
-            else:
-                run(python, *words, cwd=site)
+    follow(steps, site, python, uv, wheel)
 
     manage("check", "--fail-level", "WARNING")
     for family, html in zip(
@@ -151,3 +171,14 @@ def test_the_readme_leads_to_a_personal_widget(uv, wheel, tmp_path):
     ):
         names = re.findall(r'recommender__name">(\w+)', html)
         assert names[:3] == [family] * 3  # the last of the four is for variety
+
+
+def test_the_tutorial_leads_to_an_attributed_order(uv, wheel, tmp_path):
+    python, site = tmp_path / "env/bin/python", tmp_path / "site"
+    run(uv, "venv", "--python", sys.executable, tmp_path / "env")
+    site.mkdir()
+
+    follow((ROOT / "docs/install.md").read_text(), site, python, uv, wheel)
+
+    assert "£20.00" in run(python, "manage.py", "shell", "-c", BUY, cwd=site)
+    assert (site / "static/recommender/widget.js").exists()
