@@ -23,7 +23,7 @@ def test_jinja2(rf, products):
 
     assert shown(html) == ["paint-8", "paint-7", "paint-6"]
     assert html.count("<div data-recommender-widget=") == 1
-    assert html.count("<script") == 3
+    assert html.count("recommender/widget.js") == 3
 
 
 def test_a_widget_speaks_its_pages_language(client, trained, products, monkeypatch):
