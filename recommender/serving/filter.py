@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from recommender.core.ratings import on_engine_scale
 from recommender.engine.exclusions import excluded_kinds, is_dislike
-from recommender.engine.terms import LONGEST_HISTORY, Purpose, Suggestion
+from recommender.engine.terms import Purpose, Suggestion
 from recommender.serving.cards import Card
 from recommender.serving.history import known_among
 from recommender.serving.request import ListRequest
@@ -50,8 +50,8 @@ class ListFilter:
             return set()
         shopper = self.request.shopper
         history = shopper.history
-        if purpose is Purpose.DISCOVER and shopper.person and len(history.product) >= LONGEST_HISTORY:
-            return known_among(shopper.person, keys)  # the history holds only the newest events
+        if purpose is Purpose.DISCOVER and history.is_cut_short:
+            return known_among(shopper.person, keys)
 
         excluded = history.products_with(excluded_kinds(purpose, self.shop_has_repeats))
         excluded |= history.withdrawn

@@ -17,6 +17,7 @@ from recommender.models import Event, Rating
 from recommender.serving.exposure import REMEMBERED_SECONDS, fatigue_levels
 from recommender.serving.history_cache import NEWEST_EVENTS, CachedEvents, history_cache
 from recommender.serving.history_sql import CHECKSUM, CLICK, EDITS, IMPRESSION, history_sql
+from recommender.serving.stock import fee_keys
 
 _TIME, _PK, _PRODUCT, _KIND, _AMOUNT = range(5)  # the first columns of the query's rows
 _EVENT_KINDS = frozenset(kind.value for kind in Kind if kind is not Kind.RATING)
@@ -35,6 +36,7 @@ class StoredHistory:
     route: Sequence[int] = ()
 
     withdrawn: frozenset[str] = frozenset()  # returned, or taken off the wish list; models never see these
+    is_cut_short: bool = False  # whether the person may have older events than these
     # As `fatigue_levels` returns it. No model's answer depends on it, so it stays out of the hash.
     fatigue: Mapping[str, int] = field(default_factory=dict, compare=False)
 
@@ -55,7 +57,8 @@ class StoredHistory:
             self.time, self.pk, self.product, self.kind, self.amount, self.seconds, self.route, strict=True
         )
         longer = self.of([*rows, (time, 0, product, kind.value, 1.0, 0.0, 0)])
-        return replace(longer, withdrawn=self.withdrawn - {product}, fatigue=self.fatigue)
+        withdrawn = self.withdrawn - {product}
+        return replace(longer, withdrawn=withdrawn, is_cut_short=self.is_cut_short, fatigue=self.fatigue)
 
     def latest(self, kind: Kind) -> dict[str, float]:
         """Returns when each product last had an event of this kind, the latest first."""
@@ -94,7 +97,8 @@ def read_history(person: str) -> StoredHistory:
     """Returns the newest events and ratings only, so that a long history costs little more."""
     events, others = _read_rows(person)
     ratings = others[Kind.RATING]
-    kept = [row for row in events if row[_AMOUNT] > 0]
+    fees = fee_keys()  # nobody chose these, so they say nothing about taste
+    kept = [row for row in events if row[_AMOUNT] > 0 and row[_PRODUCT] not in fees]
     history = StoredHistory.of(kept + ratings)
     withdrawn: set[str] = set()
     if len(kept) < len(events):
@@ -104,7 +108,8 @@ def read_history(person: str) -> StoredHistory:
     shown_lists = [row[_PRODUCT] for row in others[IMPRESSION] if row[_TIME] > remembered_since]
     clicked = [row[_PRODUCT] for row in others[CLICK]]
     fatigue = fatigue_levels(shown_lists, opened=chain(history.product, clicked))
-    return replace(history, withdrawn=frozenset(withdrawn), fatigue=fatigue)
+    is_cut_short = max(len(events), len(ratings)) >= LONGEST_HISTORY
+    return replace(history, withdrawn=frozenset(withdrawn), is_cut_short=is_cut_short, fatigue=fatigue)
 
 
 def known_among(person: str, keys: list[str]) -> set[str]:

@@ -17,6 +17,7 @@ from recommender.engine.terms import Purpose
 from recommender.models import Placement
 from recommender.serving.errors import InvalidRequestError
 from recommender.serving.shopper import Shopper
+from recommender.serving.stock import fee_keys
 from recommender.serving.where import product_filter_of
 
 MAX_CONTEXT = 500
@@ -61,11 +62,12 @@ class ListRequest:
             count = known[placement].count
         if not 0 <= count <= Placement.MAX_COUNT:
             raise InvalidRequestError(f"The count is {count}, and must be from 0 to {Placement.MAX_COUNT}.")
+        fees = fee_keys()  # a cart may hold its postage
         return cls(
             known[placement],
             shopper,
             count,
-            tuple(context[:MAX_CONTEXT]),
+            tuple(key for key in context[:MAX_CONTEXT] if key not in fees),
             product_filter_of(category, where),
             frozenset(exclude),
             template,

@@ -30,7 +30,8 @@ _unavailable_share = worker.state(_UnavailableShare, survives_fork=True)
 
 
 @config_cache.cached
-def _fee_keys() -> frozenset[str]:
+def fee_keys() -> frozenset[str]:
+    """Returns the products that are postage or other fees."""
     return Fee.keys()
 
 
@@ -53,7 +54,7 @@ class Stock:
 
         Fees are never asked about, so they are in no list and no reason.
         """
-        for batch in batched(set(keys).difference(self._products, _fee_keys())):
+        for batch in batched(set(keys).difference(self._products, fee_keys())):
             products = self.catalog.queryset.filter(pk__in=batch)
             found = {key_of(product): product for product in self.catalog.available(products, self.request)}
             self._products |= dict.fromkeys(batch) | found

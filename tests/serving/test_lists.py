@@ -105,12 +105,14 @@ def test_one_view_changes_the_next_list_with_no_training(trained, products):
         assert any(products[f"{name}-1"].title in one.reason for one in found)
 
 
-def test_discover_leaves_out_what_is_known_however_long_ago(trained, products):
+@pytest.mark.parametrize("refunded", [0, 1])
+def test_discover_leaves_out_what_is_known_however_long_ago(trained, products, refunded):
     old = timezone.now() - timedelta(days=400)
     Event.objects.create(person="ann", product=products["tea-0"].pk, kind=Kind.VIEW, time=old)
     Event.objects.bulk_create(
         Event(person="ann", product=products["tea-1"].pk, kind=Kind.VIEW) for _ in range(LONGEST_HISTORY)
     )
+    Event.objects.create(person="ann", product=products["tea-1"].pk, kind=Kind.PURCHASE, refunded=refunded)
 
     assert set(skus(recommend("discover", customer="ann", count=100))) == set(products) - {"tea-0", "tea-1"}
 

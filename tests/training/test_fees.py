@@ -61,6 +61,18 @@ def test_a_fee_is_in_no_list_or_reason_until_the_owner_overrules(extra, products
     assert skus(recommend("trending"))[0] == "extra"
 
 
+def test_a_fee_in_a_history_or_a_cart_brings_no_look_alikes(extra, products, train):
+    Product.objects.filter(pk=extra.pk).update(title="Bike courier")
+    add_to_orders(extra, 0.7)
+    train()
+    for person, product in [("ann", products["tea-1"]), ("bob", products["tea-1"]), ("ann", extra)]:
+        Event.objects.create(person=person, product=product.pk, kind=Kind.PURCHASE)
+
+    assert skus(recommend("for-you", customer="ann")) == skus(recommend("for-you", customer="bob"))
+    goods = [products["tea-1"]]
+    assert recommend("cart", products=[*goods, extra]) == recommend("cart", products=goods)
+
+
 def test_overruling_needs_the_permission_to_change_rules(extra, client, django_user_model):
     fee = Fee.objects.create(product=extra.pk, evidence="added", order_share=0.5)
     client.force_login(django_user_model.objects.create(username="sam", is_staff=True))
