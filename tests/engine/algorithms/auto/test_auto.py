@@ -188,6 +188,14 @@ def test_a_refresh_brings_in_a_new_best_seller_and_keeps_the_links(shop, model):
     assert fresh.scorer.store.graph is model.scorer.store.graph
 
 
+def test_a_refresh_does_not_count_a_returning_buyer_again(shop, model):
+    order = Events.of(product=[119], customer=0, time=NOW + HOUR, order=0)
+
+    again = model.refreshed(Dataset(shop.products, order, NOW + HOUR, earlier=order))
+
+    assert np.array_equal(again.scorer.store.stats.features, model.scorer.store.stats.features)
+
+
 def test_serving_imports_numpy_alone():
     code = (
         "import sys, recommender.engine.model, recommender.engine.algorithms.auto;"

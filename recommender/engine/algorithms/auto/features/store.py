@@ -52,6 +52,6 @@ class FeatureStore:
         """Returns the store with new events in its statistics. The graph and the embeddings stay."""
         return replace(
             self,
-            stats=self.stats.refreshed(increment.events, len(increment.products)),
+            stats=self.stats.refreshed(increment.events_without_repeats(), len(increment.products)),
             last_event_time=float(increment.events.time.max(initial=self.last_event_time)),
         )
