@@ -91,6 +91,9 @@ class Model:
     def best_keys(self, query: Query) -> list[str]:
         """Returns only the keys of a query's best products. Cold start applies, but diversity does not."""
         (scores,) = self.rank([self._prepare(query).query])
+        is_arbitrary = (scores.reason == Reason.CATALOGUE.value) & (scores.score == scores.score[:1])
+        if is_arbitrary.all():  # as in a shop with no events, whose own order is better than chance
+            return []
         return self.items.vocabulary.keys(scores.product[: query.count])
 
     def rank(self, queries: Sequence[Query]) -> list[Scores]:

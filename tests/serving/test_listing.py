@@ -387,3 +387,9 @@ def test_it_counts_as_a_queryset_does(products):
     assert rank(BY_SKU).count() == len(products)
     assert rank(BY_SKU).exists()
     assert not rank(BY_SKU.none()).exists()
+
+
+def test_a_shop_with_no_events_keeps_its_own_order(products, train):
+    train()
+
+    assert skus(rank(BY_SKU)) == skus(BY_SKU.all())
