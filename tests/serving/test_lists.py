@@ -6,7 +6,7 @@ from django.core.cache import cache
 from django.utils import timezone
 
 from recommender.engine.terms import LONGEST_HISTORY, Kind
-from recommender.models import Event, Impression, Placement, Preferences
+from recommender.models import Event, Impression, Placement, Preferences, Rule
 from recommender.models.placements import BUILT_IN_PLACEMENTS
 from recommender.serving import recommend
 from recommender.tracking import track
@@ -26,7 +26,7 @@ def any_stage(request):
 
 
 def test_the_built_in_placements_exist_after_migrate(db):
-    assert set(Placement.objects.values_list("slug", flat=True)) == {*FILLED, *OWN, "listing"}
+    assert set(Placement.objects.values_list("slug", flat=True)) == {*FILLED, *OWN, "listing", "new-arrivals"}
 
 
 def test_lists_are_full_distinct_available_and_without_their_context(any_stage, products):
@@ -50,6 +50,12 @@ def test_lists_are_full_distinct_available_and_without_their_context(any_stage, 
 def test_nothing_is_said_to_go_with_a_product_before_a_model_can_tell(history, products, placement):
     assert recommend(placement, product=products["tea-1"]) == []
     assert len(recommend(placement, product=products["tea-1"], category="Bike")) == 10
+
+    rule = Rule.objects.create(action="only", category="Bike")
+    assert recommend(placement, product=products["tea-1"]) == []
+    rule.placement = Placement.objects.get(slug=placement)
+    rule.save()
+    assert len(recommend(placement, product=products["tea-1"])) == 10
 
 
 @pytest.mark.parametrize(
