@@ -17,7 +17,7 @@ from recommender.engine.terms import SIMILAR_DIVERSITY, Purpose
 from recommender.experiments.assignment import join_enrolments
 from recommender.identity.visitors import Visit
 from recommender.models import Placement, Preferences, Withdrawal
-from recommender.models.base import Steering
+from recommender.models.base import CachedConfig
 from recommender.models.placements import BUILT_IN_PLACEMENTS
 from recommender.models.totals import day_of
 from recommender.signals import history_rewritten, visitor_joined
@@ -32,7 +32,7 @@ def connect(app: AppConfig) -> None:
     post_save.connect(flush_backlog, sender=Withdrawal)
     history_rewritten.connect(recount_totals)
     for model in app.get_models():
-        if issubclass(model, Steering):
+        if issubclass(model, CachedConfig):
             post_save.connect(config_cache.touch, sender=model)
             post_delete.connect(config_cache.touch, sender=model)
     for model in apps.get_models():

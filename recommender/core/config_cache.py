@@ -1,6 +1,6 @@
-"""What the owner steers, held in each worker's memory and never more than two seconds old.
+"""The owner's choices, held in each worker's memory and never more than two seconds old.
 
-Every change to a `Steering` model writes a new revision. A worker reads the revision now and then,
+Every change to a `CachedConfig` model writes a new revision. A worker reads the revision now and then,
 and drops all that it has cached when it finds another.
 """
 

@@ -22,7 +22,7 @@ class KeyField(models.CharField):
         return parameters
 
 
-class Steering(models.Model):
+class CachedConfig(models.Model):
     """A model that workers keep in memory: see `recommender.core.config_cache`."""
 
     class Meta:

@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from recommender.core.algorithm_config import TRENDING, AlgorithmConfig
-from recommender.models.base import KeyField, Steering
+from recommender.models.base import CachedConfig, KeyField
 from recommender.models.placements import Placement
 
 _FROZEN = _("A test cannot be changed once it has started. Stop it and make another.")
@@ -34,7 +34,7 @@ class Experiments(models.QuerySet["Experiment"]):
         return self.filter(launched=True).exclude(ends__lte=timezone.now())
 
 
-class Experiment(Steering):
+class Experiment(CachedConfig):
     """An A/B test. Its first arm is the control."""
 
     class Method(models.TextChoices):

@@ -1,10 +1,10 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from recommender.models.base import KeyField, Steering
+from recommender.models.base import CachedConfig, KeyField
 
 
-class Fee(Steering):
+class Fee(CachedConfig):
     """A product that its orders show to be postage, a fee or the like. See `training.fees`."""
 
     class Evidence(models.TextChoices):

@@ -4,7 +4,7 @@ from hashlib import sha256
 from django.db import models
 from django.utils import timezone
 
-from recommender.models.base import KeyField, Steering
+from recommender.models.base import CachedConfig, KeyField
 
 
 class VisitorLink(models.Model):
@@ -35,7 +35,7 @@ class ConfirmedVisitor(models.Model):
         return self.person
 
 
-class OptOut(Steering):
+class OptOut(CachedConfig):
     """A person who was erased or who objects to profiling, or an erased order. Only a hash names them."""
 
     digest = models.CharField(max_length=64, primary_key=True)

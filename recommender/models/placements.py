@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from recommender.core.algorithm_config import AlgorithmConfig
 from recommender.engine.terms import DEFAULT_DIVERSITY, Purpose
-from recommender.models.base import Steering
+from recommender.models.base import CachedConfig
 from recommender.models.training import ModelVersion
 
 _SHARE = [MinValueValidator(0), MaxValueValidator(1)]
@@ -40,7 +40,7 @@ BUILT_IN_PLACEMENTS = {
 }
 
 
-class Placement(Steering):
+class Placement(CachedConfig):
     """A named slot in the shop's pages."""
 
     MAX_COUNT = 100

@@ -6,10 +6,10 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from recommender.models.base import Steering
+from recommender.models.base import CachedConfig
 
 
-class Preferences(Steering):
+class Preferences(CachedConfig):
     """The one row of choices that hold for the whole shop."""
 
     widgets_on = models.BooleanField(_("show widgets"), default=True)

@@ -18,7 +18,7 @@ from recommender.engine.filters import (
     as_number,
     value_key,
 )
-from recommender.models.base import KeyField, Steering
+from recommender.models.base import CachedConfig, KeyField
 from recommender.models.listings import Listing
 from recommender.models.placements import Placement
 
@@ -42,7 +42,7 @@ _CONDITIONS = {
 }
 
 
-class Rule(Steering):
+class Rule(CachedConfig):
     """The owner's say in a list. It applies to the products that match all of its filled-in targets."""
 
     class Action(models.TextChoices):

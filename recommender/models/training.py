@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from recommender.core.algorithm_config import AlgorithmConfig
-from recommender.models.base import Steering
+from recommender.models.base import CachedConfig
 
 # Raise this when a release changes what a model's files hold. Older models are then trained again.
 MODEL_FORMAT = 2
@@ -86,7 +86,7 @@ class Versions(models.QuerySet["ModelVersion"]):
         return self.filter(status__in=[ModelVersion.Status.WAITING, ModelVersion.Status.TRAINING])
 
 
-class ModelVersion(Steering):
+class ModelVersion(CachedConfig):
     """What became of one config in one run, with the model itself while that is kept."""
 
     class Status(models.TextChoices):
