@@ -39,7 +39,7 @@ def assignments_of(
     person: str, experiments: Collection[ActiveExperiment], request: HttpRequest | None
 ) -> dict[ActiveExperiment, Assignment]:
     """Returns a person's assignment in each test, with one query. People whom tests leave out have none."""
-    visit = Visit.begun(request) if request is not None else None
+    visit = Visit.existing(request) if request is not None else None
     if not experiments:
         return {}
     if visit and visit.signed_out is not None and not person:

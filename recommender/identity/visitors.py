@@ -74,7 +74,7 @@ class Visit:
     def of(request: HttpRequest) -> "Visit":
         """Returns a request's visit, creating it if need be. The middleware then looks at that request."""
         own = django_request(request)
-        visit = Visit.begun(own)
+        visit = Visit.existing(own)
         if visit is None:
             visit = own.__dict__["_recommender_visit"] = Visit(own)
         if own is not request:
@@ -82,7 +82,7 @@ class Visit:
         return visit
 
     @staticmethod
-    def begun(request: HttpRequest) -> "Visit | None":
+    def existing(request: HttpRequest) -> "Visit | None":
         """Returns a request's visit if it has one already."""
         return request.__dict__.get("_recommender_visit")
 
@@ -186,7 +186,7 @@ class Visit:
             return "Expires" in response.headers
         return any(_SHARED.search(control) and not _PRIVATE.search(control) for control in controls)
 
-    def seal(self, response: HttpResponseBase) -> None:
+    def update_response(self, response: HttpResponseBase) -> None:
         """Sets, renews or deletes our cookies, and keeps a personal response out of caches."""
         if self.has_withdrawn:
             self._delete_cookies(response, conf.cookie_name, arms_cookie_name())

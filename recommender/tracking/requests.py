@@ -20,7 +20,7 @@ from recommender.tracking.pages import page_rows
 def needs_tracking(request: HttpRequest) -> bool:
     """Whether the request may have anything to record. It reads neither the database nor the session."""
     return (
-        Visit.begun(request) is not None
+        Visit.existing(request) is not None
         or is_product_page(request.resolver_match)
         or f"{click_tokens.PARAMETER}=" in request.META.get("QUERY_STRING", "")
         or f"{click_tokens.COOKIE}=" in request.META.get("HTTP_COOKIE", "")
@@ -42,7 +42,7 @@ def finish(
                 partial(_link, visit),
             ]
         )
-        visit.seal(response)
+        visit.update_response(response)
         if visit.is_personal:
             # Or else Back would bring the page out of the browser's own cache, after a sign-out too.
             patch_cache_control(response, no_store=True)
