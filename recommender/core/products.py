@@ -72,7 +72,7 @@ def _is_row_of(value: Any, queryset: QuerySet) -> bool:
 
 
 def not_a_product(value: Any) -> str:
-    """Returns the message for something that was given in place of a product, with the likely cure."""
+    """Returns the message for something that was given in place of a product, with the likely remedy."""
     catalog = get_catalog()
     message = f"{value!r} is not a product of the catalogue."
     if isinstance(value, Model) and catalog.variants is None:

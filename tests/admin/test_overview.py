@@ -159,7 +159,7 @@ class TestHealth:
         assert "8 of 8 done" in read("health")
         assert "No warnings" in read("health")
 
-    def test_each_trouble_is_named_with_its_cure(self, read, trained):
+    def test_each_trouble_is_named_with_its_remedy(self, read, trained):
         Event.objects.create(person="ann", product="1", kind=Kind.VIEW, time=ago(5))
         Watermark.write(TICK, ago(2))
         Run.objects.create(status="failed", error="The disk is full.", finished=timezone.now())

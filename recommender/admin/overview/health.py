@@ -32,9 +32,9 @@ _CRON = "* * * * * python manage.py recommender_tick"
 @dataclass(frozen=True)
 class Advice:
     title: str
-    cure: str
+    remedy: str
     code: str = ""  # for the shop's developer
-    page: str = ""  # where the cure is, as `Tab.page` names it
+    page: str = ""  # where the remedy is, as `Tab.page` names it
     is_done: bool = False
 
     @property
@@ -78,7 +78,7 @@ class Health:
                 _("Click a recommended product in the shop."),
                 is_done=Click.objects.exists(),
             ),
-            Advice(_("The schedule runs"), _schedule_cure(), _CRON, is_done=bool(self.schedule.last_fired)),
+            Advice(_("The schedule runs"), _schedule_remedy(), _CRON, is_done=bool(self.schedule.last_fired)),
         ]
 
     @property
@@ -102,11 +102,11 @@ class Health:
 
     def _switches(self) -> Iterator[Advice]:
         if not self.preferences.widgets_on:
-            cure = _("Shoppers see no recommendations until you turn them on.")
-            yield Advice(_("All widgets are off"), cure, page=_PLACEMENTS)
+            remedy = _("Shoppers see no recommendations until you turn them on.")
+            yield Advice(_("All widgets are off"), remedy, page=_PLACEMENTS)
         if not self.preferences.tracking_on:
-            cure = _("Nothing is recorded and no list is personal until you turn it on.")
-            yield Advice(_("Tracking is off"), cure, page=_PLACEMENTS)
+            remedy = _("Nothing is recorded and no list is personal until you turn it on.")
+            yield Advice(_("Tracking is off"), remedy, page=_PLACEMENTS)
 
     def _missing_events(self) -> Iterator[Advice]:
         """Warns of a kind of event that has stopped or, once widgets are in use, has never come."""
@@ -114,34 +114,34 @@ class Health:
             return
         names = {Kind.VIEW: _("product views"), Kind.CART: _("cart additions"), Kind.PURCHASE: _("orders")}
         for kind, time in self.latest.items():
-            _step, cure, code = _tracking_step(kind)
+            _step, remedy, code = _tracking_step(kind)
             if time and timezone.now() - time > _MAX_TIME_WITHOUT_EVENTS:
                 title = _("No %(events)s for %(time)s") % {"events": names[kind], "time": _age(time)}
                 yield Advice(
-                    title, f"{_('If the shop has had some, they are not reaching us.')} {cure}", code
+                    title, f"{_('If the shop has had some, they are not reaching us.')} {remedy}", code
                 )
             elif not time and sum(self.lists.values()) >= _MIN_LISTS:
-                yield Advice(_("No %(events)s are recorded") % {"events": names[kind]}, cure, code)
+                yield Advice(_("No %(events)s are recorded") % {"events": names[kind]}, remedy, code)
 
     def _overdue_schedule(self) -> Iterator[Advice]:
         if not self.schedule.is_overdue:
             return
         fired = self.schedule.last_fired
         if fired:
-            yield Advice(_("The schedule has not run for %s") % _age(fired), _schedule_cure(), _CRON)
+            yield Advice(_("The schedule has not run for %s") % _age(fired), _schedule_remedy(), _CRON)
         elif self.live:
-            yield Advice(_("The schedule has never run"), _schedule_cure(), _CRON)
+            yield Advice(_("The schedule has never run"), _schedule_remedy(), _CRON)
 
     def _last_run(self) -> Iterator[Advice]:
         run = Run.objects.exclude(kind=Run.Kind.COMPARISON).exclude(finished=None).first()
         if run and run.status == Run.Status.FAILED and not run.lacked_data:
-            cure = _("Earlier models go on serving. Train again, and if it fails again, pass this on:")
-            yield Advice(_("The last training failed"), cure, run.error, _TRAINING)
+            remedy = _("Earlier models go on serving. Train again, and if it fails again, pass this on:")
+            yield Advice(_("The last training failed"), remedy, run.error, _TRAINING)
         if run and run.versions.filter(status=ModelVersion.Status.KEPT_BACK).exists():
-            cure = _(
+            remedy = _(
                 "It did much worse than the live one. Check for missing data, or publish it all the same."
             )
-            yield Advice(_("A new model was kept back"), cure, page=_TRAINING)
+            yield Advice(_("A new model was kept back"), remedy, page=_TRAINING)
 
     def _models(self) -> Iterator[Advice]:
         serving = set()
@@ -151,13 +151,13 @@ class Health:
                 serving.add(version)
         faults = sorted({version.fault for version in serving if version.fault})
         if faults:
-            cure = _("Train again, or roll back. The server said:")
-            yield Advice(_("A model could not be loaded"), cure, "\n".join(faults), _TRAINING)
+            remedy = _("Train again, or roll back. The server said:")
+            yield Advice(_("A model could not be loaded"), remedy, "\n".join(faults), _TRAINING)
         oldest = min((version.trained for version in serving if version.trained), default=None)
         allowed = 2 * timedelta(hours=self.preferences.train_every_hours) or _MAX_AGE_WITHOUT_SCHEDULE
         if oldest and timezone.now() - oldest > max(allowed, timedelta(days=1)):
-            cure = _("It is falling behind your shop. Train now, and check the schedule.")
-            yield Advice(_("A live model is %s old") % _age(oldest), cure, page=_TRAINING)
+            remedy = _("It is falling behind your shop. Train now, and check the schedule.")
+            yield Advice(_("A live model is %s old") % _age(oldest), remedy, page=_TRAINING)
 
     def _fallbacks(self) -> Iterator[Advice]:
         total = sum(self.lists.values())
@@ -167,9 +167,9 @@ class Health:
         share = sum(causes.values()) / total
         if share > _FALLBACK_SHARE:
             cause = Fallback(max(causes, key=causes.__getitem__))
-            cure, page = _fallback_cure(cause)
+            remedy, page = _fallback_remedy(cause)
             title = _("%s of this week's lists needed the fallback") % percent(share, 0)
-            yield Advice(title, f"{_('Mostly because %s.') % cause.label} {cure}", page=page)
+            yield Advice(title, f"{_('Mostly because %s.') % cause.label} {remedy}", page=page)
 
 
 def _latest(kind: Kind) -> datetime | None:
@@ -183,28 +183,28 @@ def _age(time: datetime) -> str:
 def _tracking_step(kind: Kind) -> tuple[str, str, str]:
     """Returns the title, the remedy and the sample code of the step that tracks a kind of event."""
     if kind is Kind.VIEW:
-        cure = _(
+        remedy = _(
             "Open a product's page. If that is not counted, name that page's URL in the catalogue class."
         )
-        return _("Product views are recorded"), cure, 'product_view = "product"'
+        return _("Product views are recorded"), remedy, 'product_view = "product"'
     if kind is Kind.CART:
-        cure = _("The shop's code has to report each one.")
-        return _("Cart additions are recorded"), cure, 'track(request, "cart", product)'
+        remedy = _("The shop's code has to report each one.")
+        return _("Cart additions are recorded"), remedy, 'track(request, "cart", product)'
     if type(get_catalog()).purchases is not Catalog.purchases:
         return _("Orders are recorded"), _("Paid orders are read by the schedule and at each training."), ""
-    cure = _("Give the catalogue class a purchases() method, or report each order line.")
+    remedy = _("Give the catalogue class a purchases() method, or report each order line.")
     code = 'track(request, "purchase", product, order=order.pk, price=line.price)'
-    return _("Orders are recorded"), cure, code
+    return _("Orders are recorded"), remedy, code
 
 
-def _schedule_cure() -> str:
+def _schedule_remedy() -> str:
     return _(
         "It trains, reads new orders and clears old data. Have Celery beat send the task recommender.tick "
         "every minute, or give cron this line:"
     )
 
 
-def _fallback_cure(cause: Fallback) -> tuple[str, str]:
+def _fallback_remedy(cause: Fallback) -> tuple[str, str]:
     return {
         Fallback.UNTRAINED: (_("Train now."), _TRAINING),
         Fallback.BROKEN: (_("Train again, or roll back."), _TRAINING),
