@@ -16,7 +16,7 @@ from recommender.api.serializers import StrictSerializer
 from recommender.core.db import db_timeout
 from recommender.models import Run
 from recommender.reports import totals
-from recommender.reports.days import EARLIEST, MOST_DAYS, ONE_DAY, USUAL_DAYS, Period, today
+from recommender.reports.days import DEFAULT_DAYS, EARLIEST, MAX_DAYS, ONE_DAY, Period, today
 from recommender.reports.figures import Figures
 from recommender.training.run_queue import fail_dead_runs
 
@@ -81,9 +81,9 @@ def _with_offset(time: datetime | None) -> datetime | None:
 
 def _period(query: QueryDict) -> Period:
     end = _day(query, "end") or today()
-    period = Period(_day(query, "start") or end - (USUAL_DAYS - 1) * ONE_DAY, end)
-    if period.start > end or len(period) > MOST_DAYS:
-        raise UnusableError({"start": f"The period must be from 1 to {MOST_DAYS} days long."})
+    period = Period(_day(query, "start") or end - (DEFAULT_DAYS - 1) * ONE_DAY, end)
+    if period.start > end or len(period) > MAX_DAYS:
+        raise UnusableError({"start": f"The period must be from 1 to {MAX_DAYS} days long."})
     return period
 
 

@@ -12,8 +12,8 @@ from recommender.models.totals import day_of
 ONE_DAY = timedelta(days=1)
 EARLIEST = date(1970, 1, 1)
 # The default and the longest period of a report.
-USUAL_DAYS = 30
-MOST_DAYS = 731
+DEFAULT_DAYS = 30
+MAX_DAYS = 731
 
 
 def today() -> date:

@@ -17,7 +17,7 @@ from recommender.admin.overview.health import Health
 from recommender.admin.overview.measures import measures
 from recommender.models import Fallback, Placement, Preferences
 from recommender.reports import totals
-from recommender.reports.days import EARLIEST, MOST_DAYS, USUAL_DAYS, Period, today
+from recommender.reports.days import DEFAULT_DAYS, EARLIEST, MAX_DAYS, Period, today
 from recommender.reports.figures import read_details, read_overview
 
 _SPANS = {7: _("7 days"), 30: _("30 days"), 90: _("90 days"), 365: _("12 months")}
@@ -27,7 +27,7 @@ _BACKGROUND_SECONDS = 1
 class PeriodForm(forms.Form):
     """The last so many days, or two dates."""
 
-    days = forms.IntegerField(required=False, min_value=1, max_value=MOST_DAYS)
+    days = forms.IntegerField(required=False, min_value=1, max_value=MAX_DAYS)
     start = forms.DateField(label=_("From"), required=False, widget=date_input())
     end = forms.DateField(label=_("To"), required=False, widget=date_input())
 
@@ -36,14 +36,14 @@ class PeriodForm(forms.Form):
         end = self.cleaned_data.get("end")
         if (start or end) and not (start and end and EARLIEST <= start <= end):
             raise forms.ValidationError(_("Give a first day, and a last day that is not before it."))
-        if start and end and len(Period(start, end)) > MOST_DAYS:
+        if start and end and len(Period(start, end)) > MAX_DAYS:
             raise forms.ValidationError(_("Choose a period of up to two years."))
 
     def period(self) -> Period:
         chosen = self.cleaned_data if self.is_valid() else {}
         if chosen.get("start"):
             return Period(chosen["start"], chosen["end"])
-        return Period.last(chosen.get("days") or USUAL_DAYS)
+        return Period.last(chosen.get("days") or DEFAULT_DAYS)
 
 
 def overview(section: Section, request: HttpRequest) -> HttpResponse:
