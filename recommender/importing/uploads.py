@@ -33,7 +33,7 @@ from recommender.models import Import, SkippedRow, UploadPiece
 MAX_SKIPPED_ROWS = 20_000
 
 _PIECE = 2**20
-_AT_ONCE_BYTES = 200_000  # up to these sizes, the work is done before the request is answered
+AT_ONCE_BYTES = 200_000  # up to these sizes, the work is done before the request is answered
 _AT_ONCE_ROWS = 10_000
 
 Status = Import.Status
@@ -77,7 +77,7 @@ def start(batch: Import) -> bool:
     if not (batch.can_start and batch.move(Status.WAITING, error="")):
         return False
     size = batch.pieces.aggregate(size=Sum(Length("data")))["size"] or 0
-    _run(partial(_import, batch), at_once=size <= _AT_ONCE_BYTES)
+    _run(partial(_import, batch), at_once=size <= AT_ONCE_BYTES)
     return True
 
 

@@ -128,7 +128,7 @@ def test_uploads_and_skipped_rows_are_not_kept_for_ever(admin_client, products):
 def test_a_large_file_is_imported_while_the_page_waits(
     live_server, admin_user, products, new_page, save, monkeypatch
 ):
-    monkeypatch.setattr(uploads, "_AT_ONCE_BYTES", 0)
+    monkeypatch.setattr(uploads, "AT_ONCE_BYTES", 0)
     page = new_page(viewport={"width": 375, "height": 700})
     page.goto(f"{live_server}{URL}add/")
     page.fill("[name=username]", "admin")

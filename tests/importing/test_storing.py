@@ -32,7 +32,7 @@ def test_a_variant_is_stored_under_its_parent(load, products):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_overlapping_files_add_up_to_the_whole(load, monkeypatch, seed):
-    monkeypatch.setattr(storing, "_STEP", 7)
+    monkeypatch.setattr(storing, "LINES_PER_STEP", 7)
     chance = random.Random(seed)
     rows = [
         f"c{who},tea-{chance.randrange(2)},{kind},2024-01-0{day},{who}-{day},1,2\n"

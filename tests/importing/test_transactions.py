@@ -20,7 +20,7 @@ VIEWS = HEADER + "".join(f"a,tea-{n},view,2024-01-01\n" for n in range(6))
 
 @pytest.fixture(autouse=True)
 def _short_chunks(monkeypatch):
-    monkeypatch.setattr(storing, "_STEP", 2)
+    monkeypatch.setattr(storing, "LINES_PER_STEP", 2)
     monkeypatch.setattr(transactions, "FIRST_CHUNK_SECONDS", 0)
     monkeypatch.setattr(transactions, "CHUNK_SECONDS", 0)
 

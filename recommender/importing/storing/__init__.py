@@ -19,7 +19,7 @@ from recommender.importing.storing.returns import apply_returns, stored_returns
 from recommender.importing.storing.sharing import share
 from recommender.models import Event, Rating, Refund
 
-_STEP = 5000
+LINES_PER_STEP = 5000
 _RETURNS_STEP = 500
 _LARGE = 150_000  # rows, beside which analysing their table takes little time
 _STORED = Line._fields.index("number")
@@ -38,14 +38,14 @@ def store(stage: Stage, report: Report) -> Iterator[int]:
 def _store_customers(stage: Stage, report: Report) -> Iterator[int]:
     """Records which ids, addresses and accounts are one person, and applies their opt-outs to all of them."""
     matched_names: set[str] = set()
-    for customers in stage.customers(_STEP):
+    for customers in stage.customers(LINES_PER_STEP):
         matched_names.update(customer.name for customer in customers if customer.has_account)
         if report.batch:
             report.linked += link_customers(customers, report.batch)
         yield 0
     report.accounts = len(matched_names)
     if report.batch:
-        for customers in stage.customers(_STEP):
+        for customers in stage.customers(LINES_PER_STEP):
             report.erased += extend_opt_outs(customers)
             yield 0
         repeat_erasures(report.batch, since=stage.created)
@@ -58,7 +58,7 @@ def _store_events(stage: Stage, report: Report) -> Iterator[int]:
     # An export with statuses shows each order as it stands now, which may be after an edit.
     may_change = bool({"status", "payment_status", "line_status", "net_quantity"} & report.columns.keys())
     finder = DuplicateFinder(span, stage.original, orders_may_change=may_change)
-    for lines in stage.events(_STEP):
+    for lines in stage.events(LINES_PER_STEP):
         duplicates = finder.find(lines)
         new = lines
         if duplicates:
@@ -73,7 +73,7 @@ def _store_events(stage: Stage, report: Report) -> Iterator[int]:
             insert(Event, Line._fields[:_STORED], rows, batch=report.batch)
         yield len(lines)
     # Returns are about to be looked up, and after a large file so is whatever comes next.
-    if report.batch and report.total_added > (_STEP if stage.count("returns") else _LARGE):
+    if report.batch and report.total_added > (LINES_PER_STEP if stage.count("returns") else _LARGE):
         analyze(Event)
 
 
@@ -134,7 +134,7 @@ def _skip(line: Line) -> Skip:
 
 def _store_ratings(stage: Stage, report: Report) -> Iterator[int]:
     ratings = StoredRatings()
-    for lines in stage.ratings(_STEP):
+    for lines in stage.ratings(LINES_PER_STEP):
         moves = ratings_to_move(lines, stage.names_of_accounts(line.person for line in lines))
         report.moved += len(moves)
         if report.batch:
