@@ -71,7 +71,6 @@ class OscarCatalog(Catalog):
     def describe(self, product: Any) -> Item:
         strategy = Selector().strategy()
         price = _price(strategy, product)
-        image = product.primary_image() if product.images.all() else None
         deepest_first = sorted(product.get_categories(), key=lambda category: -category.depth)
         paths = [_category_names(category, get_language()) for category in deepest_first]
         return Item(
@@ -84,7 +83,7 @@ class OscarCatalog(Catalog):
             added=product.date_created,
             price=price.amount if price else None,
             url=product.get_absolute_url(),
-            image=image.original.url if image else "",
+            image=_image_url(product),
             rating=product.rating,
         )
 
@@ -147,9 +146,8 @@ class OscarCatalog(Catalog):
     def _changed_orders(self, since: datetime) -> QuerySet:
         changed = Q(date_placed__gte=since)
         for name in ("OrderStatusChange", "PaymentEvent", "ShippingEvent", "OrderNote"):
-            changed |= Q(
-                pk__in=get_model("order", name).objects.filter(date_created__gte=since).values("order")
-            )
+            recent = get_model("order", name).objects.filter(date_created__gte=since)
+            changed |= Q(pk__in=recent.values("order"))
         # Oscar does not date a change of a line's status. So a training's sync, which looks back for weeks,
         # reads all lines that are no sale. The frequent syncs between trainings are spared that.
         if since < timezone.now() - timedelta(days=1):
@@ -164,31 +162,38 @@ class OscarCatalog(Catalog):
             if self._is_lost(status) and not self.partial_status.search(status):
                 return line.quantity
 
-        payments = sorted(line.payment_event_quantities.all(), key=lambda one: one.pk)
-        refunded = 0
+        # The same units are usually both returned and refunded.
+        units = max(self._units_refunded(line), self._units_returned(line))
+        return min(units, line.quantity)
+
+    def _units_refunded(self, line: Any) -> int:
+        payments = sorted(line.payment_event_quantities.all(), key=lambda payment: payment.pk)
+        units = 0
         for payment in payments:
             name = payment.event.event_type.name
-            # A failed payment that is followed by another event has been tried again.
-            if self._is_lost(name) and (payment is payments[-1] or not _FAILURE.search(name)):
-                refunded += payment.quantity
-        returned = 0
+            was_tried_again = _FAILURE.search(name) and payment is not payments[-1]
+            if self._is_lost(name) and not was_tried_again:
+                units += payment.quantity
+        return units
+
+    def _units_returned(self, line: Any) -> int:
+        units = 0
         for shipment in line.shipping_event_quantities.all():
             name = shipment.event.event_type.name
             if self._is_lost(name) and not _FAILURE.search(name):
-                returned += shipment.quantity
-        # The same units are usually both returned and refunded.
-        return min(max(refunded, returned), line.quantity)
+                units += shipment.quantity
+        return units
 
     def _is_lost(self, name: str) -> bool:
+        """Whether the name of a status or an event says that there was no sale."""
         words = name.replace("_", " ")
         return bool(self.lost_status.search(name)) and not self.unsettled_status.search(words)
 
     def past_reviews(self) -> Iterator[Review]:
         if "reviews" not in apps.app_configs:
             return
-        reviews = (
-            get_model("reviews", "ProductReview").objects.approved().exclude(user=None).exclude(product=None)
-        )
+        approved = get_model("reviews", "ProductReview").objects.approved()
+        reviews = approved.exclude(user=None).exclude(product=None)
         for review in reviews.select_related("user", "product__parent").iterator():
             yield Review(
                 product=review.product,
@@ -256,6 +261,12 @@ def _price(strategy: Any, product: Any) -> Price | None:
     if not price.exists:
         return None
     return Price(price.incl_tax if price.is_tax_known else price.excl_tax, price.currency or "")
+
+
+def _image_url(product: Any) -> str:
+    if not product.images.all():
+        return ""  # `primary_image` would give Oscar's picture for a missing image
+    return product.primary_image().original.url
 
 
 def _children_on_sale(strategy: Any, product: Any) -> Iterator[Any]:
