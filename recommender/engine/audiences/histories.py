@@ -9,8 +9,7 @@ import numpy as np
 from recommender.engine.arrays.top_k import TopKNeighbours, spans
 from recommender.engine.data import Events, Floats, Ints, Mask
 from recommender.engine.interactions import Interactions
-
-DAY = 86_400
+from recommender.engine.terms import DAY
 
 # Half-lives, in horizons. A horizon is the time that the model learns to look ahead.
 _SHORT, _MEDIUM, _LONG = 0.5, 2, 8

@@ -13,13 +13,14 @@ import numpy as np
 from recommender.engine.arrays.trees import Forest
 from recommender.engine.arrays.vocabulary import Vocabulary
 from recommender.engine.audiences.features import Affinity, Offer
-from recommender.engine.audiences.histories import DAY, Histories
+from recommender.engine.audiences.histories import Histories
 from recommender.engine.audiences.model import AudienceModel, candidates
 from recommender.engine.audiences.repeats import rebought_products
 from recommender.engine.data import Dataset, Events, Floats, Ints, Mask
 from recommender.engine.filters import ROOT, SEPARATOR, InCategory, ProductFilter
 from recommender.engine.items.filter_index import FilterIndex
 from recommender.engine.items.text_index import TextIndex
+from recommender.engine.terms import DAY
 from recommender.engine.threads import limit_threads
 
 _LONGEST_HORIZON = 30 * DAY
