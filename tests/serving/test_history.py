@@ -4,9 +4,11 @@ import pytest
 from django.utils import timezone
 
 from recommender.core.db import epoch
-from recommender.engine.terms import Kind, Route
+from recommender.engine.terms import LONGEST_HISTORY, Kind, Route
 from recommender.models import Event, Rating
+from recommender.serving import recommend
 from recommender.serving.history import read_history
+from tests.helpers import skus
 
 
 def test_a_history_holds_the_persons_unrefunded_events_and_ratings_oldest_first(db):
@@ -29,3 +31,13 @@ def test_a_history_holds_the_persons_unrefunded_events_and_ratings_oldest_first(
     assert history.amount == (2.5, 4, 1)
     assert {type(amount) for amount in history.amount} == {float}
     assert (history.seconds, history.route) == ((0, 0, 4.5), (0, 0, Route.SEARCH))
+
+
+def test_of_too_many_events_at_one_moment_the_last_stored_count(products):
+    old, new, now = products["tea-0"].pk, products["tea-1"].pk, timezone.now()
+    Event.objects.bulk_create(
+        Event(person="ann", product=product, kind=Kind.VIEW, time=now)
+        for product in [old] * 300 + [new] * LONGEST_HISTORY
+    )
+
+    assert skus(recommend("recently-viewed", customer="ann")) == ["tea-1"]

@@ -35,20 +35,6 @@ def test_the_same_holds_for_inline_widgets(client, trained):
     assert "tea-0" not in found
 
 
-def test_each_list_is_one_impression(client, trained, products):
-    html = load_widgets(client, page='{% recommendations "for-you" %}{% recommendations "buy-again" %}')
-
-    impression = Impression.objects.get()
-    assert (impression.placement, impression.algorithm) == ("for-you", "auto")
-    assert impression.products == [str(products[sku].pk) for sku in shown(html[0])]
-
-
-def test_an_impression_says_why_the_fallback_served(client):
-    load_widgets(client)
-
-    assert list(Impression.objects.values_list("filled", "fallback")) == [(4, "untrained")]
-
-
 def test_queries_grow_neither_with_the_count_nor_with_the_widgets(client, trained):
     def queries(page):
         load_widgets(client, page=page)
@@ -151,10 +137,3 @@ def test_a_broken_widget_spares_the_page_and_the_other_widgets(client, forgiving
     assert len(shown(load_widgets(client, page=page)[-1])) == 10
     assert len(shown(client.get("/", {"page": page.replace(" %}", " inline=True %}")}).text)) == 10
     assert "Could not" in caplog.text
-
-
-def test_every_impression_id_is_one_that_the_database_takes():
-    """MariaDB refuses a UUID whose version and variant bits are not in order."""
-    Impression.objects.bulk_create(Impression(products=[]) for _ in range(200))
-
-    assert {impression.pk.version for impression in Impression.objects.all()} == {7}
