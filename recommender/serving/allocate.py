@@ -19,7 +19,7 @@ from recommender.serving.filter import ListFilter, keys_to_load
 from recommender.serving.request import ListRequest
 from recommender.serving.retrieve import Retriever, unscored
 from recommender.serving.rules import Rules
-from recommender.serving.stock import Stock
+from recommender.serving.stock import Stock, spares_for
 
 _MAX_TAKEN_MARGIN = 30  # of the products already on a page, few are among a list's candidates
 
@@ -45,6 +45,21 @@ class ListBuilder:
         self._reserved: set[str] = set()  # these count as taken until it is this list's turn
         self._conceded: set[str] = set()
         self._buried: list[Card] = []
+
+    def trim_first_batch(self, likely_taken: set[str]) -> None:
+        """Ends the first batch once it holds enough products that no earlier list is likely to take.
+
+        Fewer products are then loaded, and the list stays the same, since the next batch brings the rest.
+        Adds the batch to `likely_taken`.
+        """
+        retriever = self.retriever
+        # Rules that move products choose within a batch, so theirs stays whole.
+        if not self.rules.extra_candidates:
+            wanted = self.request.count + spares_for(self.request.count)
+            free = [rank for rank, one in enumerate(retriever.first_batch, 1) if one.key not in likely_taken]
+            if len(free) > wanted:
+                retriever.first_batch_size = free[wanted - 1]
+        likely_taken.update(candidate.key for candidate in retriever.first_batch)
 
     def first_keys(self) -> set[str]:
         """Returns the keys of the products that this list will need first."""
@@ -124,10 +139,13 @@ def plan_page(requests: Sequence[ListRequest], stock: Stock, taken: set[str]) ->
 def allocate(builders: Sequence[ListBuilder], taken: set[str]) -> None:
     """Fills a page's lists, whose first candidates are ranked already, and adds their products to `taken`."""
     _settle_rivals(builders)
-    load_first_candidates(builders)
-    _reserve_pins(builders, taken)
-
     in_turn = sorted(builders, key=lambda builder: _choosing_order(builder.request))
+    likely_taken = set(taken)
+    for builder in in_turn:
+        builder.trim_first_batch(likely_taken)
+    load_first_candidates(builders)
+
+    _reserve_pins(builders, taken)
     for builder in in_turn:
         builder.take_own(taken)
     for builder in in_turn:
