@@ -96,6 +96,27 @@ def test_a_newcomer_stays_out_where_it_does_not_belong(refreshed, asked):
     assert "new" not in keys(answer(refreshed, newcomer=True, **asked))
 
 
+@pytest.mark.parametrize(
+    ("gender", "category", "in_similar", "in_for_you"),
+    [("women", "Boots", True, True), ("men", "Boots", False, False), ("women", "Socks", False, True)],
+)
+def test_a_newcomer_keeps_to_the_lists_sex_and_among_alternatives_to_the_category(
+    gender, category, in_similar, in_for_you
+):
+    def boot(key, gender, category, added=None):
+        return Product(key, "Alder boot", categories=[category], attributes={"gender": gender}, added=added)
+
+    products = [boot(f"p{number}", "women", "Boots") for number in range(6)]
+    products += [Product(title, title) for title in ("Mug", "Lamp", "Rug")]
+    fitted = Model.fit(built_in("auto")(), Dataset(products, Events.of(), NOW))
+    model = fitted.refreshed(Dataset([*products, boot("new", gender, category, NOW)], Events.of(), NOW))
+
+    assert (
+        "new" in keys(answer(model, Purpose.SIMILAR, context=["p0"], shown=3, newcomer=True))
+    ) is in_similar
+    assert ("new" in keys(answer(model, viewed=["p0"], shown=3, newcomer=True))) is in_for_you
+
+
 def test_a_product_that_many_have_seen_is_no_newcomer(refreshed, shop):
     views = Events.of(product=[120] * 20, customer=range(20), kind=Kind.VIEW, time=NOW)
     seen = refreshed.refreshed(Dataset([*shop.products, TEAPOT], views, NOW))

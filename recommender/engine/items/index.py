@@ -9,18 +9,20 @@ from numpy.typing import NDArray
 
 from recommender.engine.arrays.top_k import among
 from recommender.engine.arrays.vocabulary import Vocabulary
-from recommender.engine.data import Dataset, Ints, Mask
+from recommender.engine.data import Dataset, Ints, Mask, Product
 from recommender.engine.exclusions import excluded_kinds, is_dislike
-from recommender.engine.filters import ProductFilter
+from recommender.engine.filters import SEPARATOR, ProductFilter
 from recommender.engine.items.baskets import Baskets
 from recommender.engine.items.claims import Claims
 from recommender.engine.items.complements import Complements
 from recommender.engine.items.filter_index import FilterIndex
 from recommender.engine.items.hubs import Hubs
 from recommender.engine.items.new_items import NewItems
+from recommender.engine.items.sexes import sexes_of, suits
 from recommender.engine.items.text_index import TextIndex, near_copies, title_bits
 from recommender.engine.query import Query, Scores
 from recommender.engine.terms import Purpose, Reason
+from recommender.engine.text.terms import term_hashes
 
 _RARE_REPEATS = 0.01
 _COMPARED = 200
@@ -52,6 +54,8 @@ class ItemIndex:
     repeats: bool
     text_index: TextIndex  # of the fitted products
     titles: NDArray[np.uint64]  # by product
+    sexes: Ints  # by product
+    categories: Ints  # by product: a hash of its main path
     filters: FilterIndex
     new_items: NewItems
     claims: Claims
@@ -70,6 +74,8 @@ class ItemIndex:
             has_repeats(data),
             text_index,
             title_bits(products),
+            sexes_of(products),
+            _category_hashes(products),
             FilterIndex.of(products),
             NewItems.of(data, text_index),
             Claims.of(data, baskets),
@@ -82,6 +88,7 @@ class ItemIndex:
             self,
             new_items=self.new_items.extended(increment, known, self.text_index),
             claims=self.claims.extended(increment),
+            filters=FilterIndex.of(increment.products),  # a known product may have gained a size
         )
         if len(increment.products) == known:
             return items
@@ -89,7 +96,8 @@ class ItemIndex:
             items,
             vocabulary=Vocabulary.of(product.key for product in increment.products),
             titles=np.concatenate([self.titles, title_bits(increment.products[known:])]),
-            filters=FilterIndex.of(increment.products),
+            sexes=np.concatenate([self.sexes, sexes_of(increment.products[known:])]),
+            categories=np.concatenate([self.categories, _category_hashes(increment.products[known:])]),
         )
 
     def candidates(self, product_filter: ProductFilter, keys: Sequence[str] | None = None) -> Mask | None:
@@ -134,9 +142,23 @@ class ItemIndex:
         else:
             liked = np.concatenate([scores.product, query.history.product[query.history.shows_interest]])
         fitting = self.new_items.fitting(liked, query.now)
+        fitting = fitting[self._belong(fitting, scores.product[:place], query)]
         fitting = fitting[self.allows(fitting, asked) & ~among(fitting, scores.product[:place])][:1]
         if place < 1 or not len(fitting):
             return scores
         newcomer = Scores.of(fitting, scores.score[place - 1 : place], Reason.NEW)
         rest = scores[place:]
         return Scores.joined([scores[:place], newcomer, rest[rest.product != fitting[0]]])[: query.count]
+
+    def _belong(self, newcomers: Ints, listed: Ints, query: Query) -> Mask:
+        """Returns which newcomers belong in a list. No ranker has judged them, and words prove little."""
+        beside = query.context if len(query.context) else listed
+        belongs = suits(self.sexes[newcomers], self.sexes[beside])
+        if query.purpose is Purpose.SIMILAR:
+            belongs &= np.isin(self.categories[newcomers], self.categories[beside])
+        return belongs
+
+
+def _category_hashes(products: Sequence[Product]) -> Ints:
+    paths = (SEPARATOR.join(product.categories).casefold() for product in products)
+    return np.array(term_hashes(paths), np.uint32)
