@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from math import ceil
 from typing import Any
 
 from django.utils import timezone
@@ -11,7 +12,11 @@ from recommender.core.db import atomic, batched
 from recommender.core.errors import log_errors
 from recommender.core.products import by_key, key_of, parent_key, reference_of
 from recommender.engine.text.markup import plain_text
-from recommender.models import Listing
+from recommender.models import Listing, Watermark
+from recommender.models.base import fingerprint
+
+_CHANGED = "listings changed"
+_COPIED_PER_TURN = 5000
 
 _COPIED_FIELDS = (
     "parent",
@@ -40,6 +45,20 @@ def copy_catalog() -> None:
 def copy_new_products() -> None:
     """Copies only the products that are not listed yet."""
     _copy_products(_catalog_keys() - _listed_keys())
+
+
+def copy_changes(turn: int) -> None:
+    """Copies the new products, and the others whose turn it is. A small catalogue is copied whole."""
+    keys = _catalog_keys()
+    turns = ceil(len(keys) / _COPIED_PER_TURN)
+    due = {key for key in keys if fingerprint(key) % turns == turn % turns}
+    _copy_products(due | (keys - _listed_keys()))
+
+
+def has_changed_since(time: datetime) -> bool:
+    """Returns whether a product has been added to the copy, or has changed in it."""
+    changed = Watermark.read(_CHANGED)
+    return (changed is not None and changed > time) or Listing.objects.filter(added__gt=time).exists()
 
 
 def _catalog_keys() -> set[str]:
@@ -87,6 +106,8 @@ def _save(listings: list[Listing]) -> None:
         Listing.objects.bulk_create(new, ignore_conflicts=True)
         for listing in changed:
             listing.save(update_fields=_COPIED_FIELDS)
+        if changed:
+            Watermark.write(_CHANGED, timezone.now())
 
 
 def _describe(product: Any, added: datetime | None) -> Listing:

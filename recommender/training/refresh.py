@@ -7,13 +7,14 @@ import numpy as np
 from django.utils import timezone
 
 from recommender import store
+from recommender.conf import conf
 from recommender.core import config_cache
 from recommender.core.errors import log_errors
 from recommender.core.locks import locked
-from recommender.models import Event, Listing, ModelVersion, Rating
+from recommender.models import Event, ModelVersion, Rating
 from recommender.tracking.orders import pull_orders
 from recommender.training.dataset import Snapshot, read_snapshot
-from recommender.training.listings import copy_new_products
+from recommender.training.listings import copy_changes, has_changed_since
 from recommender.training.plans import needed_configs
 from recommender.training.watermarks import IdWatermark, NewRows, find_new_rows
 
@@ -23,8 +24,8 @@ def refresh() -> None:
     with locked():
         with log_errors("delete old models"):
             store.sweep()  # first, so that workers have had time to fetch what the last refresh replaced
-        with log_errors("read new products"):
-            copy_new_products()
+        with log_errors("read new and changed products"):
+            copy_changes(turn=int(timezone.now().timestamp() / 60 / max(conf.refresh_minutes, 1)))
         with log_errors("read new orders"):
             pull_orders(overlap=timedelta(hours=1))
         refresher = _Refresher()
@@ -48,8 +49,9 @@ class _Refresher:
         last_ratings = IdWatermark.from_stored(version.last_rating, gaps.get("ratings", ()))
         events = self.find_new_rows(Event, last_events)
         ratings = self.find_new_rows(Rating, last_ratings)
-        new_products = Listing.objects.filter(added__gt=version.refreshed or version.run.started)
-        if not (events.exist() or ratings.exist() or new_products.exists()):
+        if not (
+            events.exist() or ratings.exist() or has_changed_since(version.refreshed or version.run.started)
+        ):
             return
 
         model = store.load(version)

@@ -13,7 +13,9 @@ from django.urls import reverse
 from recommender.models import Placement
 from recommender.serving import recommend
 from recommender.serving.errors import InvalidRequestError
+from recommender.testing import reset
 from recommender.training.listings import copy_catalog
+from recommender.training.refresh import refresh
 from tests.helpers import load_widgets, shown, skus
 from tests.shop.models import Product
 
@@ -65,6 +67,19 @@ def test_a_filtered_list_is_ranked_and_follows_the_live_product(history, train, 
     sizes_sold_out.add("bike-3")
     assert len(found("similar", **options)) == 7
     assert "bike-3" not in found("similar", **options)
+
+
+def test_a_size_that_is_back_in_stock_is_found_after_a_refresh(history, train, sizes_sold_out):
+    # These keep the search of the newest products from finding it.
+    Product.objects.bulk_create(Product(sku=f"n{n}-0", slug=n, title="Nail") for n in range(50))
+    sizes_sold_out.add("tea-9")
+    train("--algorithm", "trending")
+    sizes_sold_out.clear()
+    assert found(where={"size": 10}) == NINES - {"tea-9"}
+
+    refresh()
+    reset()
+    assert found(where={"size": 10}) == NINES
 
 
 def test_a_match_that_nobody_bought_is_found_far_down_the_catalogue(history, train):
