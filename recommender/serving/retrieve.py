@@ -115,7 +115,9 @@ class Retriever:
         if trending.model is None:
             yield recently_popular()
         if not self.request.product_filter:
-            yield from _from_catalog(_CATALOG_STEPS, stock)
+            batches = _from_catalog(_CATALOG_STEPS, stock)
+            yield _varied(next(batches), stock)
+            yield from batches
             return
         matches = self._matching_keys(trending, self.request.product_filter)
         for start, end in pairwise(_CATALOG_STEPS):
@@ -197,6 +199,16 @@ def _from_catalog(steps: Sequence[int], stock: Stock) -> Iterator[list[Suggestio
         yield unscored([key for key in keys if _is_available_parent(key, stock)], Reason.CATALOGUE)
         if len(keys) < end - start:
             return
+
+
+def _varied(candidates: list[Suggestion], stock: Stock) -> list[Suggestion]:
+    """Returns one of each product before its other colours, which tend to have neighbouring keys."""
+    from recommender.serving import scoring  # it loads numpy
+
+    with log_errors("compare the products' titles"):
+        copies = scoring.earlier_copies([stock.item(candidate.key) for candidate in candidates])
+        return [candidates[row] for row in sorted(range(len(candidates)), key=copies.__getitem__)]
+    return candidates
 
 
 def _is_available_parent(key: str, stock: Stock) -> bool:

@@ -11,12 +11,13 @@ from zlib import crc32
 import numpy as np
 from django.utils import timezone
 
-from recommender.catalog import get_catalog
+from recommender.catalog import Item, get_catalog
 from recommender.core.db import epoch
 from recommender.core.products import by_key
 from recommender.core.ratings import on_engine_scale
 from recommender.core.runtime import State, worker
 from recommender.engine.data import History, Product, Traits
+from recommender.engine.items.text_index import near_copies, title_bits
 from recommender.engine.query import Query
 from recommender.engine.terms import DAY, Kind, Suggestion
 from recommender.serving import blas
@@ -66,6 +67,12 @@ def order(loaded: LoadedModel, request: ListRequest, keys: Sequence[str]) -> lis
     query = _query(loaded, request, _as_arrays(request.shopper.history), epoch(timezone.now()), among=keys)
     with blas.single_threaded():
         return loaded.model.best_keys(query)
+
+
+def earlier_copies(items: Sequence[Item]) -> list[int]:
+    """Returns how many near-copies of each item come before it."""
+    titles = title_bits([Product("", item.title, brand=item.brand) for item in items])
+    return np.tril(near_copies(titles), k=-1).sum(1).tolist()
 
 
 def _cache_key(loaded: LoadedModel, request: ListRequest, now: float) -> Hashable:
@@ -168,4 +175,4 @@ def describe_product(key: str, product: Any) -> Product:
     """Returns the shop's live product as the engine sees it."""
     item = get_catalog().describe(product)
     price = None if item.price is None else float(item.price)
-    return Product(key, item.title, item.text, item.brand, item.categories, price)
+    return Product(key, item.title, item.text, item.brand, item.categories, price, attributes=item.attributes)
