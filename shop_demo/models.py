@@ -66,6 +66,8 @@ class Product(models.Model):
     description = models.TextField(blank=True)
     brand = models.TextField(blank=True)
     category = models.TextField(blank=True, help_text="From the widest to the narrowest: Kitchen > Coffee")
+    also_in = models.JSONField(default=list, editable=False)  # further categories
+    attributes = models.JSONField(default=dict, editable=False)  # a list of values by name
     price = models.DecimalField(max_digits=12, decimal_places=2, null=True, blank=True)
     former_price = models.DecimalField(max_digits=12, decimal_places=2, null=True, blank=True)
     stock = models.PositiveIntegerField(default=1000)

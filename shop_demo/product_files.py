@@ -11,6 +11,7 @@ from pathlib import Path
 
 from recommender.importing import FileError, Numbers, Table, bare, clean, open_table, plain
 from shop_demo.models import CATEGORY_SEPARATOR, Product
+from shop_demo.product_attributes import AttributeColumns, Attributes, merged, split_values
 
 _HEADERS = {
     "sku": "product id, variant sku, sku, stock code, product code, item code, item id, artikelnummer",
@@ -22,6 +23,7 @@ _HEADERS = {
     "summary": "short description",
     "brand": "brand, brands, vendor, manufacturer",
     "category": "category, categories, product category, product type",
+    "also_in": "also in, other categories, collections, collection",
     "type": "type",
     "price": "variant price, price, regular price, unit price, preis, prix",
     "sale_price": "sale price",
@@ -62,8 +64,9 @@ def read_products(path: Path, *, encoding: str = "", sheet: str = "", decimal: s
     known = {name for names in _NAMES.values() for name in names}
     with open_table(path, known, encoding=encoding, sheet=sheet) as table:
         reader = _Reader(table, decimal)
-        for line, row in reader.rows():
-            (reader.add_shopify if "handle" in reader.places else reader.add)(line, row)
+        add = reader.add_shopify if "handle" in reader.places else reader.add
+        for line, row, attributes in reader.rows():
+            add(line, row, attributes)
     return reader.finished()
 
 
@@ -71,12 +74,13 @@ class _Reader:
     def __init__(self, table: Table, decimal: str) -> None:
         self.table, self.found, self.skus_by_id = table, ProductFile(), dict[str, str]()
         self.places = _places(table.header)
+        self.attribute_columns = AttributeColumns(table.header)
         prices = [
             self.places[role] for role in ("price", "sale_price", "former_price") if role in self.places
         ]
         self.numbers = Numbers(table, prices, decimal)
 
-    def rows(self) -> Iterator[tuple[int, dict[str, str]]]:
+    def rows(self) -> Iterator[tuple[int, dict[str, str], Attributes]]:
         for line, cells in self.table:
             if len(cells) > len(self.table.header):
                 self.found.problems.append(f"Left out line {line}: it is malformed.")
@@ -84,23 +88,26 @@ class _Reader:
                 yield (
                     line,
                     dict.fromkeys(_NAMES, "") | {role: clean(cells[at]) for role, at in self.places.items()},
+                    self.attribute_columns.read(cells),
                 )
 
-    def add(self, line: int, row: dict[str, str]) -> None:
+    def add(self, line: int, row: dict[str, str], attributes: Attributes) -> None:
         """WooCommerce names a parent by its SKU, or as "id:44" if it has none."""
         sku = bare(row["sku"] or row["id"])
         self.skus_by_id |= {f"id:{bare(row['id'])}": sku}
         if "parent" in self.places:  # there, commas part several categories
-            row["category"] = max(re.split(r"(?<!\\), ?", row["category"]), key=_depth).replace("\\,", ",")
+            paths = re.split(r"(?<!\\), ?", row["category"])
+            row["category"] = max(paths, key=_depth).replace("\\,", ",")
+            row["also_in"] = "|".join([*paths, row["also_in"]])
             row["description"] = row["description"].replace("\\n", "\n")
-        if self.keep(line, sku, row) and row["parent"]:
+        if self.keep(line, sku, row, attributes) and row["parent"]:
             self.found.parents[sku] = bare(row["parent"])
 
-    def add_shopify(self, line: int, row: dict[str, str]) -> None:
+    def add_shopify(self, line: int, row: dict[str, str], attributes: Attributes) -> None:
         """The handle names the product. A variant is kept if it has a SKU, by which orders will name it."""
         handle, sku, products = bare(row["handle"]), bare(row["sku"]), self.found.products
         if handle not in products and not self.keep(
-            line, handle, row | {"category": row["category"] or row["type"]}
+            line, handle, row | {"category": row["category"] or row["type"]}, attributes
         ):
             return
         if not sku or sku == handle:
@@ -108,13 +115,14 @@ class _Reader:
             if is_variant:
                 self.found.unkept_stock[handle] += self.stock(line, row)
                 products[handle].stock = self.found.unkept_stock[handle]
+                products[handle].attributes = merged(products[handle].attributes, attributes)
         else:
             options = [row[f"option{n}"] for n in (1, 2, 3) if row[f"option{n}"] not in ("", "Default Title")]
             title = " - ".join(filter(None, [products[handle].title, " / ".join(options)]))
-            if self.keep(line, sku, row | {"title": title, "description": ""}):
+            if self.keep(line, sku, row | {"title": title, "description": ""}, attributes):
                 self.found.parents[sku] = handle
 
-    def keep(self, line: int, sku: str, row: dict[str, str]) -> bool:
+    def keep(self, line: int, sku: str, row: dict[str, str], attributes: Attributes) -> bool:
         if not 0 < len(sku) <= _MAX_SKU or sku in self.found.products:
             fault = "repeats an earlier one" if sku in self.found.products else "is missing or too long"
             self.found.problems.append(f"Left out line {line}: its product id {fault}.")
@@ -123,14 +131,15 @@ class _Reader:
             return False
         price = self.price(line, row["sale_price"] or row["price"])
         former_price = self.price(line, row["price"] if row["sale_price"] else row["former_price"])
+        category = _path(row["category"])
         self.found.products[sku] = Product(
             sku=sku,
             title=" ".join(unescape(row["title"]).split()),
             description=_without_html(row["description"] or row["summary"]),
             brand=row["brand"],
-            category=CATEGORY_SEPARATOR.join(
-                filter(None, map(str.strip, unescape(row["category"]).split(">")))
-            ),
+            category=category,
+            also_in=[path for path in map(_path, split_values(row["also_in"])) if path not in ("", category)],
+            attributes=attributes,
             price=price,
             former_price=former_price,
             stock=self.stock(line, row),
@@ -175,6 +184,7 @@ class _Reader:
                 variant.brand or parent.brand,
                 variant.category or parent.category,
             )
+            parent.attributes = merged(parent.attributes, variant.attributes)
             if not variant.is_published:
                 variant.stock = 0
             parent.price = variant.price if parent.price is None else parent.price
@@ -205,6 +215,10 @@ def _is_published(row: dict[str, str]) -> bool:
     if bare(row["published"]).lstrip("'") == "-1":
         return False
     return _NOT_SHOWN.isdisjoint(_word(row[role]) for role in ("published", "status", "visibility"))
+
+
+def _path(category: str) -> str:
+    return CATEGORY_SEPARATOR.join(filter(None, map(str.strip, unescape(category).split(">"))))
 
 
 def _depth(category: str) -> int:

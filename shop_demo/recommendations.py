@@ -19,7 +19,7 @@ class ShopCatalog(Catalog):
     cart_url = "add-to-cart"
     reference_field = "sku"
     currency = "GBP"
-    public_attributes = ["rating"]
+    public_attributes = ["rating", "gender", "size", "colour"]
 
     def describe(self, product: Product) -> Item:
         return Item(
@@ -27,8 +27,8 @@ class ShopCatalog(Catalog):
             text=product.description,
             brand=product.brand,
             categories=product.category.split(CATEGORY_SEPARATOR),
-            also_in=["Sale"] if product.former_price else [],
-            attributes={"rating": product.average_rating},
+            also_in=[*product.also_in, "Sale"] if product.former_price else product.also_in,
+            attributes={**product.attributes, "rating": product.average_rating},
             price=product.price,
             url=product.get_absolute_url(),
             image=product.picture_url,

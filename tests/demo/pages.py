@@ -41,9 +41,8 @@ def product(demo, title):
 def new_product(demo, title, stock=10, parent=None):
     """Adds a product that no other test uses, and returns its key."""
     columns = "sku, title, description, brand, category, price, stock, is_published, review_count, parent_id"
-    query = (
-        f"insert into shop_demo_product ({columns}) values (?, ?, '', '', '', 10, ?, 1, 0, ?) returning id"
-    )
+    values = "?, ?, '', '', '', 10, ?, 1, 0, ?, '[]', '{}'"
+    query = f"insert into shop_demo_product ({columns}, also_in, attributes) values ({values}) returning id"
     return demo.value(query, title, title, stock, parent)
 
 

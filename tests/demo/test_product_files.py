@@ -1,5 +1,7 @@
 """`demo_load_products`, run as the demo's users run it."""
 
+import json
+
 import pytest
 
 from tests.demo.running import Demo
@@ -114,3 +116,37 @@ def test_only_what_is_published_and_in_stock_is_on_sale(demo, content, expected)
     skus = {row[0] for row in loaded}
     assert problems == ""
     assert {sku: (stock, was) for sku, stock, was in on_sale if sku in skus} == expected
+
+
+PLAIN_ATTRIBUTES = b"""\
+SKU;Title;Category;Also in;Gender;Size;Weight
+a-1;Boot;Boots;Sale | Gifts>For her;Women;9, 9,5;2
+"""
+SHOPIFY_ATTRIBUTES = b"""\
+Handle,Title,Option1 Name,Option1 Value,Variant SKU,Google Shopping / Gender
+a-2,Glove,Size,S,,male
+a-2,,,M,,
+a-2,,,L,a-2-l,
+a-plain,Wax,Title,Default Title,,
+"""
+WOOCOMMERCE_ATTRIBUTES = b"""\
+SKU,Name,Categories,Parent,Attribute 1 name,Attribute 1 value(s),Attribute 1 visible
+a-3,Tee,"Sale, Clothing > Tops",,Color,"Blue, Red",1
+a-3-red,Tee - Red,,a-3,Color,Red,
+"""
+
+
+@pytest.mark.parametrize(
+    ("content", "sku", "also_in", "attributes"),
+    [
+        (PLAIN_ATTRIBUTES, "a-1", ["Sale", "Gifts > For her"], {"gender": ["Women"], "size": ["9", "9,5"]}),
+        (SHOPIFY_ATTRIBUTES, "a-2", [], {"gender": ["male"], "size": ["S", "M", "L"]}),
+        (SHOPIFY_ATTRIBUTES, "a-plain", [], {}),
+        (WOOCOMMERCE_ATTRIBUTES, "a-3", ["Sale"], {"colour": ["Blue", "Red"]}),
+    ],
+    ids=["plain", "shopify", "shopify without options", "woocommerce"],
+)
+def test_attributes_and_further_categories_are_kept(demo, content, sku, also_in, attributes):
+    load(demo, content)
+    (row,) = demo.rows("select also_in, attributes from shop_demo_product where sku = ?", sku)
+    assert [json.loads(cell) for cell in row] == [also_in, attributes]

@@ -14,6 +14,8 @@ _FIELDS = [
     "description",
     "brand",
     "category",
+    "also_in",
+    "attributes",
     "price",
     "former_price",
     "stock",
