@@ -33,7 +33,7 @@ def beside_a_list() -> None:
     from django.core.paginator import Paginator
 
     from benchmarks.speed.lists import customers
-    from recommender.models import SavedOrder
+    from recommender.models import SavedRanking
     from recommender.serving import rank, recommend
     from shop_demo.models import Product
 
@@ -47,7 +47,7 @@ def beside_a_list() -> None:
     def page(person: str, number: int) -> None:
         Paginator(rank(department, customer=person), PAGE).page(number)
 
-    SavedOrder.objects.all().delete()
+    SavedRanking.objects.all().delete()
     calls = {
         "for-you": lambda person: recommend("for-you", customer=person),
         "own queries": shops_own_queries,
@@ -69,7 +69,7 @@ def beside_a_list() -> None:
 def by_size() -> None:
     """Lists of primary keys. Where the shop has too few products, made-up keys stand in."""
     from benchmarks.speed.lists import customers
-    from recommender.models import SavedOrder
+    from recommender.models import SavedRanking
     from recommender.serving import rank
     from shop_demo.models import Product
 
@@ -77,7 +77,7 @@ def by_size() -> None:
     keys = known + list(range(max(known) + 1, max(known) + max(SIZES)))
     people = customers(9)
     for size in SIZES:
-        SavedOrder.objects.all().delete()
+        SavedRanking.objects.all().delete()
         listed = random.Random(0).sample(keys[:size], size)
         times = medians({"page": lambda person, listed=listed: rank(listed, customer=person)[:PAGE]}, people)
         print(f"{size:,} keys: {times['page']:.1f} ms")

@@ -20,7 +20,7 @@ from recommender.models.people import ConfirmedVisitor, OptOut, VisitorLink, Wit
 from recommender.models.placements import Placement
 from recommender.models.preferences import Preferences, Watermark
 from recommender.models.rules import Rule
-from recommender.models.saved_orders import SavedOrder
+from recommender.models.saved_rankings import SavedRanking
 from recommender.models.segments import GroupMember, Segment, SegmentMember
 from recommender.models.totals import Attribution, SalesTotal, StaleDay, TrafficTotal
 from recommender.models.training import Chunk, Lock, ModelVersion, Run
@@ -60,7 +60,7 @@ __all__ = [
     "Rule",
     "Run",
     "SalesTotal",
-    "SavedOrder",
+    "SavedRanking",
     "Segment",
     "SegmentMember",
     "SharedRows",

@@ -23,7 +23,7 @@ from recommender.models import (
     Rating,
     Refund,
     ReplacedRating,
-    SavedOrder,
+    SavedRanking,
     Watermark,
 )
 from recommender.models.totals import day_of
@@ -47,7 +47,7 @@ def prune() -> dict[str, int]:
     refresh_reports()
     _delete_in_batches(unused_confirmations())
     _delete_in_batches(_unneeded_removals())
-    _delete_in_batches(SavedOrder.objects.filter(time__lt=timezone.now() - SavedOrder.KEPT_FOR))
+    _delete_in_batches(SavedRanking.objects.filter(time__lt=timezone.now() - SavedRanking.KEPT_FOR))
     _delete_in_batches(EventEdit.objects.filter(time__lt=timezone.now() - EventEdit.KEPT_FOR))
     if conf.retention_days is not None:
         counts |= _prune_browsing(_cutoff(conf.retention_days))

@@ -1,7 +1,7 @@
 from django.urls import reverse
 
 from recommender.experiments import lifecycle
-from recommender.models import Impression, Placement, Rule, SavedOrder
+from recommender.models import Impression, Placement, Rule, SavedRanking
 from recommender.serving import rank
 from tests.shop.models import Product
 
@@ -17,7 +17,7 @@ def test_preview_shows_the_order_that_the_shop_gets_and_records_nothing(trained,
     assert [card.product for card in cards] == list(rank(teas, customer="c0"))
     assert cards[0].rules == (pin,)
     assert not Impression.objects.exists()
-    assert not SavedOrder.objects.exists()
+    assert not SavedRanking.objects.exists()
 
 
 def test_its_page_has_no_setting_of_a_widget(trained, admin_client):

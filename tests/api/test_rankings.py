@@ -1,7 +1,7 @@
 import pytest
 
 from recommender.engine.terms import Route
-from recommender.models import Click, Event, Impression, SavedOrder
+from recommender.models import Click, Event, Impression, SavedRanking
 from recommender.serving import rank
 from tests.shop.models import Product
 
@@ -50,7 +50,7 @@ def test_a_refusal_of_tracking_leaves_no_trace(trained, guest, products):
     assert answer["untracked"] == "gpc"
     assert [one["token"] for one in answer["products"]] == [None] * 5
     assert not Impression.objects.exists()
-    assert not SavedOrder.objects.exclude(person="").exists()
+    assert not SavedRanking.objects.exclude(person="").exists()
 
 
 def test_a_guest_cannot_ask_for_a_customers_order(guest):

@@ -12,7 +12,7 @@ from django.utils import timezone
 from recommender import privacy
 from recommender.engine.terms import Kind, Route
 from recommender.experiments import lifecycle
-from recommender.models import Click, Enrolment, Event, Impression, Placement, Rule, SavedOrder
+from recommender.models import Click, Enrolment, Event, Impression, Placement, Rule, SavedRanking
 from recommender.serving import rank
 from recommender.serving.listing.request import MAX_PRODUCTS
 from recommender.testing import reset
@@ -200,14 +200,14 @@ class TestPaging:
         client.get("/products/paint-9/")
         assert page_of(client) == first
 
-        SavedOrder.objects.update(time=timezone.now() - timedelta(hours=1))
+        SavedRanking.objects.update(time=timezone.now() - timedelta(hours=1))
         assert page_of(client) != first
 
         privacy.prune()
-        assert SavedOrder.objects.count() == 1
-        SavedOrder.objects.update(time=timezone.now() - timedelta(hours=3))
+        assert SavedRanking.objects.count() == 1
+        SavedRanking.objects.update(time=timezone.now() - timedelta(hours=3))
         privacy.prune()
-        assert not SavedOrder.objects.exists()
+        assert not SavedRanking.objects.exists()
 
 
 @pytest.mark.usefixtures("trained")
@@ -221,7 +221,7 @@ class TestPrivacy:
         assert shown(response.text) == skus(rank(BY_SKU))[:8]
         assert "rec=" not in response.text
         assert not Impression.objects.exists()
-        assert not SavedOrder.objects.exclude(person="").exists()
+        assert not SavedRanking.objects.exclude(person="").exists()
 
     def test_a_personal_page_stays_out_of_shared_caches(self, client):
         client.get("/products/paint-9/")
@@ -236,7 +236,7 @@ class TestPrivacy:
 
         privacy.forget("c0")
 
-        assert not SavedOrder.objects.exists()
+        assert not SavedRanking.objects.exists()
 
 
 class TestFailure:

@@ -5,7 +5,7 @@ from heapq import nsmallest
 from math import log
 
 from recommender.core.algorithm_config import TRENDING
-from recommender.models import SavedOrder
+from recommender.models import SavedRanking
 from recommender.serving.listing.request import ListingRequest
 from recommender.serving.ranking import Ranker
 
@@ -15,7 +15,7 @@ _MODEL_DEPTH = 128  # products that the placement's model is asked for
 _RANK_OFFSET = 5  # keeps the very first places of either order from outweighing the other order
 
 
-def new_order(request: ListingRequest, ranker: Ranker) -> SavedOrder:
+def new_order(request: ListingRequest, ranker: Ranker) -> SavedRanking:
     """Returns an unsaved order, which holds the best of the products that the models can tell apart."""
     wanted = request.list_request
     best = ranker.order(replace(wanted, depth=_MODEL_DEPTH), request.products)
@@ -27,7 +27,7 @@ def new_order(request: ListingRequest, ranker: Ranker) -> SavedOrder:
     if best and request.relevance:
         best = _fused(best, request.products, request.relevance)
 
-    return SavedOrder(
+    return SavedRanking(
         person=wanted.shopper.person,
         listing=request.fingerprint,
         size=len(request.products),

@@ -8,7 +8,7 @@ Unlike a list, a listing drops nothing and loads no product: it only says which 
 from dataclasses import dataclass, replace
 
 from recommender.identity import click_tokens
-from recommender.models import Impression, SavedOrder
+from recommender.models import Impression, SavedRanking
 from recommender.serving import arms
 from recommender.serving.listing import paging
 from recommender.serving.listing.ordering import new_order
@@ -63,13 +63,13 @@ def serve_listing(request: ListingRequest, start: int, stop: int, *, record: boo
     return page
 
 
-def new_listing(request: ListingRequest) -> tuple[SavedOrder, list[str]]:
+def new_listing(request: ListingRequest) -> tuple[SavedRanking, list[str]]:
     """Returns a new order and its keys with the rules applied, regardless of switches and tests."""
     order = new_order(request, _ranker(request))
     return order, [request.keys[row] for row in _rows(request, order)]
 
 
-def _stable_rows(request: ListingRequest, start: int, stop: int) -> tuple[SavedOrder, list[int]]:
+def _stable_rows(request: ListingRequest, start: int, stop: int) -> tuple[SavedRanking, list[int]]:
     """Returns the order that this page belongs to, and all the listing's rows in it."""
     if start == 0 and stop >= len(request.keys):  # there is no other page to agree with
         order = new_order(request, _ranker(request))
@@ -93,7 +93,7 @@ def _ranker(request: ListingRequest) -> Ranker:
     return Ranker.of(request.list_request.config_keys, request.list_request.shopper)
 
 
-def _rows(request: ListingRequest, order: SavedOrder) -> list[int]:
+def _rows(request: ListingRequest, order: SavedRanking) -> list[int]:
     """Returns every row once: the order's products, then the others as the shop had them, under the rules."""
     listed = dict.fromkeys(request.keys)
     best_first = dict.fromkeys(key for key in order.products if key in listed) | listed

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from recommender.core.db import db_timeout, epoch
 from recommender.core.errors import log_errors
-from recommender.models import SavedOrder
+from recommender.models import SavedRanking
 from recommender.serving.listing.request import ListingRequest
 from recommender.serving.ranking import Ranker
 from recommender.tracking import outbox
@@ -24,10 +24,10 @@ _MAX_CHANGE = 0.1  # the share of a listing's products that may come or go betwe
 _MAX_COMPARED = 5
 
 
-def find_order(request: ListingRequest, *, is_first_page: bool) -> SavedOrder | None:
+def find_order(request: ListingRequest, *, is_first_page: bool) -> SavedRanking | None:
     """Returns the order in which the shopper last saw this listing, if there is one."""
     with log_errors("read a listing's order"), db_timeout():
-        own = SavedOrder.objects.filter(person=request.list_request.shopper.person).order_by("-time")
+        own = SavedRanking.objects.filter(person=request.list_request.shopper.person).order_by("-time")
         same = own.filter(listing=request.fingerprint).first()
         if same is not None or is_first_page:
             return same
@@ -44,7 +44,7 @@ def find_order(request: ListingRequest, *, is_first_page: bool) -> SavedOrder | 
     return None
 
 
-def is_outdated(order: SavedOrder, request: ListingRequest, ranker: Ranker, first_page: set[str]) -> bool:
+def is_outdated(order: SavedRanking, request: ListingRequest, ranker: Ranker, first_page: set[str]) -> bool:
     """Whether a request for the first page should get a new order."""
     if order.time < timezone.now() - _VISIT_GAP:
         return True
@@ -60,18 +60,18 @@ def is_outdated(order: SavedOrder, request: ListingRequest, ranker: Ranker, firs
     return any(time > made and key not in first_page for key, time in events)
 
 
-def save_order(order: SavedOrder, replacing: SavedOrder | None) -> None:
+def save_order(order: SavedRanking, replacing: SavedRanking | None) -> None:
     outbox.post(partial(_write, order, replacing))
 
 
-def keep_order(order: SavedOrder, *, is_first_page: bool) -> None:
+def keep_order(order: SavedRanking, *, is_first_page: bool) -> None:
     """Notes that an order is still in use."""
     is_paged = order.is_paged or not is_first_page
     if is_paged != order.is_paged or order.time < timezone.now() - _TOUCH_INTERVAL:
         outbox.post(partial(_touch, order, is_paged))
 
 
-def _write(order: SavedOrder, replacing: SavedOrder | None) -> list[Model]:
+def _write(order: SavedRanking, replacing: SavedRanking | None) -> list[Model]:
     """Writes at once. An order is of no use later, so it is not handed on to wait in the backlog."""
     order.pk = replacing.pk if replacing else None
     with db_timeout():
@@ -79,7 +79,7 @@ def _write(order: SavedOrder, replacing: SavedOrder | None) -> list[Model]:
     return []
 
 
-def _touch(order: SavedOrder, is_paged: bool) -> list[Model]:
+def _touch(order: SavedRanking, is_paged: bool) -> list[Model]:
     with db_timeout():
-        SavedOrder.objects.filter(pk=order.pk).update(time=timezone.now(), is_paged=is_paged)
+        SavedRanking.objects.filter(pk=order.pk).update(time=timezone.now(), is_paged=is_paged)
     return []

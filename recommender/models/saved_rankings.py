@@ -6,7 +6,7 @@ from django.utils import timezone
 from recommender.models.base import KeyField
 
 
-class SavedOrder(models.Model):
+class SavedRanking(models.Model):
     """The order in which a person is paging through a listing."""
 
     KEPT_FOR = timedelta(hours=2)  # after its last use
