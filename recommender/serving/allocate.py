@@ -94,9 +94,10 @@ class ListBuilder:
 
     def fill_up(self, taken: set[str]) -> None:
         """Fills a short list from the fallbacks, and then with buried products."""
-        if not self.result.is_full:
-            self._draw(self.retriever.fallback_batches(self.stock), taken, is_filler=True)
-            self._take(self._buried, taken)
+        if self.result.is_full:
+            return
+        self._draw(self.retriever.fallback_batches(self.stock), taken, is_filler=True)
+        self._take(self._buried, taken)
         if any(card.is_filler for card in self.result.cards):
             self.result.fallback = self.retriever.ranker.fallback or Fallback.SHORT.value
 
@@ -173,7 +174,8 @@ def _settle_rivals(builders: Sequence[ListBuilder]) -> None:
         if similar.request.count and complements.request.count:
             similar.rules.leave_companions_to(complements.rules)
             look_alikes = {one.key for one in complements.retriever.ranked if one.reason is Reason.ALIKE}
-            complements.retriever.put_last(look_alikes)
+            if look_alikes:
+                complements.retriever.put_last(look_alikes)
             similar.concede(_better_as_complements(complements, similar) - look_alikes)
 
 
