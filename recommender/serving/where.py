@@ -24,6 +24,7 @@ from recommender.engine.filters import (
     as_number,
     value_key,
 )
+from recommender.models import Listing
 from recommender.serving.errors import InvalidRequestError
 
 MAX_CONDITIONS = 20
@@ -62,6 +63,12 @@ def parse_categories(category: Any) -> list[str]:
     if len(paths) > MAX_VALUES:
         raise InvalidRequestError(f"Name no more than {MAX_VALUES} categories.")
     return paths
+
+
+def require_known_categories(paths: list[str]) -> None:
+    """Raises if no product is in any of the categories, as far as our copy of the catalogue can tell."""
+    if paths and Listing.objects.exists() and not Listing.matching(product_filter_of(paths, None), 1):
+        raise InvalidRequestError(f"No product is known in the category {', '.join(paths)}.")
 
 
 def parse_where(where: Any, *, public_only: bool = False) -> Where:

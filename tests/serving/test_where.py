@@ -154,6 +154,15 @@ def test_an_export_is_filtered(history, tmp_path):
     assert {row["product_id"] for row in csv.DictReader(output.open())} == {"tea-9", "bike-9"}
     with pytest.raises(CommandError, match="sise"):
         call_command(*command, "--where", "sise=10")
+    copy_catalog()
+    with pytest.raises(CommandError, match="category Sail"):
+        call_command(*command, "--category", "Sail")
+
+
+def test_preview_leaves_products_out(admin_client, products):
+    query = {"placement": "trending", "category": "Sale", "exclude": products["tea-9"].pk}
+    side = admin_client.get(reverse("admin:recommender_preview"), query).context["sides"][0]
+    assert {card.product.sku for card in side.made.cards} == NINES - {"tea-9"}
 
 
 def test_preview_is_filtered(admin_client):

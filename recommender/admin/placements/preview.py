@@ -8,17 +8,18 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from recommender.admin.algorithms import algorithms_for, title_of
-from recommender.admin.fields import suggesting
+from recommender.admin.fields import ProductField, suggesting
 from recommender.admin.placements import explanations
 from recommender.admin.placements.previewing import PreviewedList, ShopperForm
 from recommender.core.algorithm_config import AlgorithmConfig
+from recommender.core.products import by_key
 from recommender.engine.terms import Purpose
 from recommender.experiments.running import active_experiment
 from recommender.models import ModelVersion, Placement
 from recommender.serving.errors import InvalidRequestError
 from recommender.serving.listing.preview import preview_listing
 from recommender.serving.pipeline import make_lists
-from recommender.serving.request import ListRequest
+from recommender.serving.request import ListRequest, excluded_keys
 from recommender.serving.where import Where, parse_where, product_filter_of
 
 
@@ -30,6 +31,7 @@ class PreviewForm(ShopperForm):
     where = forms.CharField(
         label=_("With these attributes"), required=False, help_text=_("Such as size=9&price__lte=50")
     )
+    exclude = ProductField(label=_("Leave these out"), many=True)
 
     def __init__(self, request: HttpRequest, placements: dict[str, Placement]) -> None:
         """Another placement may not offer the algorithms that were chosen, and then gets its own."""
@@ -93,12 +95,19 @@ def _sides(form: PreviewForm, *, is_overruled: bool) -> list[Side]:
     placement, chosen, shopper = form.chosen, form.cleaned_data, form.shopper()
     products = chosen["products"] if Purpose(placement.purpose).needs_products else []
     product_filter = product_filter_of(chosen["category"], chosen["where"])
+    excluded = frozenset(excluded_keys(by_key(chosen["exclude"]).values()))
     sides = []
     for name in dict.fromkeys([chosen["left"], chosen["right"] or chosen["left"]]):
         is_chosen = name == placement.algorithm
         config = None if is_chosen else AlgorithmConfig(name)
         request = ListRequest(
-            placement, shopper, placement.count, tuple(products), product_filter, algorithm_config=config
+            placement,
+            shopper,
+            placement.count,
+            tuple(products),
+            product_filter,
+            exclude=excluded,
+            algorithm_config=config,
         )
         made = preview_listing(request) if placement.is_listing else make_lists([request])[0]
         side = Side(made, title_of(name) if name else str(placement), algorithm=name)

@@ -19,6 +19,7 @@ from recommender.serving import export, mailing
 from recommender.serving.errors import InvalidRequestError
 from recommender.serving.request import ListRequest
 from recommender.serving.shopper import Shopper
+from recommender.serving.where import parse_categories, require_known_categories
 
 
 class Command(BaseCommand):
@@ -110,6 +111,7 @@ def _table(
 
 
 def _list_request(options: dict[str, Any]) -> ListRequest:
+    require_known_categories(parse_categories(options["category"]))
     where = options["where"]
     request = ListRequest.of(
         options["placement"],

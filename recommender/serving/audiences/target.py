@@ -7,10 +7,9 @@ from django.core.exceptions import ValidationError
 
 from recommender.core.products import by_key, key_of
 from recommender.engine.filters import NO_FILTER, ProductFilter
-from recommender.models import Listing
 from recommender.serving.errors import InvalidRequestError
 from recommender.serving.request import context_keys
-from recommender.serving.where import parse_categories, product_filter_of
+from recommender.serving.where import parse_categories, product_filter_of, require_known_categories
 
 
 @dataclass(frozen=True)
@@ -28,10 +27,8 @@ class Target:
             raise InvalidRequestError("Name either a product or a category.")
         if product is not None:
             return cls(product=_one_product(product))
-        product_filter = product_filter_of(paths, None)
-        if Listing.objects.exists() and not Listing.matching(product_filter, 1):
-            raise InvalidRequestError(f"No product is known in the category {', '.join(paths)}.")
-        return cls(category=product_filter)
+        require_known_categories(paths)
+        return cls(category=product_filter_of(paths, None))
 
     @property
     def key(self) -> str:

@@ -16,6 +16,7 @@ _LOADED = 200  # products, among which enough should be available
 def preview_listing(request: ListRequest) -> CardList:
     """Orders the products that pass the request's filter, as if a page listed those that are available."""
     keys = Listing.keys_matching(request.product_filter, MAX_PRODUCTS)
+    keys = [key for key in keys if key not in request.exclude]
     order, best_first = new_listing(ListingRequest(request, keys))
 
     stock = Stock(None)
