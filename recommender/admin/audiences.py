@@ -69,7 +69,7 @@ def audiences(section: Section, request: HttpRequest) -> HttpResponse:
 def _results(request: HttpRequest, members: list[AudienceMember]) -> dict[str, Any]:
     names = customer_names(request, [member.customer for member in members[:_SHOWN]])
     may_see_addresses = may_see_accounts(request)
-    shown = []
+    shown: list[dict[str, Any]] = []
     for customer, _score, reason in members[:_SHOWN]:
         if may_see_addresses or not is_address(customer.strip()):
             shown.append({"key": customer, "name": names[customer], "reason": reason})

@@ -85,7 +85,7 @@ class EventEdit(models.Model):
     @classmethod
     def record(cls, events: Iterable[Event]) -> None:
         people = {event.person for event in events if event.person}
-        cls.objects.bulk_create(cls(person=person) for person in people)
+        EventEdit.objects.bulk_create(EventEdit(person=person) for person in people)
 
 
 class Rating(models.Model):

@@ -49,9 +49,8 @@ class _Refresher:
         last_ratings = IdWatermark.from_stored(version.last_rating, gaps.get("ratings", ()))
         events = self.find_new_rows(Event, last_events)
         ratings = self.find_new_rows(Rating, last_ratings)
-        if not (
-            events.exist() or ratings.exist() or has_changed_since(version.refreshed or version.run.started)
-        ):
+        last_read = version.refreshed or version.run.started or version.run.created
+        if not (events.exist() or ratings.exist() or has_changed_since(last_read)):
             return
 
         model = store.load(version)

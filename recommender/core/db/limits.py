@@ -48,8 +48,9 @@ def db_timeout(alias: str | None = None) -> AbstractContextManager:
 
 
 def _limited(connection: Any) -> AbstractContextManager:
-    limits = _LIMITS.get(connection.vendor, savepoint)
-    return limits(connection)
+    if connection.vendor in _LIMITS:
+        return _LIMITS[connection.vendor](connection)
+    return savepoint(connection)
 
 
 @contextmanager
