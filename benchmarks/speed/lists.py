@@ -33,6 +33,8 @@ SAMPLE = 300
 _SHOPPING_AT_ONCE = 50  # customers
 API = "/recommender/api/v1/"
 JSON = "application/json"
+# A request with no user agent is taken for a robot's, which is not tracked and so costs less.
+BROWSER = {"SERVER_NAME": "localhost", "HTTP_USER_AGENT": "Mozilla/5.0 (X11; Linux x86_64) Firefox/128.0"}
 
 
 def customers(count: int) -> list[str]:
@@ -79,9 +81,10 @@ def beside_the_references() -> Figures:
     }
 
 
-def check_that_auto_served() -> None:
-    """A model that fails to load gives way to a fallback, whose times would say nothing."""
-    latest = Impression.objects.exclude(algorithm="reference").latest("time")
+def check_that_auto_served(person_prefix: str = "") -> None:
+    """The times would say nothing if lists were not recorded, or a fallback stood in for the model."""
+    impressions = Impression.objects.filter(person__startswith=person_prefix).exclude(algorithm="reference")
+    latest = impressions.filter(time__gte=timezone.now() - timedelta(minutes=1)).latest("time")
     if latest.algorithm != "auto":
         raise RuntimeError(f"A list fell back ({latest.fallback}). Run the part `training` again.")
 
@@ -134,7 +137,7 @@ def long_history() -> Figures:
 
 def interfaces() -> Figures:
     """A guest views a product before each turn, so every list is scored afresh."""
-    products, client = list(by_key(_product_keys()[:200]).values()), Client(SERVER_NAME="localhost")
+    products, client = list(by_key(_product_keys()[:200]).values()), Client(**BROWSER)
     tags = ['"for-you"', '"similar" product=product', '"bought-together" product=product']
     page = Template("{% load recommender %}" + "".join(f"{{% recommendations {tag} %}}" for tag in tags))
 
@@ -154,7 +157,7 @@ def interfaces() -> Figures:
             ask(products[0], count)
         figures[f"widget request for {count}, ms"] = np.median(taken)
         figures[f"widget request for {count}, queries"] = sum(_is_work(query["sql"]) for query in queries)
-    app = Client(SERVER_NAME="localhost")
+    app = Client(**BROWSER)
     app.defaults["HTTP_AUTHORIZATION"] = f"Bearer {app.post(f'{API}visitors/').json()['token']}"
     api = [
         {
@@ -202,9 +205,9 @@ def _is_work(sql: str) -> bool:
 
 
 def middleware() -> Figures:
-    product, client = get_catalog().queryset.first(), Client(SERVER_NAME="localhost")
+    product, client = get_catalog().queryset.first(), Client(**BROWSER)
     client.get(product.get_absolute_url())
-    factory = RequestFactory(SERVER_NAME="localhost")
+    factory = RequestFactory(**BROWSER)
     factory.cookies, figures = client.cookies, {}
     for name, url in {"untracked page": "/", "product page": product.get_absolute_url()}.items():
         requests = [factory.get(url) for _ in range(301)]

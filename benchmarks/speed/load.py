@@ -11,11 +11,14 @@ from urllib.request import urlopen
 
 from django.conf import settings
 
+from benchmarks.speed.lists import check_that_auto_served
 from benchmarks.speed.timing import Figures
 from benchmarks.speed.traffic import PAGES, page_views
+from recommender.identity.visitors import VISITOR_PREFIX
 
 _BROWSERS = 4
-_WARM_UP_SECONDS, _SECONDS = 2, 6
+_SECONDS = 6
+_MAX_WARM_UPS = 40
 _VIEWS = 20_000  # more than a run gets through, so that the traffic never repeats itself
 _SCRIPT = Path(__file__).with_name("browser.lua")
 
@@ -28,8 +31,9 @@ def with_wrk() -> Figures:
     rates = {}
     for name, address in PAGES.items():
         with _server() as url:
-            _pages_a_second(url, address, files[0], _WARM_UP_SECONDS)
+            _warm_up(url, address, files[0])
             rates[name] = _pages_a_second(url, address, files[1], _SECONDS)
+        check_that_auto_served(VISITOR_PREFIX)
     figures = {f"wrk: {name}, pages a second": rate for name, rate in rates.items()}
     for name in ("ours", "ours inline"):
         figures[f"wrk: {name}, speed against the peer"] = rates[name] / rates["peer"]
@@ -49,6 +53,17 @@ def _server() -> Iterator[str]:
         finally:
             server.terminate()
             server.wait()
+
+
+def _warm_up(url: str, address: str, views: Path) -> None:
+    """Sends traffic until the rate has stopped rising, as it does once both workers have their model."""
+    previous = 0.0
+    for _ in range(_MAX_WARM_UPS):
+        rate = _pages_a_second(url, address, views, 1)
+        if 0 < rate < 1.2 * previous:
+            return
+        previous = rate
+    raise RuntimeError(f"The rate of {address} does not settle.")
 
 
 def _pages_a_second(url: str, address: str, views: Path, seconds: int) -> float:

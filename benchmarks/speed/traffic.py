@@ -11,8 +11,9 @@ from django.db.models import Max
 from django.test import Client
 
 from benchmarks.speed.contenders import COUNT
-from benchmarks.speed.lists import JSON, check_that_auto_served, customers
+from benchmarks.speed.lists import BROWSER, JSON, check_that_auto_served, customers
 from benchmarks.speed.timing import Figures, race
+from recommender.identity.visitors import VISITOR_PREFIX
 from recommender.models import Event
 from shop_demo.recommendations import IMPORTED_PREFIX
 
@@ -63,13 +64,13 @@ def open_page(client: Client, address: str, view: PageView) -> int:
 
 def whole_pages() -> Figures:
     """Times the mix in one process, with Django's test client."""
-    client = Client(SERVER_NAME="localhost")
+    client = Client(**BROWSER)
     calls = {name: partial(open_page, client, address) for name, address in PAGES.items()}
     views = page_views(_WARM_UP + _TIMED)
     for name, call in calls.items():
         if max(call(view) for view in views[:_WARM_UP]) != 3 * COUNT:
             raise RuntimeError(f"No page of {name} has three full lists.")
-    check_that_auto_served()
+    check_that_auto_served(VISITOR_PREFIX)
     # One at a time, since our two kinds of page would share remembered answers.
     figures = {}
     for name, timed_views in (("ours", views[_WARM_UP:]), ("ours inline", page_views(_TIMED, seed=1))):
