@@ -74,7 +74,7 @@ def _results(request: HttpRequest, members: list[AudienceMember]) -> dict[str, A
         if may_see_addresses or not is_address(customer.strip()):
             shown.append({"key": customer, "name": names[customer], "reason": reason})
         else:
-            shown.append({"name": _HIDDEN_KEY, "reason": reason})
+            shown.append({"name": str(_HIDDEN_KEY), "reason": reason})
     return {
         "has_results": True,
         "size": len(members),
