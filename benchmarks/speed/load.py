@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -17,27 +17,39 @@ from benchmarks.speed.traffic import PAGES, page_views
 from recommender.identity.visitors import VISITOR_PREFIX
 
 _BROWSERS = 4
-_SECONDS = 6
+_ROUNDS = 4
+_SECONDS = 2  # of a round
 _MAX_WARM_UPS = 40
-_VIEWS = 20_000  # more than a run gets through, so that the traffic never repeats itself
+_VIEWS = 4000  # more than a round gets through, so that the traffic never repeats itself
 _SCRIPT = Path(__file__).with_name("browser.lua")
 
 
 def with_wrk() -> Figures:
-    """Each contender gets fresh workers, so none finds answers that another has left."""
-    files = [Path(settings.DEMO_HOME, name) for name in ("warm-up.txt", "views.txt")]
-    for seed, file in enumerate(files):
-        file.write_text("".join(f"{view.product} {view.cookie}\n" for view in page_views(_VIEWS, seed)))
-    rates = {}
-    for name, address in PAGES.items():
-        with _server() as url:
-            _warm_up(url, address, files[0])
-            rates[name] = _pages_a_second(url, address, files[1], _SECONDS)
-        check_that_auto_served(VISITOR_PREFIX)
+    """The contenders take turns, and so share any noise. Each has workers of its own."""
+    warm_up, *rounds = _write_traffic(1 + _ROUNDS)
+    rates = dict.fromkeys(PAGES, 0.0)
+    with ExitStack() as servers:
+        urls = {name: servers.enter_context(_server()) for name in PAGES}
+        for name, address in PAGES.items():
+            _warm_up(urls[name], address, warm_up)
+        for views in rounds:
+            for name, address in PAGES.items():
+                rates[name] += _pages_a_second(urls[name], address, views, _SECONDS) / _ROUNDS
+    check_that_auto_served(VISITOR_PREFIX)
     figures = {f"wrk: {name}, pages a second": rate for name, rate in rates.items()}
     for name in ("ours", "ours inline"):
         figures[f"wrk: {name}, speed against the peer"] = rates[name] / rates["peer"]
     return figures
+
+
+def _write_traffic(file_count: int) -> list[Path]:
+    """Returns files in which each line is a page view."""
+    lines = [f"{view.product} {view.cookie}\n" for view in page_views(file_count * _VIEWS)]
+    files = []
+    for number in range(file_count):
+        files.append(Path(settings.DEMO_HOME, f"views-{number}.txt"))
+        files[-1].write_text("".join(lines[number::file_count]))
+    return files
 
 
 @contextmanager
