@@ -15,6 +15,7 @@ from recommender.engine.data import Events, Floats, Ints
 
 _FACTORS = 48
 _MAX_GROUP_SIZE = 300  # products that count for one customer or order, the newest first
+_MAX_SVD_CUSTOMERS = 400_000  # each takes a kilobyte, and the longest histories say most
 _MAX_EDGES = 8_000_000
 _MAX_TRANSITIONS = 40_000_000
 _HALF_CONFIDENCE = 8  # the customers at which the edges from a product's events have half their strength
@@ -89,7 +90,7 @@ def build_embeddings(likes: Likes, text_embeddings: Floats) -> Floats:
     interactions = customers.matrix(_SLOW, 0.25)
     recent = customers.matrix(1.5 * _FAST, 0.25)
     del customers  # the SVD needs the room
-    collaborative = svd_factors(interactions)
+    collaborative = svd_factors(_longest_rows(interactions, _MAX_SVD_CUSTOMERS))
 
     embeddings = np.zeros((size + 1, len(Embedding), _FACTORS), np.float32)
     embeddings[:size, Embedding.COLLABORATIVE] = collaborative
@@ -198,6 +199,12 @@ def _transition_probabilities(counts: Sparse, width: int) -> TopKNeighbours:
     """Returns each row's likeliest columns, smoothed, and with a mild penalty on popular ones."""
     row_scale = sparse.diags_array((1 / (counts.sum(1) + 3)).astype(np.float32), format="csr")
     return TopKNeighbours.of_product(row_scale, _scale_columns(counts, (counts.sum(0) + 3) ** -0.2), width)
+
+
+def _longest_rows(matrix: Sparse, count: int) -> Sparse:
+    """Returns the `count` rows that have the most entries, in their own order."""
+    longest_first = np.argsort(-np.diff(matrix.indptr), kind="stable")
+    return matrix[np.sort(longest_first[:count])]
 
 
 def _audience_mean(interactions: Sparse, audience: Sparse, vectors: Floats) -> Floats:
