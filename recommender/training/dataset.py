@@ -256,7 +256,7 @@ class _EventReader:
         np.minimum(read.time, now, out=read.time)
         keys = [key if isinstance(key, str) else "" for key in self.customers]
         self.customers.clear()
-        objects = np.array(list(map(objects_to_profiling, keys)), bool)[read.customer]
+        objects = np.array([key != "" and objects_to_profiling(key) for key in keys], bool)[read.customer]
         rows = np.flatnonzero((read.product >= 0) & (read.quantity > 0) & ~objects & ~_is_withdrawn(read))
         rows = rows[np.argsort(read.time[rows], kind="stable")]
         events, orders = read[rows], np.concatenate(self.orders)[rows]

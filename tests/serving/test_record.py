@@ -27,3 +27,10 @@ def test_every_impression_id_is_one_that_the_database_takes():
     Impression.objects.bulk_create(Impression(products=[]) for _ in range(200))
 
     assert {impression.pk.version for impression in Impression.objects.all()} == {7}
+
+
+def test_a_pages_impressions_share_one_time(client, trained):
+    load_widgets(client, page='{% recommendations "for-you" %}{% recommendations "trending" %}')
+
+    first, second = Impression.objects.all()
+    assert first.time == second.time

@@ -89,7 +89,7 @@ def test_the_limit_is_kept_when_all_orders_have_one_date(products, set_limit, pe
 
 
 def test_sampling_is_not_taken_for_lost_history_but_a_loss_still_is(products, set_limit, train):
-    add_events(products["tea-1"], 7000, Kind.PURCHASE)
+    add_events(products["tea-1"], 7000, Kind.PURCHASE, person="")
     train("--algorithm", "trending")
     set_limit()
 
@@ -106,8 +106,8 @@ def test_a_refresh_samples_a_large_import_and_moves_past_it(products, set_limit,
     add_events(products["tea-1"], 10, Kind.PURCHASE, days=9, person="first-{}")
     set_limit()
     train("--algorithm", "trending")
-    add_events(products["tea-2"], 1500, Kind.PURCHASE, person="newer-{}", days=1)
-    add_events(products["tea-3"], 2500, Kind.PURCHASE, person="older-{}", days=2)
+    add_events(products["tea-2"], 1500, Kind.PURCHASE, person="", days=1)
+    add_events(products["tea-3"], 2500, Kind.PURCHASE, person="", days=2)
 
     refresh()
 
