@@ -142,7 +142,7 @@ class TestRules:
                 "does not stand beside a product",
             ),
             ({"action": "boost", "brand": "Nobody"}, "Check the spelling"),
-            ({"action": "block", "product": "tea-1", "category": "Garden"}, "not of that brand or category"),
+            ({"action": "block", "product": "tea-1", "category": "Garden"}, "not of that brand, category"),
             ({"action": "pin", "product": "paint-1"}, "Another rule keeps it out: Block products in Paint"),
             ({"action": "boost", "category": "paint"}, "Another rule keeps it out"),
         ],
