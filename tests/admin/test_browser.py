@@ -44,7 +44,7 @@ def first_in_shop(new_page, live_server):
 
     def look():
         shopper.goto("/")
-        return shopper.locator("a[href^='/products/']").first.inner_text()
+        return shopper.locator("a[href*='/products/']").first.inner_text()
 
     return look
 

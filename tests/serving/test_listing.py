@@ -232,7 +232,7 @@ class TestPrivacy:
 
     def test_an_erasure_deletes_the_saved_order(self):
         assert rank(BY_SKU, customer="c0")[:5]
-        assert privacy.export_person("c0")["savedorders"]
+        assert privacy.export_person("c0")["savedrankings"]
 
         privacy.forget("c0")
 
