@@ -32,6 +32,16 @@ def test_its_page_has_no_setting_of_a_widget(trained, admin_client):
     assert not Placement.objects.get(slug="listing").enabled
 
 
+def test_the_list_of_placements_gives_it_no_number_of_products(db, admin_client):
+    Placement.objects.filter(slug="listing").update(count=37)
+    Placement.objects.filter(slug="trending").update(count=38)
+
+    html = admin_client.get(reverse("admin:recommender_placement_changelist")).text
+
+    assert "38 products" in html
+    assert "37 products" not in html
+
+
 def test_a_limit_is_said_to_have_no_effect(products, admin_client):
     Rule.objects.create(action="price", max_price=10, placement=Placement.objects.get(slug="listing"))
 
