@@ -91,14 +91,19 @@ class Cart:
         )
 
     def _read_lines(self) -> list[OrderLine]:
-        """Returns unsaved order lines at today's prices, without any product that has been deleted."""
+        """Returns unsaved order lines at today's prices.
+
+        A product that has been deleted or unpublished is taken out of the cart.
+        """
         quantities = self.session.get("cart", {})
-        products = Product.objects.in_bulk([int(key) for key in quantities])
+        products = Product.objects.published().in_bulk([int(key) for key in quantities])
         lines = []
         for key, quantity in quantities.items():
             product = products.get(int(key))
             if product is not None:
                 lines.append(OrderLine(product=product, quantity=quantity, price=product.price))
+        if len(lines) < len(quantities):
+            self.session["cart"] = {str(line.product_id): line.quantity for line in lines}
         return lines
 
 

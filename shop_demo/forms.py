@@ -13,7 +13,7 @@ class BrowseForm(forms.Form):
 
 
 class AddForm(forms.Form):
-    product = forms.ModelChoiceField(Product.objects.all())
+    product = forms.ModelChoiceField(Product.objects.published())
     quantity = forms.IntegerField(min_value=1)
 
 

@@ -22,6 +22,10 @@ class ExactCharField(models.CharField):
 
 
 class ProductQuerySet(models.QuerySet["Product"]):
+    def published(self) -> "ProductQuerySet":
+        """Returns the products that shoppers may open and buy. A variant needs a published parent too."""
+        return self.filter(Q(parent=None) | Q(parent__is_published=True), is_published=True)
+
     def listed(self) -> "ProductQuerySet":
         """Returns the products that have a card in the shop. Variants have none."""
         return self.filter(parent=None, is_published=True)

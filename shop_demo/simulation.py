@@ -90,9 +90,8 @@ class Browser:
 
 def simulate(shoppers: int, behaviour: Behaviour, seed: int = 0) -> Iterator[Outcome]:
     """Each shopper is a new guest who makes one visit. What they buy is put back in stock."""
-    products = list(
-        Product.objects.filter(stock__gt=0, variants=None).select_related("parent").order_by("pk")
-    )
+    buyable = Product.objects.published().filter(stock__gt=0, variants=None)
+    products = list(buyable.select_related("parent").order_by("pk"))
     if not products:
         raise SimulationError(
             "The shop has nothing in stock. Run `manage.py demo` or `demo_load_products` first."

@@ -8,8 +8,8 @@ from shop_demo.models import Product, ProductQuerySet, Wish
 
 def wished_products(request: HttpRequest) -> ProductQuerySet:
     if request.user.is_authenticated:
-        return Product.objects.filter(wishes__user=request.user)
-    return Product.objects.filter(pk__in=request.session.get("wishes", []))
+        return Product.objects.published().filter(wishes__user=request.user)
+    return Product.objects.published().filter(pk__in=request.session.get("wishes", []))
 
 
 def add_wish(request: HttpRequest, product: Product) -> None:

@@ -37,13 +37,13 @@ def search(request: HttpRequest) -> HttpResponse:
 
 
 def product(request: HttpRequest, pk: int) -> HttpResponse:
-    shown = get_object_or_404(Product, pk=pk)
+    shown = get_object_or_404(Product.objects.published(), pk=pk)
     if shown.parent:
         return redirect(shown.parent)
     context = {
         "product": shown,
         "category": Category.at(shown.category),
-        "variants": shown.variants.order_by("pk"),
+        "variants": shown.variants.filter(is_published=True).order_by("pk"),
         "is_wished": wished_products(request).contains(shown),
         "reviews": shown.reviews.exclude(text="")[:4],
         "review_form": ReviewForm(),

@@ -23,7 +23,7 @@ def wishes(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def set_wish(request: HttpRequest, pk: int) -> HttpResponse:
-    product = get_object_or_404(Product, pk=pk)
+    product = get_object_or_404(Product.objects.published(), pk=pk)
     if request.POST.get("wished") == "no":
         remove_wish(request, product)
     else:
@@ -33,7 +33,7 @@ def set_wish(request: HttpRequest, pk: int) -> HttpResponse:
 
 def review(request: HttpRequest, pk: int) -> HttpResponse:
     """Saves the shopper's review of a product, in place of any earlier one."""
-    product = get_object_or_404(Product, pk=pk)
+    product = get_object_or_404(Product.objects.published(), pk=pk)
     if request.method != "POST":
         # A rejected review is shown at this address, so signing in or Back can return here.
         return redirect(product)

@@ -66,3 +66,32 @@ def test_the_admin_adds_up_only_the_products_whose_sizes_changed(demo, page):
     page.goto(f"/admin/shop_demo/product/{large}/delete/")
     press(page, "Yes, I’m sure")
     assert (stock(demo, shirt), stock(demo, untouched)) == (0, 99)
+
+
+def test_an_unpublished_product_and_its_sizes_cannot_be_opened_or_bought(demo, page):
+    cape, small, large = with_sizes(demo, "Withdrawn Cape")
+    add_to_cart(page, cape)
+    page.goto(f"/products/{cape}/")
+    press(page, "Add to wish list")
+    page.goto("/checkout/")
+    token = page.locator("main [name=csrfmiddlewaretoken]").first.input_value()
+
+    demo.rows("update shop_demo_product set is_published = 0 where id = ?", cape)
+
+    press(page, "Place order")
+    expect(page.locator("body")).to_contain_text("nothing was ordered")
+    fields = {"csrfmiddlewaretoken": token, "product": large, "quantity": 1}
+    page.request.post("/cart/add/", form=fields)
+    page.request.post("/checkout/", form=fields)
+    assert (stock(demo, small), stock(demo, large)) == (3, 4)
+    for pk in (cape, small):
+        assert page.request.get(f"/products/{pk}/").status == 404
+    for path in ("/cart/", "/wishes/"):
+        assert "Withdrawn Cape" not in page.request.get(path).text()
+
+
+def test_an_unpublished_size_is_not_offered(demo, page):
+    smock, _, large = with_sizes(demo, "Trimmed Smock")
+    demo.rows("update shop_demo_product set is_published = 0 where id = ?", large)
+    page.goto(f"/products/{smock}/")
+    expect(page.locator(".buy option")).to_have_text(["Trimmed Smock S"])

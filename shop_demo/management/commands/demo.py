@@ -21,6 +21,7 @@ from shop_demo.models import Product
 from shop_demo.synthetic.history import make_shop
 
 _ROW_LENGTH = 5  # products that fill a row of the shop's pages
+_CAROUSEL_LENGTH = 2 * _ROW_LENGTH
 
 
 class Command(BaseCommand):
@@ -61,6 +62,7 @@ class Command(BaseCommand):
                 rmtree(settings.RECOMMENDER_CACHE_DIR, ignore_errors=True)
             if not Product.objects.exists():
                 Placement.objects.update(count=_ROW_LENGTH)
+                Placement.objects.filter(slug="trending").update(count=_CAROUSEL_LENGTH)
 
     def _make_up(self, small: bool) -> None:
         with self._step("Making synthetic products and a year of history"), transaction.atomic():
