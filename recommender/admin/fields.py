@@ -37,7 +37,8 @@ class Picker(forms.Widget):
 
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
         values = _as_list(value)[: _MAX_PICKS + 1]
-        keys = [one for one in values if isinstance(one, str)]
+        # An add form takes its initial values from the query string, and PostgreSQL refuses NUL.
+        keys = [one.replace("\0", "") for one in values if isinstance(one, str)]
         names = self.field.names(keys)
         return super().get_context(name, "", attrs) | {
             "field": self.field,

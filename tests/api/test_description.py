@@ -23,6 +23,10 @@ values = ["for-you", "similar", "cart", "trending", "recently-viewed"]
 "path.placement" = { dictionary = "placements", probability = 0.8 }
 "body.product" = { dictionary = "products", probability = 0.8 }
 "body.events[*].product" = { dictionary = "products", probability = 0.8 }
+# No schema can say which attributes a shop has, and `where` gets a 400 for any other.
+[[operations]]
+include-path = "/lists/{placement}/"
+checks.positive_data_acceptance.expected-statuses = ["2xx", "400", "403", "404", "422"]
 """
 
 

@@ -4,7 +4,8 @@ With Django's default options, a transaction that has read and then wants to wri
 writer: it fails at once. So background work begins to write only while nobody is reading, and locks readers
 out as well. The shop then waits at its first read, where waiting is allowed.
 
-In WAL mode readers cannot be locked out, and only the option `"transaction_mode": "IMMEDIATE"` helps.
+Each try for the lock holds it for an instant, in which such a write still fails. In WAL mode readers cannot
+be locked out at all. Only the option `"transaction_mode": "IMMEDIATE"` ends both.
 """
 
 import sqlite3
