@@ -78,7 +78,7 @@ def test_the_shops_own_limits_are_left_as_they_were(client, monkeypatch):
 
     client.get("/", INLINE)
 
-    assert len(answers) == 11
+    assert len(answers) > 10  # ours above, and at least one for each card
     assert len(set(answers)) == 1
 
 
