@@ -1,7 +1,9 @@
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
 from django.utils import timezone
+from oscar.core.loading import get_class
 from playwright.sync_api import expect
 
 from recommender.experiments import lifecycle
@@ -96,7 +98,10 @@ def test_an_order_placed_without_consent_never_comes_in(live_server, new_page, s
     assert not events()
 
 
-def test_the_catalogue_pages_have_widgets(live_server, new_page, shelf):
+def test_the_catalogue_pages_have_widgets(live_server, new_page, shelf, monkeypatch):
+    # A widget does not repeat what the page lists, so the page must leave it four products.
+    call_command("rebuild_index", interactive=False, verbosity=0)
+    monkeypatch.setattr(get_class("search.views.base", "BaseSearchView"), "paginate_by", 3)
     page = new_page()
 
     for path, placement in [
