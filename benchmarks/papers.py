@@ -86,7 +86,7 @@ def demo_shop() -> Dataset:
         django.setup()
         from recommender.tracking.orders import pull_orders
         from recommender.training.dataset import take_snapshot
-        from recommender.training.listings import copy_catalog
+        from recommender.training.stored_products import copy_catalog
         from shop_demo.synthetic.history import make_shop
 
         call_command("migrate", verbosity=0)

@@ -11,7 +11,7 @@ from django.core.management.color import no_style
 from django.db import connection, connections
 
 from recommender.core import config_cache
-from recommender.models import AudienceVersion, Chunk, Event, Listing, ModelVersion, Run
+from recommender.models import AudienceVersion, Chunk, Event, ModelVersion, Run, StoredProduct
 from recommender.testing import reset
 from tests.shop.catalog import ShopCatalog
 from tests.shop.stock import make_history, make_products
@@ -103,7 +103,7 @@ def trained(history, train, _training_rows):
         AudienceVersion.objects.all().delete()
         Chunk.objects.filter(name__startswith="audience-").delete()
         _training_rows.update(
-            {model: list(model.objects.values()) for model in (Listing, Run, ModelVersion, Chunk)}
+            {model: list(model.objects.values()) for model in (StoredProduct, Run, ModelVersion, Chunk)}
         )
         return
     for model, rows in _training_rows.items():

@@ -11,11 +11,11 @@ from django.utils.translation import gettext_lazy
 
 from recommender.catalog import Item, get_catalog
 from recommender.engine.filters import InCategory, ProductFilter
-from recommender.models import Listing
+from recommender.models import StoredProduct
 from recommender.serving import recommend
 from recommender.tracking import track
 from recommender.training.dataset import take_snapshot
-from recommender.training.listings import copy_catalog
+from recommender.training.stored_products import copy_catalog
 from tests.helpers import load_widgets, range_of, shown, skus
 from tests.shop.catalog import ShopCatalog
 from tests.shop.models import OrderLine, Product
@@ -77,7 +77,7 @@ def test_querysets_in_any_form(client, products, monkeypatch, queryset, wrap):
 
     copy_catalog()
 
-    assert Listing.objects.count() == len(products)
+    assert StoredProduct.objects.count() == len(products)
     assert len(shown(load_widgets(client, "/products/tea-1/")[0])) == 4
 
 
@@ -127,7 +127,7 @@ def test_one_product_that_cannot_be_described_does_not_stop_training(
 
     copy_catalog()
 
-    assert Listing.objects.count() == len(products) - 1
+    assert StoredProduct.objects.count() == len(products) - 1
     assert str(products["tea-1"].pk) in caplog.text
 
 
@@ -159,4 +159,4 @@ def test_training_reads_further_paths_attributes_and_the_shops_date(products, mo
     product = take_snapshot().data.products[0]
     assert (product.also_in, product.attributes) == ([["Été"]], {"size": ["9"], "margin": 0.4})
     assert product.added == pytest.approx(added.timestamp(), abs=1)
-    assert len(Listing.keys_matching(ProductFilter((InCategory.of("ÉTÉ"),)), 3)) == 3
+    assert len(StoredProduct.keys_matching(ProductFilter((InCategory.of("ÉTÉ"),)), 3)) == 3

@@ -12,12 +12,12 @@ from benchmarks.importing import KINDS, compare, write_events
 from benchmarks.speed.lists import customers
 from benchmarks.speed.timing import Figures
 from recommender.engine.terms import Kind
-from recommender.models import Event, Listing
+from recommender.models import Event, StoredProduct
 
 
 def imports() -> Figures:
     """Into the shop's own tables, among all that they hold already."""
-    products = list(Listing.objects.order_by("key").values_list("reference", flat=True)[:5000])
+    products = list(StoredProduct.objects.order_by("key").values_list("reference", flat=True)[:5000])
     path = Path(settings.DEMO_HOME, "import.csv")
     return {
         f"import of {kind}s against bulk_create": compare(write_events(path, kind, 100_000, products)).speed
@@ -39,7 +39,7 @@ def refreshes() -> Figures:
     from recommender.training.refresh import refresh
 
     refresh()
-    keys, figures = list(Listing.objects.filter(parent="").values_list("key", flat=True)[:5000]), {}
+    keys, figures = list(StoredProduct.objects.filter(parent="").values_list("key", flat=True)[:5000]), {}
     for count in (0, 1000, 10_000):
         Event.objects.bulk_create(
             Event(person=f"benchmark:{number // 5}", product=random.choice(keys), kind=Kind.VIEW.value)

@@ -25,7 +25,7 @@ from recommender.core.db import batched
 from recommender.core.products import by_key
 from recommender.engine.terms import Kind
 from recommender.middleware import TrackingMiddleware
-from recommender.models import Event, Impression, Listing
+from recommender.models import Event, Impression, StoredProduct
 from recommender.serving import audience, rank, recommend
 from recommender.serving.export import every_customer
 
@@ -90,7 +90,7 @@ def check_that_auto_served(person_prefix: str = "") -> None:
 
 
 def _product_keys() -> list[str]:
-    return list(Listing.objects.filter(parent="").values_list("key", flat=True)[:3000])
+    return list(StoredProduct.objects.filter(parent="").values_list("key", flat=True)[:3000])
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from recommender.core.algorithm_config import (
 )
 from recommender.core.errors import log_errors
 from recommender.engine.terms import Kind, Need, Purpose
-from recommender.models import Comparison, Event, Listing, ModelVersion, Placement, Rating
+from recommender.models import Comparison, Event, ModelVersion, Placement, Rating, StoredProduct
 
 if TYPE_CHECKING:
     from recommender.engine.algorithms.base import Algorithm
@@ -103,7 +103,7 @@ def _someone_has_two_products() -> bool:
 
 
 def _has_groups() -> bool:
-    if Listing.objects.exclude(brand="", category_lines=Listing.lines([])).exists():
+    if StoredProduct.objects.exclude(brand="", category_lines=StoredProduct.lines([])).exists():
         return True
     catalog = get_catalog()
     items: Iterable[Any] = map(catalog.describe, catalog.queryset.all()[:20])

@@ -20,8 +20,8 @@ from recommender.identity.accounts import accounts_of
 from recommender.identity.addresses import address_digest, is_address, users_of_address
 from recommender.identity.records import keys_with_history
 from recommender.identity.visitors import VISITOR_PREFIX, customer_key
-from recommender.models import Event, Listing
-from recommender.training.listings import copy_new_products
+from recommender.models import Event, StoredProduct
+from recommender.training.stored_products import copy_new_products
 
 _MAX_MATCHES = 12
 _MAX_CANDIDATES = 300
@@ -56,7 +56,9 @@ def find_products(request: HttpRequest, text: str) -> list[Match]:
     for key, product in by_key(exact).items():
         first.append(Match(key, get_catalog().describe(product).title, reference_of(product)))
     rows = (
-        listings_like(text).exclude(key__in=exact).values_list("key", "title", "reference")[:_MAX_CANDIDATES]
+        stored_products_like(text)
+        .exclude(key__in=exact)
+        .values_list("key", "title", "reference")[:_MAX_CANDIDATES]
     )
     others = sorted(map(Match._make, rows), key=lambda match: _closeness(text, match.label))
     return [*first, *others][:_MAX_MATCHES]
@@ -69,15 +71,15 @@ def _closeness(text: str, title: str) -> tuple[bool, bool, str]:
     return not title.startswith(text), f" {text}" not in title, title
 
 
-def listings_like(text: str) -> QuerySet[Listing]:
+def stored_products_like(text: str) -> QuerySet[StoredProduct]:
     words = (Q(title__icontains=word) | Q(reference__icontains=word) for word in text.split()[:8])
-    return Listing.objects.filter(*words, listed=True, parent="")
+    return StoredProduct.objects.filter(*words, listed=True, parent="")
 
 
 def catch_up_with_catalog() -> None:
-    """Copies new products into our listings. A large catalogue is left to training and the schedule."""
+    """Stores a copy of each new product. A large catalogue is left to training and the schedule."""
     size = get_catalog().queryset.order_by().values("pk")[: _SMALL_CATALOG + 1].count()
-    if size <= _SMALL_CATALOG and size != Listing.objects.filter(listed=True).count():
+    if size <= _SMALL_CATALOG and size != StoredProduct.objects.filter(listed=True).count():
         copy_new_products()
 
 
@@ -86,7 +88,7 @@ def product_titles(keys: Iterable[str]) -> dict[str, str]:
     keys = set(keys)
     titles: dict[str, str] = {}
     for batch in batched(keys):
-        titles.update(Listing.objects.filter(key__in=batch).values_list("key", "title"))
+        titles.update(StoredProduct.objects.filter(key__in=batch).values_list("key", "title"))
     for key, product in by_key(keys - titles.keys()).items():
         titles[key] = get_catalog().describe(product).title
     return {key: titles.get(key) or _("Product %s") % key for key in keys}
@@ -94,17 +96,17 @@ def product_titles(keys: Iterable[str]) -> dict[str, str]:
 
 def _find_brands(request: HttpRequest, text: str) -> list[Match]:
     catch_up_with_catalog()
-    found = Listing.objects.filter(listed=True, brand__icontains=text).exclude(brand="")
+    found = StoredProduct.objects.filter(listed=True, brand__icontains=text).exclude(brand="")
     return _names(found.values_list("brand", flat=True).distinct()[:_MAX_MATCHES])
 
 
 def _find_categories(request: HttpRequest, text: str) -> list[Match]:
     catch_up_with_catalog()
     has_text = Q(category_lines__icontains=text) | Q(filter_lines__contains=value_key(text))
-    rows = Listing.objects.filter(has_text, listed=True).values_list("category_lines", "also_in")
+    rows = StoredProduct.objects.filter(has_text, listed=True).values_list("category_lines", "also_in")
     paths_by_name = defaultdict(set)
     for lines, also_in in rows.distinct()[:1000]:
-        for path in (Listing.split(lines), *also_in):
+        for path in (StoredProduct.split(lines), *also_in):
             for end, name in enumerate(path, 1):
                 paths_by_name[name].add(SEPARATOR.join(path[:end]))
 
@@ -117,7 +119,7 @@ def _find_categories(request: HttpRequest, text: str) -> list[Match]:
 
 def _find_attributes(request: HttpRequest, text: str) -> list[Match]:
     catch_up_with_catalog()
-    found = Listing.objects.filter(listed=True, filter_lines__icontains=text)
+    found = StoredProduct.objects.filter(listed=True, filter_lines__icontains=text)
     names = set(BUILT_IN_ATTRIBUTES)
     for attributes in found.values_list("attributes", flat=True)[:1000]:
         names.update(attributes)

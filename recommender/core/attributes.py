@@ -5,7 +5,7 @@ from recommender.core.db import db_timeout
 from recommender.core.errors import log_errors
 from recommender.core.runtime import worker
 from recommender.engine.filters import BUILT_IN_ATTRIBUTES
-from recommender.models import Listing
+from recommender.models import StoredProduct
 
 _SAMPLE_SIZE = 500
 _MEMORY_SECONDS = 300
@@ -23,7 +23,7 @@ def is_known_attribute(name: str) -> bool:
 @worker.memoize(1000, seconds=_MEMORY_SECONDS)
 def _any_product_has(name: str) -> bool:
     with db_timeout():
-        if Listing.has_attribute(name):
+        if StoredProduct.has_attribute(name):
             return True
     # Our copy of the catalogue lacks an attribute that was added since the last training.
     catalog = get_catalog()

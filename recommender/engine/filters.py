@@ -18,7 +18,7 @@ Attributes = Mapping[str, Value | list[Value]]
 
 
 class Described(Protocol):
-    """A product's description: a live `Item`, a stored `Listing` or the engine's `Product`."""
+    """A product's description: a live `Item`, a `StoredProduct` or the engine's `Product`."""
 
     @property
     def brand(self) -> str: ...

@@ -15,13 +15,13 @@ from recommender.models.imports import (
     UploadPiece,
 )
 from recommender.models.impressions import Click, Fallback, Impression
-from recommender.models.listings import Listing
 from recommender.models.people import ConfirmedVisitor, OptOut, VisitorLink, Withdrawal
 from recommender.models.placements import Placement
 from recommender.models.preferences import Preferences, Watermark
 from recommender.models.rules import Rule
 from recommender.models.saved_rankings import SavedRanking
 from recommender.models.segments import GroupMember, Segment, SegmentMember
+from recommender.models.stored_products import StoredProduct
 from recommender.models.totals import Attribution, SalesTotal, StaleDay, TrafficTotal
 from recommender.models.training import Chunk, Lock, ModelVersion, Run
 
@@ -45,7 +45,6 @@ __all__ = [
     "Import",
     "Impression",
     "Interleaving",
-    "Listing",
     "Lock",
     "Metric",
     "ModelVersion",
@@ -66,6 +65,7 @@ __all__ = [
     "SharedRows",
     "SkippedRow",
     "StaleDay",
+    "StoredProduct",
     "StoredReport",
     "TrafficTotal",
     "UploadPiece",

@@ -19,8 +19,8 @@ from recommender.engine.filters import (
     value_key,
 )
 from recommender.models.base import CachedConfig, KeyField
-from recommender.models.listings import Listing
 from recommender.models.placements import Placement
+from recommender.models.stored_products import StoredProduct
 
 _SENTENCES = {
     "pin": _("Pin %(what)s"),
@@ -114,7 +114,9 @@ class Rule(CachedConfig):
     @cached_property
     def titles(self) -> dict[str, str]:
         """By key. It may be assigned, to spare each of many rules its own query."""
-        return dict(Listing.objects.filter(key__in=[self.product, self.beside]).values_list("key", "title"))
+        return dict(
+            StoredProduct.objects.filter(key__in=[self.product, self.beside]).values_list("key", "title")
+        )
 
     def _title(self, key: str) -> str:
         return key and f"“{self.titles.get(key, key)}”"

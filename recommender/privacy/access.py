@@ -10,7 +10,7 @@ from recommender.core.db import batched
 from recommender.core.products import reference_of, variants_by_key
 from recommender.identity.people import Subject, person_for_access
 from recommender.identity.records import rows_of
-from recommender.models import Listing, OptOut
+from recommender.models import OptOut, StoredProduct
 
 Row = dict[str, Any]
 
@@ -57,8 +57,11 @@ def _describe_products(keys: set[str]) -> dict[str, Row]:
     """Returns each product's reference and title, since a key means nothing to the customer."""
     products = {}
     for batch in batched(sorted(keys)):
-        for listing in Listing.objects.filter(key__in=batch).only("reference", "title"):
-            products[listing.key] = {"reference": listing.reference, "title": listing.title}
+        for stored_product in StoredProduct.objects.filter(key__in=batch).only("reference", "title"):
+            products[stored_product.key] = {
+                "reference": stored_product.reference,
+                "title": stored_product.title,
+            }
     for key, variant in variants_by_key(keys).items():
         products[key] = {"reference": reference_of(variant), "title": str(variant)}
     return products

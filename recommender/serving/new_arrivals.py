@@ -16,7 +16,7 @@ from recommender.core.errors import log_errors
 from recommender.core.ratings import on_engine_scale
 from recommender.core.runtime import worker
 from recommender.engine.terms import NEUTRAL_RATING, Kind, Reason, Suggestion
-from recommender.models import Listing
+from recommender.models import StoredProduct
 from recommender.serving.history import StoredHistory
 from recommender.serving.request import ListRequest
 
@@ -31,7 +31,7 @@ Labels = frozenset[Hashable]
 
 
 class _Arrival(NamedTuple):
-    listing: Listing
+    stored_product: StoredProduct
     labels: Labels
     freshness: float  # 1 for the latest arrival
     reason: Reason
@@ -42,7 +42,7 @@ def new_arrivals(request: ListRequest) -> list[Suggestion]:
     with log_errors("find the new arrivals"):
         arrivals = _arrivals(config_cache.preferences().revision)
         if request.product_filter:
-            arrivals = [one for one in arrivals if request.product_filter.accepts(one.listing)]
+            arrivals = [one for one in arrivals if request.product_filter.accepts(one.stored_product)]
         interests = _interests(request.shopper.history) if arrivals else Counter()
         affinities = [sum(interests.get(label, 0) for label in one.labels) for one in arrivals]
         strongest = max(affinities, default=0) or 1
@@ -50,7 +50,9 @@ def new_arrivals(request: ListRequest) -> list[Suggestion]:
         suggestions = []
         for arrival, affinity in zip(arrivals, affinities, strict=True):
             boost = 1 + (_MAX_BOOST - 1) * affinity / strongest
-            suggestions.append(Suggestion(arrival.listing.key, boost * arrival.freshness, arrival.reason))
+            suggestions.append(
+                Suggestion(arrival.stored_product.key, boost * arrival.freshness, arrival.reason)
+            )
         return sorted(suggestions, key=lambda suggestion: -suggestion.score)
     return []
 
@@ -65,27 +67,32 @@ def has_dated_products() -> bool:
 def _arrivals(revision: Hashable) -> list[_Arrival]:
     """Returns the newest products. `revision` keys the cache, and changes with each training or refresh."""
     now = timezone.now()
-    dated = _newest_listings(now)
+    dated = _newest_stored_products(now)
     if not dated:
         return []
     latest = dated[0][0]
     arrivals = []
-    for added, listing in dated:
+    for added, stored_product in dated:
         if latest - added <= _WINDOW:
             freshness = 0.5 ** ((latest - added) / _HALF_LIFE)
             reason = Reason.NEW if now - added <= _WINDOW else Reason.CATALOGUE
-            arrivals.append(_Arrival(listing, _labels(listing), freshness, reason))
+            arrivals.append(_Arrival(stored_product, _labels(stored_product), freshness, reason))
     return arrivals
 
 
-def _newest_listings(now: datetime) -> list[tuple[datetime, Listing]]:
-    """Returns listings by the shop's own date, or else by when we first saw them, the newest first."""
-    listings = Listing.objects.filter(listed=True, parent="").defer("title", "text", "filter_lines")
-    by_shop = listings.filter(added_by_shop__lte=now).order_by("-added_by_shop")
-    by_us = listings.filter(added_by_shop=None, added__isnull=False).order_by("-added")
+def _newest_stored_products(now: datetime) -> list[tuple[datetime, StoredProduct]]:
+    """Returns stored products by the shop's own date, or else by when we first saw them, the newest first."""
+    stored_products = StoredProduct.objects.filter(listed=True, parent="").defer(
+        "title", "text", "filter_lines"
+    )
+    by_shop = stored_products.filter(added_by_shop__lte=now).order_by("-added_by_shop")
+    by_us = stored_products.filter(added_by_shop=None, added__isnull=False).order_by("-added")
     with db_timeout():
         found = [*by_shop[:_MAX_ARRIVALS], *by_us[:_MAX_ARRIVALS]]
-    dated = [(listing.added_by_shop or listing.added or now, listing) for listing in found]
+    dated = [
+        (stored_product.added_by_shop or stored_product.added or now, stored_product)
+        for stored_product in found
+    ]
     dated.sort(key=lambda pair: (pair[0], pair[1].key), reverse=True)
     return dated[:_MAX_ARRIVALS]
 
@@ -101,16 +108,18 @@ def _interests(history: StoredHistory) -> Counter[Hashable]:
     if not keys:
         return interests
     with log_errors("read a visitor's categories"), db_timeout():
-        for listing in Listing.objects.filter(key__in=keys).only("brand", "category_lines", "also_in"):
-            weight = 1 if history.strongest_kind(listing.key) == Kind.VIEW else 3
-            interests.update(dict.fromkeys(_labels(listing), weight))
+        for stored_product in StoredProduct.objects.filter(key__in=keys).only(
+            "brand", "category_lines", "also_in"
+        ):
+            weight = 1 if history.strongest_kind(stored_product.key) == Kind.VIEW else 3
+            interests.update(dict.fromkeys(_labels(stored_product), weight))
     return interests
 
 
-def _labels(listing: Listing) -> Labels:
+def _labels(stored_product: StoredProduct) -> Labels:
     """Returns a product's brand, and each of its category paths with all of that path's ancestors."""
-    labels: set[Hashable] = {listing.brand} if listing.brand else set()
-    for path in (listing.categories, *listing.also_in):
+    labels: set[Hashable] = {stored_product.brand} if stored_product.brand else set()
+    for path in (stored_product.categories, *stored_product.also_in):
         for depth in range(1, len(path) + 1):
             labels.add(tuple(path[:depth]))
     return frozenset(labels)

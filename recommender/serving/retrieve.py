@@ -16,7 +16,7 @@ from recommender.core.errors import log_errors
 from recommender.core.products import by_key, parent_key
 from recommender.engine.filters import SEPARATOR, ProductFilter
 from recommender.engine.terms import Kind, Purpose, Reason, Suggestion
-from recommender.models import Listing
+from recommender.models import StoredProduct
 from recommender.serving.exposure import extra_candidates, freshest_first
 from recommender.serving.new_arrivals import has_dated_products, new_arrivals
 from recommender.serving.popular import recently_popular
@@ -138,7 +138,7 @@ class Retriever:
         if loaded is not None:
             return loaded.model.items.matching_keys(product_filter, _MAX_MATCHES)
         with log_errors("search our copy of the catalogue"), db_timeout():
-            return Listing.keys_matching(product_filter, self.request.depth + _SECOND_PASS_DEPTH)
+            return StoredProduct.keys_matching(product_filter, self.request.depth + _SECOND_PASS_DEPTH)
         return []
 
     def _deeper(self, extra: int) -> ListRequest:
@@ -185,7 +185,7 @@ def _steps_after(matches: list[str]) -> Sequence[int]:
     if matches:
         return _CATALOG_STEPS[:2]
     with db_timeout():
-        has_copy = Listing.objects.exists()
+        has_copy = StoredProduct.objects.exists()
     return _CATALOG_STEPS[:3] if has_copy else _CATALOG_STEPS[:4]
 
 

@@ -25,7 +25,7 @@ from recommender.engine.filters import (
     values_of,
 )
 from recommender.engine.terms import Reason
-from recommender.models import Listing, Rule
+from recommender.models import Rule, StoredProduct
 from recommender.serving.cards import Card
 from recommender.serving.request import ListRequest
 
@@ -254,5 +254,5 @@ def _group_pin_candidates() -> dict[int, list[str]]:
     candidates = {}
     for rule in _enabled_rules().get("", ()):
         if rule.action == Action.PIN and not rule.product:
-            candidates[rule.pk] = Listing.keys_matching(rule.target, _GROUP_PIN_CANDIDATES)
+            candidates[rule.pk] = StoredProduct.keys_matching(rule.target, _GROUP_PIN_CANDIDATES)
     return candidates

@@ -24,7 +24,7 @@ from recommender.engine.filters import (
     as_number,
     value_key,
 )
-from recommender.models import Listing
+from recommender.models import StoredProduct
 from recommender.serving.errors import InvalidRequestError
 
 MAX_CONDITIONS = 20
@@ -67,7 +67,11 @@ def parse_categories(category: Any) -> list[str]:
 
 def require_known_categories(paths: list[str]) -> None:
     """Raises if no product is in any of the categories, as far as our copy of the catalogue can tell."""
-    if paths and Listing.objects.exists() and not Listing.matching(product_filter_of(paths, None), 1):
+    if (
+        paths
+        and StoredProduct.objects.exists()
+        and not StoredProduct.matching(product_filter_of(paths, None), 1)
+    ):
         raise InvalidRequestError(f"No product is known in the category {', '.join(paths)}.")
 
 

@@ -24,7 +24,7 @@ from recommender.engine.exclusions import withdrawn_products
 from recommender.engine.terms import Kind
 from recommender.identity.counting import counted
 from recommender.identity.opt_outs import objects_to_profiling
-from recommender.models import Event, Fee, Listing, Rating
+from recommender.models import Event, Fee, Rating, StoredProduct
 from recommender.models.base import fingerprint
 from recommender.models.events import NET_QUANTITY, is_kind
 from recommender.training.sampling import Sample, choose_sample
@@ -166,14 +166,16 @@ def _products(first: Sequence[str]) -> tuple[list[Product], dict[str, int]]:
     """
     columns = "key", "title", "text", "brand", "category_lines", "price", "also_in", "attributes"
     added = Epoch(Coalesce("added_by_shop", "added"))
-    parents = Listing.objects.filter(listed=True, parent="").values_list(*columns, added)
+    parents = StoredProduct.objects.filter(listed=True, parent="").values_list(*columns, added)
     listed = {}
     for key, title, text, brand, lines, price, also_in, attributes, time in parents:
-        listed[key] = Product(key, title, text, brand, Listing.split(lines), price, time, also_in, attributes)
+        listed[key] = Product(
+            key, title, text, brand, StoredProduct.split(lines), price, time, also_in, attributes
+        )
     keys = [*first, *sorted(listed.keys() - set(first), key=fingerprint)]
     positions = {key: position for position, key in enumerate(keys)}
     positions.update(dict.fromkeys(Fee.keys(), -1))  # as for an unknown product, their events are left out
-    for variant, parent in Listing.objects.exclude(parent="").values_list("key", "parent"):
+    for variant, parent in StoredProduct.objects.exclude(parent="").values_list("key", "parent"):
         positions.setdefault(variant, positions.get(parent, -1))
     return [listed.get(key) or Product(key) for key in keys], positions
 

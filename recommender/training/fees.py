@@ -16,7 +16,7 @@ from recommender.core.db import plain_rows
 from recommender.engine.terms import Kind
 from recommender.identity.counting import counted
 from recommender.identity.opt_outs import objects_to_profiling
-from recommender.models import Event, Fee, Listing, Rating
+from recommender.models import Event, Fee, Rating, StoredProduct
 
 _RECENT_LINES = 100_000
 _MIN_ORDERS = 20  # that hold a product, before it is judged
@@ -115,7 +115,7 @@ def _recent_orders() -> list[list[_Line]]:
     """Returns the lines of each order. A line with no price has the catalogue's, if there is one."""
     purchases = counted(Event.objects.filter(kind=Kind.PURCHASE, order__isnull=False)).order_by("-time")
     rows = purchases.values_list("person", "order", "product", "variant", "currency", "quantity", "price")
-    list_prices = dict(Listing.objects.filter(parent="").values_list("key", "price"))
+    list_prices = dict(StoredProduct.objects.filter(parent="").values_list("key", "price"))
     orders = defaultdict(list)
     for person, order, product, variant, currency, quantity, price in plain_rows(rows[:_RECENT_LINES]):
         paid = list_prices.get(product) if price is None else float(price)
@@ -160,11 +160,11 @@ def _is_rated(key: str, own: _Sales) -> bool:
 
 def _is_in_a_range(key: str, sales: dict[str, _Sales]) -> bool:
     """Whether the shop files it among other goods. A category that holds most products says nothing."""
-    listings = Listing.objects.filter(parent="")
-    category = listings.filter(key=key).values_list("category_lines", flat=True).first()
+    stored_products = StoredProduct.objects.filter(parent="")
+    category = stored_products.filter(key=key).values_list("category_lines", flat=True).first()
     if not category or not category.strip():
         return False
-    in_category = listings.filter(category_lines=category).values_list("key", flat=True)
+    in_category = stored_products.filter(category_lines=category).values_list("key", flat=True)
     size = len(sales.keys() & set(in_category))
     return _MIN_RANGE_SIZE <= size <= len(sales) / 2
 

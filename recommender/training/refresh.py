@@ -14,8 +14,8 @@ from recommender.core.locks import locked
 from recommender.models import Event, ModelVersion, Rating
 from recommender.tracking.orders import pull_orders
 from recommender.training.dataset import Snapshot, read_snapshot
-from recommender.training.listings import copy_changes, has_changed_since
 from recommender.training.plans import needed_configs
+from recommender.training.stored_products import copy_changes, has_changed_since
 from recommender.training.watermarks import IdWatermark, NewRows, find_new_rows
 
 

@@ -14,10 +14,10 @@ from recommender.training.audiences import update_audiences
 from recommender.training.comparison import compare
 from recommender.training.dataset import Snapshot, take_snapshot
 from recommender.training.fees import update_fees
-from recommender.training.listings import copy_catalog
 from recommender.training.publishing import train_version
 from recommender.training.run_queue import claim_run, describe_error, finish_run, queued_versions
 from recommender.training.segments import update_segments
+from recommender.training.stored_products import copy_catalog
 from recommender.training.versions import retire_old_versions
 
 _PREPARATION = 0.1  # of the progress bar

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from recommender.engine.terms import Kind
 from recommender.identity.opt_outs import objects_to_profiling
-from recommender.models import Event, Listing, Placement, Rating, Rule
+from recommender.models import Event, Placement, Rating, Rule, StoredProduct
 from tests.admin.pages import PAGES, logged, url, words
 from tests.shop.models import Product
 
@@ -91,7 +91,7 @@ def test_export_objection_and_erasure(admin_client, staff, history):
 
 def test_what_people_wrote_stays_text(admin_client, trained, products):
     markup, tea = '"><b>bold</b>', str(products["tea-1"].pk)
-    for model in (Product, Listing, Placement):
+    for model in (Product, StoredProduct, Placement):
         model.objects.update(title=markup)
     Event.objects.create(person=markup, product=tea, kind=Kind.PURCHASE, order=markup)
     Rating.objects.create(person=markup, product=tea, value=5, review=markup)

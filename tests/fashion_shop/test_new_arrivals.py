@@ -7,7 +7,7 @@ from django.utils import timezone
 from recommender.engine.terms import Kind
 from recommender.models import Event, Placement
 from recommender.serving import recommend
-from recommender.training.listings import copy_catalog, copy_new_products
+from recommender.training.stored_products import copy_catalog, copy_new_products
 from tests.fashion_shop.models import Garment, Variant
 
 

@@ -16,8 +16,8 @@ from recommender.reports.totals import overview
 from recommender.serving import recommend
 from recommender.testing import reset, widgets_on
 from recommender.training.dataset import take_snapshot
-from recommender.training.listings import copy_new_products
 from recommender.training.refresh import refresh
+from recommender.training.stored_products import copy_new_products
 from tests.experiments.crowds import report
 from tests.helpers import COOKIE, events, links, load_widgets, shown, skus
 

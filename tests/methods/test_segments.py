@@ -4,8 +4,8 @@ from recommender.engine.terms import Kind
 from recommender.models import Event, Segment, SegmentMember
 from recommender.privacy import forget, set_objection
 from recommender.training.dataset import take_snapshot
-from recommender.training.listings import copy_catalog
 from recommender.training.segments import update_segments
+from recommender.training.stored_products import copy_catalog
 from tests.shop.stock import RANGES
 
 

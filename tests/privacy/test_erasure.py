@@ -12,7 +12,7 @@ from recommender.privacy import export_person, forget, set_objection
 from recommender.serving import recommend
 from recommender.tracking.orders import pull_orders
 from recommender.training.dataset import take_snapshot
-from recommender.training.listings import copy_catalog
+from recommender.training.stored_products import copy_catalog
 from tests.helpers import events, links, load_widgets, skus
 from tests.shop.models import OrderLine
 

@@ -4,7 +4,7 @@ import pytest
 from django.template import Context, Template
 
 from recommender.serving import recommend
-from recommender.training.listings import copy_catalog
+from recommender.training.stored_products import copy_catalog
 from tests.helpers import load_widgets, shown, skus
 from tests.shop.catalog import ShopCatalog
 from tests.shop.models import Product

@@ -14,8 +14,8 @@ from recommender.models import Placement
 from recommender.serving import recommend
 from recommender.serving.errors import InvalidRequestError
 from recommender.testing import reset
-from recommender.training.listings import copy_catalog
 from recommender.training.refresh import refresh
+from recommender.training.stored_products import copy_catalog
 from tests.helpers import load_widgets, shown, skus
 from tests.shop.models import Product
 

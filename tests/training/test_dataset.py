@@ -3,7 +3,7 @@ import numpy as np
 from recommender.engine.algorithms.content import Content
 from recommender.models import Event, Rating
 from recommender.training import dataset
-from recommender.training.listings import copy_catalog
+from recommender.training.stored_products import copy_catalog
 
 
 def test_every_row_is_read_once_whatever_the_gaps_between_ids(history, products):

@@ -8,7 +8,7 @@ from recommender.engine.terms import Kind
 from recommender.models import Event, Fee, Rating
 from recommender.serving import recommend
 from recommender.training.fees import update_fees
-from recommender.training.listings import copy_catalog
+from recommender.training.stored_products import copy_catalog
 from tests.helpers import skus
 from tests.shop.models import Product
 

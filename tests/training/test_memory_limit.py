@@ -11,9 +11,9 @@ from recommender import store
 from recommender.engine.terms import Kind, Purpose
 from recommender.models import Event, ModelVersion, Rating, Run
 from recommender.training.dataset import take_snapshot
-from recommender.training.listings import copy_catalog
 from recommender.training.refresh import refresh
 from recommender.training.sampling import megabytes_needed
+from recommender.training.stored_products import copy_catalog
 
 
 @pytest.fixture

@@ -26,6 +26,7 @@ FOR_YOU = '{% recommendations "for-you" count=4 %}'
 RENAMED = {
     "recommender.Bookmark": "recommender.Watermark",
     "recommender.Credit": "recommender.Attribution",
+    "recommender.Listing": "recommender.StoredProduct",
 }
 
 

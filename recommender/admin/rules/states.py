@@ -13,7 +13,7 @@ from recommender.core.config_cache import preferences
 from recommender.core.products import by_key
 from recommender.engine.filters import Between, ProductFilter
 from recommender.engine.terms import Purpose
-from recommender.models import Listing, Rule
+from recommender.models import Rule, StoredProduct
 from recommender.serving.stock import Stock
 
 Action = Rule.Action
@@ -93,11 +93,11 @@ class _Inspector:
     def _group_problem(self, rule: Rule) -> str:
         if rule.attribute and not is_known_attribute(rule.attribute):
             return _("No product has this attribute.")
-        if rule.action == Action.FAVOUR and not Listing.keys_matching(
+        if rule.action == Action.FAVOUR and not StoredProduct.keys_matching(
             ProductFilter((Between(rule.attribute),)), 1
         ):
             return _("This attribute is not a number.")
-        if not rule.target or Listing.keys_matching(rule.target, 1):
+        if not rule.target or StoredProduct.keys_matching(rule.target, 1):
             return ""
         if rule.action == Action.ONLY:
             return _("We know of no such product, so its lists are empty. Check the spelling.")

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from recommender.admin.base import Section
 from recommender.admin.permissions import may_edit
 from recommender.admin.rules.states import states_of
-from recommender.admin.search import listings_like, product_titles
+from recommender.admin.search import product_titles, stored_products_like
 from recommender.models import Rule
 
 Action = Rule.Action
@@ -56,7 +56,7 @@ def readonly_value(rule: Rule, name: str) -> str | None:
 
 def of_products(rules: QuerySet[Rule], text: str) -> QuerySet[Rule]:
     """Returns the rules that name a product which matches a search."""
-    keys = listings_like(text).values("key")
+    keys = stored_products_like(text).values("key")
     return rules.filter(Q(product__in=keys) | Q(beside__in=keys))
 
 

@@ -9,7 +9,7 @@ from recommender.core.db import batched
 from recommender.core.products import by_key
 from recommender.engine.audiences.features import Offer
 from recommender.engine.audiences.model import AudienceReason
-from recommender.models import AudienceVersion, Listing
+from recommender.models import AudienceVersion, StoredProduct
 from recommender.serving.audiences.candidates import Candidate, Ranking
 from recommender.serving.audiences.target import Target
 from recommender.serving.scoring import describe_product
@@ -48,7 +48,7 @@ class AudienceScorer:
         if len(offer.products):
             return offer
         # The category is newer than the model, so one of its products stands for it.
-        for key, product in by_key(Listing.keys_matching(target.category, 1)).items():
+        for key, product in by_key(StoredProduct.keys_matching(target.category, 1)).items():
             offer = replace(self.model.product_offer(describe_product(key, product)), is_category=True)
         return offer
 

@@ -17,7 +17,7 @@ from recommender.core.products import (
     variants_by_reference,
 )
 from recommender.core.runtime import worker
-from recommender.models import Listing
+from recommender.models import StoredProduct
 
 
 def parent_keys(model: type[Model], primary_keys: Sequence[Any]) -> list[str]:
@@ -34,7 +34,7 @@ def parent_keys(model: type[Model], primary_keys: Sequence[Any]) -> list[str]:
         return keys
     parents = _known_parents(config_cache.preferences().revision)
     for batch in batched(key for key in keys if key not in parents):
-        variants = Listing.objects.filter(key__in=batch).exclude(parent="")
+        variants = StoredProduct.objects.filter(key__in=batch).exclude(parent="")
         with db_timeout():
             parents |= dict.fromkeys(batch, "") | dict(variants.values_list("key", "parent"))
     return [parents[key] or key for key in keys]

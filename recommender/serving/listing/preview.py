@@ -1,7 +1,7 @@
 """The start of a listing as a list of cards, for the admin's Preview."""
 
 from recommender.engine.terms import Reason, Suggestion
-from recommender.models import Listing
+from recommender.models import StoredProduct
 from recommender.serving.cards import Card, CardList
 from recommender.serving.listing.pages import new_listing
 from recommender.serving.listing.request import MAX_PRODUCTS, ListingRequest
@@ -15,7 +15,7 @@ _LOADED = 200  # products, among which enough should be available
 
 def preview_listing(request: ListRequest) -> CardList:
     """Orders the products that pass the request's filter, as if a page listed those that are available."""
-    keys = Listing.keys_matching(request.product_filter, MAX_PRODUCTS)
+    keys = StoredProduct.keys_matching(request.product_filter, MAX_PRODUCTS)
     keys = [key for key in keys if key not in request.exclude]
     order, best_first = new_listing(ListingRequest(request, keys))
 

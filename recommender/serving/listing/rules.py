@@ -9,7 +9,7 @@ from recommender.core import config_cache
 from recommender.core.db import db_timeout
 from recommender.core.runtime import worker
 from recommender.engine.filters import Between, ProductFilter, numbers_of
-from recommender.models import Listing, Rule
+from recommender.models import Rule, StoredProduct
 from recommender.serving.listing.request import MAX_PRODUCTS
 from recommender.serving.request import ListRequest
 from recommender.serving.rules import Rules, boosted_rank, favoured_ranks
@@ -79,12 +79,12 @@ def _matching(rule: Rule) -> frozenset[str]:
 def _group_keys(product_filter: ProductFilter, revision: object) -> frozenset[str]:
     """Returns the products that pass a filter. Each refresh of a model brings a new revision."""
     with db_timeout():
-        return frozenset(Listing.keys_matching(product_filter, MAX_PRODUCTS))
+        return frozenset(StoredProduct.keys_matching(product_filter, MAX_PRODUCTS))
 
 
 @worker.memoize(10)
 def _numbers(attribute: str, revision: object) -> dict[str, float]:
     """Returns each product's highest number for an attribute, by key."""
     with db_timeout():
-        listings = Listing.matching(ProductFilter((Between(attribute),)), MAX_PRODUCTS)
-    return {listing.key: max(numbers_of(listing, attribute)) for listing in listings}
+        products = StoredProduct.matching(ProductFilter((Between(attribute),)), MAX_PRODUCTS)
+    return {product.key: max(numbers_of(product, attribute)) for product in products}

@@ -12,10 +12,10 @@ from recommender.core.db import atomic, batched
 from recommender.core.errors import log_errors
 from recommender.core.products import by_key, key_of, parent_key, reference_of
 from recommender.engine.text.markup import plain_text
-from recommender.models import Listing, Watermark
+from recommender.models import StoredProduct, Watermark
 from recommender.models.base import fingerprint
 
-_CHANGED = "listings changed"
+_CHANGED = "products changed"
 _COPIED_PER_TURN = 5000
 
 _COPIED_FIELDS = (
@@ -39,7 +39,7 @@ def copy_catalog() -> None:
     keys = _catalog_keys()
     _copy_products(keys)
     for gone in batched(_listed_keys() - keys):
-        Listing.objects.filter(key__in=gone).update(listed=False)
+        StoredProduct.objects.filter(key__in=gone).update(listed=False)
 
 
 def copy_new_products() -> None:
@@ -58,7 +58,7 @@ def copy_changes(turn: int) -> None:
 def has_changed_since(time: datetime) -> bool:
     """Returns whether a product has been added to the copy, or has changed in it."""
     changed = Watermark.read(_CHANGED)
-    return (changed is not None and changed > time) or Listing.objects.filter(added__gt=time).exists()
+    return (changed is not None and changed > time) or StoredProduct.objects.filter(added__gt=time).exists()
 
 
 def _catalog_keys() -> set[str]:
@@ -67,66 +67,66 @@ def _catalog_keys() -> set[str]:
 
 
 def _listed_keys() -> set[str]:
-    return set(Listing.objects.filter(listed=True).values_list("key", flat=True))
+    return set(StoredProduct.objects.filter(listed=True).values_list("key", flat=True))
 
 
 def _copy_products(keys: Iterable[str]) -> None:
     # The first copy finds a whole catalogue, which is not new to the shop's customers.
-    added = timezone.now() if Listing.objects.exists() else None
+    added = timezone.now() if StoredProduct.objects.exists() else None
     for batch in batched(sorted(keys)):
         _save(_describe_all(by_key(batch), added))
 
 
-def _describe_all(products: dict[str, Any], added: datetime | None) -> list[Listing]:
-    """Returns unsaved listings. A product that cannot be described is left out, so that training goes on."""
-    listings = []
+def _describe_all(products: dict[str, Any], added: datetime | None) -> list[StoredProduct]:
+    """Returns unsaved rows. A product that cannot be described is left out, so that training goes on."""
+    stored_products = []
     for key, product in products.items():
         with log_errors(f"describe product {key}"):
-            listings.append(_describe(product, added))
-    if listings or Listing.objects.exists():
-        return listings
+            stored_products.append(_describe(product, added))
+    if stored_products or StoredProduct.objects.exists():
+        return stored_products
     # No product has ever been described, so the fault is in the catalogue class. Let it fail the run.
     return [_describe(product, added) for product in products.values()]
 
 
-def _save(listings: list[Listing]) -> None:
-    """Inserts the new listings, and updates those that have changed."""
+def _save(stored_products: list[StoredProduct]) -> None:
+    """Inserts the new stored products, and updates those that have changed."""
     stored = {}
-    rows = Listing.objects.filter(key__in=[listing.key for listing in listings])
+    rows = StoredProduct.objects.filter(key__in=[stored_product.key for stored_product in stored_products])
     for key, *values in rows.values_list("key", *_COPIED_FIELDS):
         stored[key] = values
     new = []
     changed = []
-    for listing in listings:
-        if listing.key not in stored:
-            new.append(listing)
-        elif stored[listing.key] != [getattr(listing, name) for name in _COPIED_FIELDS]:
-            changed.append(listing)
+    for stored_product in stored_products:
+        if stored_product.key not in stored:
+            new.append(stored_product)
+        elif stored[stored_product.key] != [getattr(stored_product, name) for name in _COPIED_FIELDS]:
+            changed.append(stored_product)
     with atomic():
-        Listing.objects.bulk_create(new, ignore_conflicts=True)
-        for listing in changed:
-            listing.save(update_fields=_COPIED_FIELDS)
+        StoredProduct.objects.bulk_create(new, ignore_conflicts=True)
+        for stored_product in changed:
+            stored_product.save(update_fields=_COPIED_FIELDS)
         if changed:
             Watermark.write(_CHANGED, timezone.now())
 
 
-def _describe(product: Any, added: datetime | None) -> Listing:
+def _describe(product: Any, added: datetime | None) -> StoredProduct:
     item = get_catalog().describe(product)
     key = key_of(product)
     parent = parent_key(product)
-    listing = Listing(
+    stored_product = StoredProduct(
         key=key,
         parent="" if parent == key else parent,
         reference=reference_of(product),
         title=item.title,
-        text=plain_text(item.text)[: Listing.MAX_TEXT],
+        text=plain_text(item.text)[: StoredProduct.MAX_TEXT],
         brand=item.brand,
-        category_lines=Listing.lines(item.categories),
+        category_lines=StoredProduct.lines(item.categories),
         also_in=item.also_in,
         attributes=item.attributes,
         price=None if item.price is None else float(item.price),
         added=added,
         added_by_shop=item.added,
     )
-    listing.index_for_filters()
-    return listing
+    stored_product.index_for_filters()
+    return stored_product

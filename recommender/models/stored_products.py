@@ -19,7 +19,7 @@ from recommender.models.base import KeyField
 _SEARCHED_ROWS = 2000  # of those that SQL could not rule out
 
 
-class Listing(models.Model):
+class StoredProduct(models.Model):
     """Our copy of a product's description, for training and the admin. Lists never rely on it."""
 
     MAX_TEXT = 2000
@@ -40,6 +40,9 @@ class Listing(models.Model):
     added_by_shop = models.DateTimeField(null=True, db_index=True)  # `Item.added`
     listed = models.BooleanField(default=True)  # still in the catalogue
 
+    class Meta:
+        db_table = "recommender_listing"
+
     def __str__(self) -> str:
         return self.title
 
@@ -54,7 +57,7 @@ class Listing(models.Model):
 
     @classmethod
     def keys_matching(cls, product_filter: ProductFilter, count: int) -> list[str]:
-        return [listing.key for listing in cls.matching(product_filter, count)]
+        return [stored_product.key for stored_product in cls.matching(product_filter, count)]
 
     @classmethod
     def matching(cls, product_filter: ProductFilter, count: int) -> list[Self]:
@@ -62,9 +65,11 @@ class Listing(models.Model):
         likely = cls.objects.filter(*map(_may_meet, product_filter.conditions), listed=True, parent="")
         likely = likely.defer("title", "text", "filter_lines")
         for limit in (count, count + _SEARCHED_ROWS):
-            listings = list(likely[:limit])
-            found = [listing for listing in listings if product_filter.accepts(listing)]
-            if len(found) >= count or len(listings) < limit:
+            stored_products = list(likely[:limit])
+            found = [
+                stored_product for stored_product in stored_products if product_filter.accepts(stored_product)
+            ]
+            if len(found) >= count or len(stored_products) < limit:
                 break
         return found[:count]
 
@@ -82,7 +87,7 @@ class Listing(models.Model):
 
 
 def _may_meet(condition: Condition) -> Q:
-    """Returns SQL that is true of every listing that meets a condition, and of few others."""
+    """Returns SQL that is true of every stored product that meets a condition, and of few others."""
     if isinstance(condition, Between):
         if condition.name != "price":
             return Q(filter_lines__contains=f"\n{condition.name}=")
@@ -92,5 +97,5 @@ def _may_meet(condition: Condition) -> Q:
     prefix = "" if isinstance(condition, InCategory) else f"{condition.name}="
     found = Q(filter_lines="")  # an upgrade leaves it empty until the next training
     for key in condition.keys:
-        found |= Q(filter_lines__contains=Listing.lines([prefix + key]))
+        found |= Q(filter_lines__contains=StoredProduct.lines([prefix + key]))
     return found
