@@ -109,7 +109,10 @@ def test_simulated_shoppers_are_recorded_and_only_a_widget_has_the_effect(demo, 
 
 
 def test_every_synthetic_line_has_a_drawing_and_any_title_gives_valid_svg(demo):
-    for (title,) in demo.rows("select title from shop_demo_product where parent_id is null"):
+    # Other tests add products to this shop, with no brand.
+    titles = demo.rows("select title from shop_demo_product where parent_id is null and brand != ''")
+    assert titles
+    for (title,) in titles:
         assert ElementTree.fromstring(draw(title, 1)).find("{*}text") is None, title
     for title, initials in {"": None, "<b> & {c}": "BC", "招き猫": "招", "\0\x0b zz": "Z"}.items():
         assert ElementTree.fromstring(draw(title, 1)).find("{*}text").text == initials

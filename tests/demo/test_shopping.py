@@ -173,7 +173,7 @@ def test_a_parents_stock_is_the_sum_of_its_sizes(demo, tmp_path):
 from django.contrib.auth.models import User
 from django.test import Client
 from shop_demo.models import Product
-parent = Product.objects.filter(variants__isnull=False).last()
+parent = Product.objects.filter(variants__isnull=False).exclude(brand="").last()
 small, medium, large = parent.variants.order_by("pk")
 client = Client(headers={"host": "localhost"})
 client.force_login(User.objects.get(username="admin"))
