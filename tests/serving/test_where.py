@@ -71,7 +71,8 @@ def test_a_filtered_list_is_ranked_and_follows_the_live_product(history, train, 
 
 def test_a_size_that_is_back_in_stock_is_found_after_a_refresh(history, train, sizes_sold_out):
     # These keep the search of the newest products from finding it.
-    Product.objects.bulk_create(Product(sku=f"n{n}-0", slug=n, title="Nail") for n in range(50))
+    first = Product.objects.latest("pk").pk + 1
+    Product.objects.bulk_create(Product(pk=first + n, sku=f"n{n}-0", slug=n, title="Nail") for n in range(50))
     sizes_sold_out.add("tea-9")
     train("--algorithm", "trending")
     sizes_sold_out.clear()
