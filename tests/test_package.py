@@ -45,7 +45,8 @@ for family, kinds in {
     "Bicycle": "folding racing gravel cargo tandem touring electric city",
     "Tent": "dome tunnel bell ridge festival alpine beach family",
 }.items():
-    for kind in kinds.split():
+    # More than "similar" shows, since no product stands twice on a page.
+    for kind in f"{kinds} red green blue black white grey small large".split():
         Product.objects.create(name=f"{family} {kind}")
 """
 BROWSE = """
@@ -170,7 +171,7 @@ def test_the_readme_leads_to_a_personal_widget(uv, wheel, tmp_path):
         ("Teapot", "Tent"), manage("shell", "-v0", "-c", BROWSE).splitlines(), strict=True
     ):
         names = re.findall(r'recommender__name">(\w+)', html)
-        assert names[:3] == [family] * 3  # the last of the four is for variety
+        assert names[:3] == [family] * 3
 
 
 def test_the_tutorial_leads_to_an_attributed_order(uv, wheel, tmp_path):
