@@ -142,10 +142,13 @@ def test_without_our_tables_the_shop_sells_and_the_order_is_recovered(shop, faul
 
 def test_too_many_requests_get_the_fallback_and_a_few_do_not(shop):
     shop.serves(shop.folder.joinpath("range").read_text())
+    # Newcomers who have viewed the same products share one answer, so each begins with another.
+    first_products = iter([f"{name}-{number}" for name in ("garden", "bike") for number in range(10)])
 
     def browse(times):
         """Every request holds a list. Quick pages in between would let the queue drain, round after round."""
         visitor = shop.visitor()
+        visitor.ranges(f"/products/{next(first_products)}/")
         for number in range(times):
             visitor.ranges(f"/products/tea-{number}/")
 

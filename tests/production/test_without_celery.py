@@ -13,7 +13,8 @@ def test_a_shop_with_cron_and_a_database_for_our_tables(stack, tmp_path, server_
     shop = Shop(stack, tmp_path, server_url, own_database=True)
     shop.web = shop.start_web()
     with psycopg.connect(shop.shop_url) as default:
-        assert not default.execute("SELECT 1 FROM pg_tables WHERE tablename LIKE 'recommender%'").fetchall()
+        ours = default.execute("SELECT tablename FROM pg_tables WHERE tablename LIKE 'recommender%'")
+        assert ours.fetchall() == [("recommender_pendingerasure",)]
     assert not shop.sql("SELECT 1 FROM pg_tables WHERE tablename LIKE 'shop%' OR tablename LIKE 'auth%'")
 
     visitor = shop.visitor()
