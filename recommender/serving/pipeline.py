@@ -2,8 +2,8 @@
 
     request → history → retrieve → rank → filter → rules → allocate → render → record
 
-Each stage is the module of that name. Retrieve to rules are lazy: `allocate` draws one batch of candidates
-after another through them, until a list is full.
+Each stage is the module of that name, except that rank is `ranking`. Retrieve to rules are lazy: `allocate`
+draws one batch of candidates after another through them, until a list is full.
 """
 
 from collections.abc import Iterable, Sequence

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-from django.db.models import Manager, Model
+from django.db.models import Model
 
 from recommender.catalog import as_list, get_catalog
 from recommender.core import config_cache
@@ -108,7 +108,7 @@ def context_keys(*arguments: Any) -> list[str]:
     """Returns distinct parent keys. Each argument is a product or a variant, a key or SKU, or several."""
     products = []
     for argument in arguments:
-        products += [product for product in _as_iterable(argument) if product or product == 0]
+        products += [product for product in as_list(argument) if product or product == 0]
     products = products[:MAX_CONTEXT]
 
     # A cart that is kept in the session holds primary keys or SKUs, which may be those of variants.
@@ -126,14 +126,6 @@ def context_keys(*arguments: Any) -> list[str]:
         elif catalog.variants is None:  # with variants, this may be the SKU of one that has been deleted
             keys.append(key_of(product))
     return list(dict.fromkeys(keys))
-
-
-def _as_iterable(argument: Any) -> Iterable[Any]:
-    if isinstance(argument, Manager):
-        return argument.all()
-    if isinstance(argument, Model | str) or not isinstance(argument, Iterable):
-        return [argument]
-    return argument
 
 
 def excluded_keys(exclude: Any) -> list[str]:

@@ -89,8 +89,7 @@ class Retriever:
             yield from _from_catalog(_CATALOG_STEPS[:3], stock)
             return
         yield self.first_batch
-        for rest in batched(self.ranked[self.first_batch_size :], _ARRIVALS_PER_BATCH):
-            yield list(rest)
+        yield from batched(self.ranked[self.first_batch_size :], _ARRIVALS_PER_BATCH)
 
     def _same_category_batches(self, trending: Ranker, stock: Stock) -> Iterator[list[Suggestion]]:
         """Yields products of the context's own category, which are better alternatives than best sellers."""

@@ -78,8 +78,11 @@ def _stable_rows(request: ListingRequest, start: int, stop: int) -> tuple[SavedR
     saved = paging.find_order(request, is_first_page=start == 0)
     if saved is not None:
         rows = _rows(request, saved)
-        first_page = {request.keys[row] for row in rows[:stop]}
-        if start > 0 or not paging.is_outdated(saved, request, _ranker(request), first_page):
+        is_outdated = False
+        if start == 0:
+            first_page = {request.keys[row] for row in rows[:stop]}
+            is_outdated = paging.is_outdated(saved, request, _ranker(request), first_page)
+        if not is_outdated:
             paging.keep_order(saved, is_first_page=start == 0)
             return saved, rows
 

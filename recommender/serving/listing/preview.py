@@ -1,12 +1,13 @@
 """The start of a listing as a list of cards, for the admin's Preview."""
 
-from recommender.engine.terms import Reason, Suggestion
+from recommender.engine.terms import Reason
 from recommender.models import StoredProduct
 from recommender.serving.cards import Card, CardList
 from recommender.serving.listing.pages import new_listing
 from recommender.serving.listing.request import MAX_PRODUCTS, ListingRequest
 from recommender.serving.listing.rules import ListingRules
 from recommender.serving.request import ListRequest
+from recommender.serving.retrieve import unscored
 from recommender.serving.stock import Stock
 
 _CARDS = 24
@@ -24,6 +25,6 @@ def preview_listing(request: ListRequest) -> CardList:
     available = [key for key in best_first[:_LOADED] if stock.product(key) is not None]
     rules = ListingRules(request)
     card_list = CardList(request, order.algorithm, order.fallback)
-    for key in available[:_CARDS]:
-        card_list.cards.append(Card(Suggestion(key, 0.0, Reason.CATALOGUE), stock, rules=rules.naming(key)))
+    for suggestion in unscored(available[:_CARDS], Reason.CATALOGUE):
+        card_list.cards.append(Card(suggestion, stock, rules=rules.naming(suggestion.key)))
     return card_list
