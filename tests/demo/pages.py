@@ -1,9 +1,14 @@
 """What a shopper does on the demo's pages, and look-ups in its database."""
 
 
+def follow(link):
+    """Clicks, and waits for the next page to load. A bare click returns as soon as it starts to arrive."""
+    with link.page.expect_navigation():
+        link.click()
+
+
 def press(page, name):
-    with page.expect_navigation():
-        page.get_by_role("button", name=name).click()
+    follow(page.get_by_role("button", name=name))
 
 
 def fill_sign_in(page, demo, name):
@@ -19,12 +24,11 @@ def sign_in(page, demo, name):
 
 def add_to_cart(page, pk):
     page.goto(f"/products/{pk}/")
-    with page.expect_navigation():
-        page.locator(".buy").get_by_role("button", name="Add to cart").click()
+    follow(page.locator(".buy").get_by_role("button", name="Add to cart"))
 
 
 def check_out(page):
-    page.get_by_role("link", name="Go to checkout").click()
+    follow(page.get_by_role("link", name="Go to checkout"))
     press(page, "Place order")
 
 

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.demo.pages import check_out, press, sign_in
+from tests.demo.pages import check_out, follow, sign_in
 
 DEPARTMENT = "/products/?category=Kitchen"
 
@@ -15,21 +15,18 @@ def page_through(page):
         links = page.locator(".grid a")
         seen += links.evaluate_all("links => links.map(link => link.pathname)")
         listing = page.url
-        links.last.click()
-        page.wait_for_url("**/products/*/*")
+        follow(links.last)
         page.goto(listing)
         following = page.locator("a[rel=next]")
         if not following.count():
             return seen
-        with page.expect_navigation():
-            following.click()
+        follow(following)
 
 
 def test_two_shoppers_get_their_own_orders_and_a_purchase_reaches_the_overview(demo, page, new_page):
     guest = new_page(base_url=demo.url)
     guest.goto("/search/?q=teapot")
-    with guest.expect_navigation():
-        guest.locator(".grid a").first.click()
+    follow(guest.locator(".grid a").first)
     sign_in(page, demo, "coffee-lover")
 
     for_guest, for_customer = page_through(guest), page_through(page)
@@ -41,14 +38,14 @@ def test_two_shoppers_get_their_own_orders_and_a_purchase_reaches_the_overview(d
 
     page.goto(DEPARTMENT)
     price = page.locator(".grid p").first.inner_text().split()[0]
-    page.locator(".grid a").first.click()
-    press(page, "Add to cart")
+    follow(page.locator(".grid a").first)
+    follow(page.locator(".buy").get_by_role("button", name="Add to cart"))
     check_out(page)
     expect(page.get_by_role("status")).to_contain_text("is placed")
 
     owner = new_page(base_url=demo.url)
     sign_in(owner, demo, "admin")
-    owner.get_by_role("link", name="Open the admin").click()
+    follow(owner.get_by_role("link", name="Open the admin"))
     row = owner.get_by_role("row").filter(has_text="Category and search pages")
     _impressions, _seen, clicks, _rate, carts, orders, revenue = row.locator("td").all_inner_texts()[-7:]
     assert int(clicks) >= 3
