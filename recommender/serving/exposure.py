@@ -5,26 +5,31 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
+from django.utils import timezone
+
+from recommender.core.db import epoch
 from recommender.engine.terms import DAY, Suggestion
+from recommender.serving.exposure_sql import CLICK, IMPRESSION
 
-REMEMBERED_LISTS = 100  # a person's newest
-REMEMBERED_SECONDS = 30 * DAY
-
+_REMEMBERED_SECONDS = 30 * DAY
 _SHOWINGS = 10  # so many that a few reloads change nothing
 _MAX_EXTRA_CANDIDATES = 50
 
 
-def fatigue_levels(shown_lists: Sequence[str], opened: Iterable[str]) -> dict[str, int]:
+def fatigue_levels(rows: Mapping[int, Sequence[tuple]], opened: Iterable[str]) -> dict[str, int]:
     """Returns how many rounds of showings each product has had in vain, leaving out those with none.
 
-    Each of `shown_lists` is a JSON array of product keys.
+    `rows` are the history query's, by their kind.
     """
+    since = epoch(timezone.now()) - _REMEMBERED_SECONDS
+    shown_lists = [products for time, _, products, *_ in rows[IMPRESSION] if time > since]
     if len(shown_lists) < _SHOWINGS:
         return {}
     showings = Counter(chain.from_iterable(json.loads(f"[{','.join(shown_lists)}]")))
     levels = {key: count // _SHOWINGS for key, count in showings.items() if count >= _SHOWINGS}
     if levels:
-        for key in opened:
+        clicked = [product for _, _, product, *_ in rows[CLICK]]
+        for key in chain(opened, clicked):
             levels.pop(key, None)
     return levels
 

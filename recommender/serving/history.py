@@ -4,19 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
 from operator import itemgetter
 from typing import Any, Self
 
-from django.utils import timezone
-
-from recommender.core.db import db_timeout, epoch, our_connection, read_with_timeout
+from recommender.core.db import db_timeout, our_connection, read_with_timeout
 from recommender.engine.exclusions import withdrawn_products
 from recommender.engine.terms import LONGEST_HISTORY, Kind
 from recommender.models import Event, Rating
-from recommender.serving.exposure import REMEMBERED_SECONDS, fatigue_levels
+from recommender.serving.exposure import fatigue_levels
 from recommender.serving.history_cache import NEWEST_EVENTS, CachedEvents, history_cache
-from recommender.serving.history_sql import CHECKSUM, CLICK, EDITS, IMPRESSION, history_sql
+from recommender.serving.history_sql import CHECKSUM, EDITS, history_sql
 from recommender.serving.stock import fee_keys
 
 _TIME, _PK, _PRODUCT, _KIND, _AMOUNT = range(5)  # the first columns of the query's rows
@@ -104,10 +101,7 @@ def read_history(person: str) -> StoredHistory:
     if len(kept) < len(events):
         withdrawn = withdrawn_products(map(itemgetter(_PRODUCT, _KIND, _AMOUNT), events))
 
-    remembered_since = epoch(timezone.now()) - REMEMBERED_SECONDS
-    shown_lists = [row[_PRODUCT] for row in others[IMPRESSION] if row[_TIME] > remembered_since]
-    clicked = [row[_PRODUCT] for row in others[CLICK]]
-    fatigue = fatigue_levels(shown_lists, opened=chain(history.product, clicked))
+    fatigue = fatigue_levels(others, opened=history.product)
     is_cut_short = max(len(events), len(ratings)) >= LONGEST_HISTORY
     return replace(history, withdrawn=frozenset(withdrawn), is_cut_short=is_cut_short, fatigue=fatigue)
 

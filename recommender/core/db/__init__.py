@@ -9,6 +9,7 @@ from recommender.core.db.statements import (
     Epoch,
     epoch,
     epoch_sql,
+    newest_limit_sql,
     plain_rows,
     read_with_timeout,
 )
@@ -22,6 +23,7 @@ __all__ = [
     "epoch",
     "epoch_sql",
     "insert",
+    "newest_limit_sql",
     "non_atomic",
     "our_connection",
     "plain_rows",

@@ -54,3 +54,10 @@ class Epoch(Func):
     def as_sql(self, compiler: Any, connection: Any, *args: Any, **context: Any) -> Any:
         context["template"] = epoch_sql(connection.vendor, "%(expressions)s")
         return super().as_sql(compiler, connection, *args, **context)
+
+
+def newest_limit_sql(vendor: str, count: int) -> str:
+    """Returns the LIMIT clause of a query for a person's newest rows."""
+    # PostgreSQL expects a short history, and would sort the whole of a long one. It walks the index only
+    # if it cannot see the limit.
+    return f"LIMIT (SELECT {count})" if vendor == "postgresql" else f"LIMIT {count}"
