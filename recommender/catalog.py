@@ -273,9 +273,10 @@ class Catalog:
 
 
 def get_catalog() -> Catalog:
-    if not conf.catalog:
+    path = conf.catalog
+    if not path:
         raise ImproperlyConfigured("Set RECOMMENDER_CATALOG to the dotted path of your Catalog class.")
-    return _load(conf.catalog)
+    return _load(path)
 
 
 @worker.memoize(None)

@@ -46,6 +46,7 @@ _SHORT_NAMES = {
 }
 
 
+@lru_cache(maxsize=1000)
 def currency_code(text: str, shop_currency: str = "") -> str:
     """Returns the ISO 4217 code for a code, a sign or an English name, or "" if it is none of these."""
     name = _normalize(text)

@@ -6,9 +6,8 @@ A list's matrices are small, and on busy cores BLAS's threads spin for longer th
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Lock
-from typing import Any
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 from recommender.core.runtime import worker
 
@@ -19,19 +18,22 @@ class _SharedLimit:
     def __init__(self) -> None:
         self.lock = Lock()
         self.users = 0
-        self.limiter: Any = None
+        self.shops_settings: list[tuple[LibController, int]] = []
 
     def acquire(self) -> None:
         with self.lock:
             if self.users == 0:
-                self.limiter = _blas_libraries().limit(limits=1)
+                self.shops_settings = [(library, library.num_threads) for library in _blas_libraries()]
+                for library, _threads in self.shops_settings:
+                    library.set_num_threads(1)
             self.users += 1
 
     def release(self) -> None:
         with self.lock:
             self.users -= 1
             if self.users == 0:
-                self.limiter.restore_original_limits()
+                for library, threads in self.shops_settings:
+                    library.set_num_threads(threads)
 
 
 _limit = worker.state(_SharedLimit)
@@ -48,6 +50,6 @@ def single_threaded() -> Iterator[None]:
 
 
 @worker.memoize(1)
-def _blas_libraries() -> ThreadpoolController:
+def _blas_libraries() -> list[LibController]:
     """Finding the loaded libraries takes longer than scoring a list, so it is done once."""
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers
