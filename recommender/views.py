@@ -109,7 +109,7 @@ def attention(request: HttpRequest, body: JSONObject) -> HttpResponse:
 
 
 def _report_page(request: HttpRequest, shopper: Shopper, referrer: str, token: str) -> None:
-    is_recorded = repeats.is_just_now(shopper.history.latest(Kind.VIEW).get(shopper.page_product, 0))
+    is_recorded = repeats.is_just_now(shopper.history.last_time(shopper.page_product, Kind.VIEW))
     rows = pages.page_rows(Visit.of(request), "" if is_recorded else shopper.page_product, referrer, token)
     outbox.post(partial(map, repeats.with_script_fingerprint, rows))
 

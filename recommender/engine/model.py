@@ -7,19 +7,27 @@ from typing import Any, Self
 import numpy as np
 
 from recommender.engine.algorithms.base import Algorithm, Progress, Scorer, silent
-from recommender.engine.data import Dataset, History
+from recommender.engine.data import Dataset, History, Ints
 from recommender.engine.filters import NO_FILTER, ProductFilter
 from recommender.engine.items.baskets import Baskets
-from recommender.engine.items.cold_start import ColdStartQuery
+from recommender.engine.items.cold_start import ColdStartQuery, unfitted_key
 from recommender.engine.items.curation import CHOICE, curated
 from recommender.engine.items.hubs import SAMPLED_LISTS, Hubs
 from recommender.engine.items.index import ItemIndex
-from recommender.engine.query import NO_HISTORY, NO_SCORES, Query, Scores
+from recommender.engine.query import NO_HISTORY, NO_PRODUCTS, NO_SCORES, Query, Scores
 from recommender.engine.terms import Purpose, Reason, Suggestion
 from recommender.engine.threads import limit_threads
 
 _DIVERSITY_CHOICE = 4  # products that diversity chooses from, for each one shown
 _REASONS = {reason.value: reason for reason in Reason}
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Answer:
+    """A finished list in a model's positions. It takes a fraction of the memory of its `Suggestion`s."""
+
+    scores: Scores
+    unfitted: Sequence[str]  # as in `ColdStartQuery`
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +64,7 @@ class Model:
         history_keys: Sequence[str] = (),
         context: Sequence[str] = (),
         *,
+        key_positions: Ints | None = None,
         product_filter: ProductFilter = NO_FILTER,
         among: Sequence[str] | None = None,
         exclude: Sequence[str] = (),
@@ -63,30 +72,50 @@ class Model:
     ) -> Query:
         """Translates product keys into a query for this model. `options` are further fields of `Query`.
 
-        `history.product` holds indexes into `history_keys`. The answer keeps to the products that pass the
-        filter, are `among` the given ones, and are not in `exclude`.
+        `history.product` holds indexes into `history_keys`, whose `key_positions` a caller may have already.
+        The answer keeps to the products that pass the filter, are `among` the given ones, and are not in
+        `exclude`.
         """
         options["candidates"] = self.items.candidates(product_filter, among)
         options["any_candidate_suits"] = product_filter.is_chosen_for_list or among is not None
         if exclude:
             options["excluded"] = self.items.known_positions(exclude)
-        keys = [*history_keys, *context]
-        positions = self.items.vocabulary.positions(keys)
-        history_positions = positions[: len(history_keys)][history.product]
-        context_positions = positions[len(history_keys) :]
-        if keys and not 0 <= positions.min() <= positions.max() < self.items.fitted:
+        if key_positions is None:
+            key_positions = self.items.vocabulary.positions(history_keys)
+        history_positions = key_positions[history.product]
+        context_positions = self.items.vocabulary.positions(context) if context else NO_PRODUCTS
+        positions = np.concatenate([history_positions, context_positions])
+        if ((positions < 0) | (positions >= self.items.fitted)).any():
             event_keys = [history_keys[index] for index in history.product.tolist()]
             options["cold_start_keys"] = [*event_keys, *context]
         return Query(purpose, now, replace(history, product=history_positions), context_positions, **options)
 
     def suggest(self, queries: Sequence[Query]) -> list[list[Suggestion]]:
-        """Returns a list in product keys for each query, with cold start, curation and diversity applied."""
+        """Returns a list in product keys for each query."""
+        return [self.suggestions(answer) for answer in self.answer(queries)]
+
+    def answer(self, queries: Sequence[Query]) -> list[Answer]:
+        """Returns a list in positions for each query, with cold start, curation and diversity applied."""
         prepared_queries = [self._prepare(query) for query in queries]
         rankings = self.rank([prepared.query for prepared in prepared_queries])
-        lists = []
+        answers = []
         for query, prepared, scores in zip(queries, prepared_queries, rankings, strict=True):
-            lists.append(self._suggestions(self._rerank(scores, prepared)[: query.count], prepared))
-        return lists
+            best = self._rerank(scores, prepared)[: query.count]
+            answers.append(Answer(best.copy(), prepared.unfitted))
+        return answers
+
+    def suggestions(self, answer: Answer) -> list[Suggestion]:
+        """Translates one of this model's answers into keys."""
+        scores = answer.scores
+        keys = self.items.vocabulary.keys(np.concatenate([scores.product, np.maximum(scores.because, 0)]))
+        because = keys[len(scores) :]
+        for row, position in enumerate(scores.because.tolist()):
+            if position < 0:
+                because[row] = unfitted_key(position, answer.unfitted)
+        reasons = [_REASONS[reason] for reason in scores.reason.tolist()]
+        # A product that was moved down takes a score that agrees with its place.
+        falling_scores = np.minimum.accumulate(scores.score).tolist()
+        return list(map(Suggestion, keys, falling_scores, reasons, because))
 
     def best_keys(self, query: Query) -> list[str]:
         """Returns only the keys of a query's best products. Cold start applies, but diversity does not."""
@@ -128,15 +157,3 @@ class Model:
         if query.newcomer:
             scores = self.items.with_newcomer(scores, query.shown, query, prepared.query)
         return scores
-
-    def _suggestions(self, scores: Scores, prepared: ColdStartQuery) -> list[Suggestion]:
-        """Translates positions back into keys."""
-        keys = self.items.vocabulary.keys(np.concatenate([scores.product, np.maximum(scores.because, 0)]))
-        because = keys[len(scores) :]
-        for row, position in enumerate(scores.because.tolist()):
-            if position < 0:
-                because[row] = prepared.name(position)
-        reasons = [_REASONS[reason] for reason in scores.reason.tolist()]
-        # A product that was moved down takes a score that agrees with its place.
-        falling_scores = np.minimum.accumulate(scores.score).tolist()
-        return list(map(Suggestion, keys, falling_scores, reasons, because))

@@ -30,7 +30,7 @@ class Query:
     excluded: Ints = field(default_factory=NO_PRODUCTS.copy)  # the caller does not want these
     traits: Traits = field(default_factory=dict)
 
-    # Scorers ignore the rest, which `Model.suggest` applies to their answer.
+    # Scorers ignore the rest, which `Model.answer` applies to their answer.
     shown: int = 10  # how many of the `count` products the widget holds; the others are spares
     diversity: float = 0.0  # from 0 to 1: how hard to push near-copies apart
     newcomer: bool = False  # whether this list gives one of its shown slots to a new product
@@ -63,6 +63,10 @@ class Scores:
 
     def __getitem__(self, rows: Mask | Ints | slice) -> Self:
         return type(self)(self.product[rows], self.score[rows], self.reason[rows], self.because[rows])
+
+    def copy(self) -> Self:
+        """Returns scores that own their arrays. A slice keeps the whole of its source in memory."""
+        return self[np.arange(len(self))]
 
     def best(self, count: int) -> Self:
         return self[np.argsort(-self.score, kind="stable")[:count]]

@@ -5,11 +5,11 @@ Every candidate passes through here, whether a model, a fallback or a pin brough
 
 from collections.abc import Iterable
 
-from recommender.core.ratings import on_engine_scale
+from recommender.core.db import db_timeout
 from recommender.engine.exclusions import excluded_kinds, is_dislike
 from recommender.engine.terms import Purpose, Suggestion
+from recommender.models import Event, Rating
 from recommender.serving.cards import Card
-from recommender.serving.history import known_among
 from recommender.serving.request import ListRequest
 from recommender.serving.stock import Stock
 
@@ -51,12 +51,12 @@ class ListFilter:
         shopper = self.request.shopper
         history = shopper.history
         if purpose is Purpose.DISCOVER and history.is_cut_short:
-            return known_among(shopper.person, keys)
+            return _known_among(shopper.person, keys)
 
         excluded = history.products_with(excluded_kinds(purpose, self.shop_has_repeats))
         excluded |= history.withdrawn
-        for key, rating in history.ratings().items():
-            if is_dislike(on_engine_scale(rating)):
+        for key, rating in history.ratings.items():
+            if is_dislike(rating):
                 excluded.add(key)
         return excluded
 
@@ -68,3 +68,10 @@ def keys_to_load(candidates: Iterable[Suggestion]) -> set[str]:
         keys.add(candidate.key)
         keys.add(candidate.because)
     return keys
+
+
+def _known_among(person: str, keys: list[str]) -> set[str]:
+    """Returns those of the products that the person has any event with, however long ago."""
+    events, ratings = (model.objects.filter(person=person, product__in=keys) for model in (Event, Rating))
+    with db_timeout():
+        return set(events.values_list("product", flat=True).union(ratings.values_list("product")))

@@ -5,10 +5,8 @@ same sum for `EventEdit`. Any process that adds, deletes, moves or refunds an ev
 and the history is then read whole.
 """
 
-from bisect import bisect_left
 from collections import OrderedDict
 from dataclasses import dataclass, field, replace
-from operator import itemgetter
 from threading import Lock
 from time import monotonic
 from typing import Self
@@ -16,36 +14,40 @@ from uuid import UUID
 
 from recommender.core import config_cache
 from recommender.core.runtime import worker
+from recommender.engine.data import Floats
 from recommender.engine.terms import LONGEST_HISTORY
+from recommender.serving.history_table import PK, ProductNumbers, with_newest
 
 # These are read every time. So a view's reading time, which comes soon after it, needs no `EventEdit`.
 NEWEST_EVENTS = 20
 
 _MIN_EVENTS = 2 * NEWEST_EVENTS  # a shorter history costs no more to read whole
-_MAX_EVENTS = 50_000  # of all people together, at about 300 bytes each
+_MAX_EVENTS = 50_000  # of all people together, at up to 200 bytes each
 _MAX_SECONDS = 600
 
-_pk = itemgetter(1)
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class CachedEvents:
-    rows: list[tuple]  # as `history_sql` returns them, oldest first
+    table: Floats  # as `history_table` describes it
+    numbers: ProductNumbers
     edits: float  # the sum of the ids of the person's `EventEdit` rows
     read_at: float = field(default_factory=monotonic)  # when they were last read whole
 
+    def __len__(self) -> int:
+        return len(self.table[PK])
+
     @property
-    def checksum(self) -> tuple[int, int]:
-        return len(self.rows), sum(map(_pk, self.rows))
+    def checksum(self) -> tuple[int, float]:
+        return len(self), self.table[PK].sum()
 
     @property
     def is_expired(self) -> bool:
         return monotonic() > self.read_at + _MAX_SECONDS
 
     def ending_with(self, newest: list[tuple]) -> Self:
-        """Returns the events with `newest`, oldest first, in place of all from the first of those on."""
-        older = bisect_left(self.rows, newest[0][:2]) if newest else 0
-        return replace(self, rows=(self.rows[:older] + newest)[-LONGEST_HISTORY:])
+        """Returns the events with these rows in place of all from the oldest of them on."""
+        table = with_newest(self.table, self.numbers.table_of(newest))
+        return replace(self, table=table[:, -LONGEST_HISTORY:])
 
 
 class HistoryCache:
@@ -69,19 +71,19 @@ class HistoryCache:
         return None if events is None or events.is_expired else events
 
     def keep(self, person: str, events: CachedEvents) -> None:
-        if len(events.rows) < _MIN_EVENTS:
+        if len(events) < _MIN_EVENTS:
             return
         with self._lock:
             self._remove(person)  # another thread may have read them meanwhile
             self._by_person[person] = events
-            self._event_count += len(events.rows)
+            self._event_count += len(events)
             while self._event_count > _MAX_EVENTS:
                 self._remove(next(iter(self._by_person)))
 
     def _remove(self, person: str) -> CachedEvents | None:
         events = self._by_person.pop(person, None)
         if events is not None:
-            self._event_count -= len(events.rows)
+            self._event_count -= len(events)
         return events
 
 

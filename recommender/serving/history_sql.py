@@ -1,6 +1,6 @@
 """The one query that reads a person's history. Through the ORM it would take a fifth of a request.
 
-Every row has the columns of `StoredHistory`: time, pk, product, kind, amount, seconds and route.
+Every row has the columns of `history_table`: time, pk, product, kind, amount, seconds and route.
 A row that is neither an event nor a rating has one of the negative kinds below, or of `exposure_sql`.
 """
 

@@ -13,12 +13,11 @@ from django.utils import timezone
 from recommender.core import config_cache
 from recommender.core.db import db_timeout
 from recommender.core.errors import log_errors
-from recommender.core.ratings import on_engine_scale
 from recommender.core.runtime import worker
 from recommender.engine.terms import NEUTRAL_RATING, Kind, Reason, Suggestion
 from recommender.models import StoredProduct
-from recommender.serving.history import StoredHistory
 from recommender.serving.request import ListRequest
+from recommender.serving.shopper import Shopper
 
 _WINDOW = timedelta(days=90)  # back from the latest arrival, so a shop that seldom adds any has a list too
 _HALF_LIFE = timedelta(days=30)
@@ -43,7 +42,7 @@ def new_arrivals(request: ListRequest) -> list[Suggestion]:
         arrivals = _arrivals(config_cache.preferences().revision)
         if request.product_filter:
             arrivals = [one for one in arrivals if request.product_filter.accepts(one.stored_product)]
-        interests = _interests(request.shopper.history) if arrivals else Counter()
+        interests = _interests(request.shopper) if arrivals else Counter()
         affinities = [sum(interests.get(label, 0) for label in one.labels) for one in arrivals]
         strongest = max(affinities, default=0) or 1
 
@@ -97,10 +96,10 @@ def _newest_stored_products(now: datetime) -> list[tuple[datetime, StoredProduct
     return dated[:_MAX_ARRIVALS]
 
 
-def _interests(history: StoredHistory) -> Counter[Hashable]:
+def _interests(shopper: Shopper) -> Counter[Hashable]:
     """Counts the labels of the products that the visitor was last interested in."""
-    ratings = history.ratings()
-    disliked = {key for key, rating in ratings.items() if on_engine_scale(rating) <= NEUTRAL_RATING}
+    history = shopper.history
+    disliked = {key for key, rating in history.ratings.items() if rating <= NEUTRAL_RATING}
     regretted = disliked | history.withdrawn
     latest_first = dict.fromkeys(reversed(history.product))
     keys = [key for key in latest_first if key not in regretted][:_RECENT_PRODUCTS]

@@ -172,8 +172,8 @@ def _from_history(request: ListRequest) -> list[Suggestion]:
     """Returns the latest views or, until a model knows when purchases fall due, the oldest purchases."""
     history = request.shopper.history
     if request.purpose is Purpose.RECENTLY_VIEWED:
-        return unscored(history.latest(Kind.VIEW), Reason.OWN)
-    return unscored(reversed(history.latest(Kind.PURCHASE)), Reason.OWN)
+        return unscored(history.latest_first(Kind.VIEW), Reason.OWN)
+    return unscored(reversed(history.latest_first(Kind.PURCHASE)), Reason.OWN)
 
 
 def _steps_after(matches: list[str]) -> Sequence[int]:

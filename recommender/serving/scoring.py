@@ -3,7 +3,6 @@
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from time import time
 from typing import Any
 from zlib import crc32
@@ -14,57 +13,49 @@ from django.utils import timezone
 from recommender.catalog import Item, get_catalog
 from recommender.core.db import epoch
 from recommender.core.products import by_key
-from recommender.core.ratings import on_engine_scale
 from recommender.core.runtime import State, worker
-from recommender.engine.data import History, Product, Traits
+from recommender.engine.data import Product, Traits
 from recommender.engine.items.text_index import near_copies, title_bits
+from recommender.engine.model import Answer
 from recommender.engine.query import Query
-from recommender.engine.terms import DAY, Kind, Suggestion
+from recommender.engine.terms import DAY, Suggestion
 from recommender.serving import blas
-from recommender.serving.history import StoredHistory
 from recommender.serving.model_cache import LoadedModel
 from recommender.serving.request import ListRequest
-from recommender.serving.shopper import Shopper
+from recommender.serving.stored_history import StoredHistory
 
-_MAX_CACHED_ANSWERS = 2000
+_MAX_CACHED_ANSWERS = 5000  # at about 2 KB each
 _CACHE_SECONDS = 300
 _JUST_NOW_SECONDS = 30
 
-_cached_answers: State[OrderedDict[Hashable, list[Suggestion]]] = worker.state(OrderedDict)
+_cached_answers: State[OrderedDict[Hashable, Answer]] = worker.state(OrderedDict)
 
 
 def suggest(loaded: LoadedModel, requests: Sequence[ListRequest]) -> list[list[Suggestion]]:
-    """Returns the model's suggestions for each request. Callers share them, and must not change them."""
+    """Returns the model's suggestions for each request."""
     cache = _cached_answers()
     now = epoch(timezone.now())
     cache_keys = [_cache_key(loaded, request, now) for request in requests]
     answers = {}
     queries = {}
-    histories: dict[Shopper, History] = {}  # a page's lists share one
     for cache_key, request in zip(cache_keys, requests, strict=True):
         answer = cache.get(cache_key)
         if answer is not None:
             answers[cache_key] = answer
         elif cache_key not in queries:
-            shopper = request.shopper
-            if shopper not in histories:
-                histories[shopper] = _as_arrays(shopper.history)
-            queries[cache_key] = _query(loaded, request, histories[shopper], now)
+            queries[cache_key] = _query(loaded, request, now)
 
     if queries:
         with blas.single_threaded():
-            new_answers = loaded.model.suggest(list(queries.values()))
+            new_answers = loaded.model.answer(list(queries.values()))
         answers.update(zip(queries, new_answers, strict=True))
-        cache.update(answers)
-        with suppress(KeyError):  # another thread is evicting too
-            while len(cache) > _MAX_CACHED_ANSWERS:
-                cache.popitem(last=False)
-    return [answers[cache_key] for cache_key in cache_keys]
+    _remember(answers)
+    return [loaded.model.suggestions(answers[cache_key]) for cache_key in cache_keys]
 
 
 def order(loaded: LoadedModel, request: ListRequest, keys: Sequence[str]) -> list[str]:
     """Returns the best of these keys, in the model's order."""
-    query = _query(loaded, request, _as_arrays(request.shopper.history), epoch(timezone.now()), among=keys)
+    query = _query(loaded, request, epoch(timezone.now()), among=keys)
     with blas.single_threaded():
         return loaded.model.best_keys(query)
 
@@ -73,6 +64,17 @@ def earlier_copies(items: Sequence[Item]) -> list[int]:
     """Returns how many near-copies of each item come before it."""
     titles = title_bits([Product("", item.title, brand=item.brand) for item in items])
     return np.tril(near_copies(titles), k=-1).sum(1).tolist()
+
+
+def _remember(answers: dict[Hashable, Answer]) -> None:
+    """Caches answers as the most recently used, and drops the least recently used."""
+    cache = _cached_answers()
+    cache.update(answers)
+    with suppress(KeyError):  # another thread is evicting too
+        for cache_key in answers:
+            cache.move_to_end(cache_key)
+        while len(cache) > _MAX_CACHED_ANSWERS:
+            cache.popitem(last=False)
 
 
 def _cache_key(loaded: LoadedModel, request: ListRequest, now: float) -> Hashable:
@@ -99,23 +101,21 @@ def _history_key(history: StoredHistory, now: float) -> Hashable:
     Most visitors have only just arrived. Those who did the same share an answer, whatever their events' ids
     and exact times.
     """
-    if history.time and history.time[0] > now - _JUST_NOW_SECONDS:
-        return hash(replace(history, time=(), pk=()))
+    if len(history.time) and history.time[0] > now - _JUST_NOW_SECONDS:
+        return history.timeless_digest
     return history.digest
 
 
 def _query(
-    loaded: LoadedModel,
-    request: ListRequest,
-    history: History,
-    now: float,
-    among: Sequence[str] | None = None,
+    loaded: LoadedModel, request: ListRequest, now: float, among: Sequence[str] | None = None
 ) -> Query:
+    history = request.shopper.history
     return loaded.model.query(
         request.purpose,
         now,
-        history=history,
-        history_keys=request.shopper.history.product,
+        history=history.for_engine,
+        history_keys=history.numbers.keys,
+        key_positions=history.numbers.positions(loaded.model.items.vocabulary),
         context=request.context,
         among=among,
         describe=_describe,
@@ -141,29 +141,6 @@ def _traits(loaded: LoadedModel, person: str) -> Traits:
     if not person or not loaded.reads_traits:
         return {}
     return get_catalog().traits([person]).get(person, {})
-
-
-def _as_arrays(stored: StoredHistory) -> History:
-    """Returns the history for the engine. Its products are row numbers, which `Model.query` translates."""
-    kind = np.array(stored.kind, np.int8)
-    quantity = np.array(stored.amount, np.float32)
-    rating = np.full(len(kind), np.nan, np.float32)
-    if Kind.RATING.value in stored.kind:
-        is_rating = kind == Kind.RATING.value
-        rating[is_rating] = on_engine_scale(np.array(stored.amount)[is_rating])
-        quantity[is_rating] = 1
-    history = History(
-        product=np.arange(len(kind)),
-        kind=kind,
-        time=np.array(stored.time, float),
-        quantity=quantity,
-        rating=rating,
-        seconds=np.array(stored.seconds, np.float32),
-        route=np.array(stored.route, np.int8),
-    )
-    if not stored.withdrawn:
-        return history
-    return history[np.array([key not in stored.withdrawn for key in stored.product], bool)]
 
 
 def _describe(keys: list[str]) -> dict[str, Product]:

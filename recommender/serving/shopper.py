@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from django.http import HttpRequest
 
@@ -13,7 +13,9 @@ from recommender.identity.accounts import account_of
 from recommender.identity.opt_outs import objects_to_profiling
 from recommender.identity.visitors import Visit, customer_key
 from recommender.serving.fragment_caches import is_in_shared_fragment
-from recommender.serving.history import StoredHistory, read_history
+
+if TYPE_CHECKING:
+    from recommender.serving.stored_history import StoredHistory
 
 
 @dataclass(eq=False)
@@ -54,8 +56,12 @@ class Shopper:
         return copy(user) if user is not None and user.is_authenticated else None
 
     @cached_property
-    def history(self) -> StoredHistory:
+    def history(self) -> "StoredHistory":
         """Read on first use. Preview assigns a made-up one."""
+        # These load numpy.
+        from recommender.serving.history import read_history
+        from recommender.serving.stored_history import StoredHistory
+
         if self.person:
             with log_errors("read a history"):
                 return read_history(self.person)

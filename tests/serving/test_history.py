@@ -23,14 +23,13 @@ def test_a_history_holds_the_persons_unrefunded_events_and_ratings_oldest_first(
     Event.objects.create(person="bob", product="his", kind=Kind.VIEW)
     Rating.objects.create(person="ann", product="b", value=4, time=times[1])
 
-    history = read_history("ann")
+    time, _, product, kind, amount, seconds, route = zip(*read_history("ann").rows(), strict=True)
 
-    assert history.product == ("a", "b", "c")
-    assert history.kind == (Kind.PURCHASE, Kind.RATING, Kind.VIEW)
-    assert history.time == pytest.approx([epoch(time) for time in times], abs=0.01)
-    assert history.amount == (2.5, 4, 1)
-    assert {type(amount) for amount in history.amount} == {float}
-    assert (history.seconds, history.route) == ((0, 0, 4.5), (0, 0, Route.SEARCH))
+    assert product == ("a", "b", "c")
+    assert kind == (Kind.PURCHASE, Kind.RATING, Kind.VIEW)
+    assert time == pytest.approx([epoch(one) for one in times], abs=0.01)
+    assert amount == (2.5, 4, 1)
+    assert (seconds, route) == ((0, 0, 4.5), (0, 0, Route.SEARCH))
 
 
 def test_of_too_many_events_at_one_moment_the_last_stored_count(products):

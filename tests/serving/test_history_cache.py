@@ -15,6 +15,7 @@ from recommender import privacy, testing
 from recommender.core.products import key_of
 from recommender.engine.terms import LONGEST_HISTORY, Kind
 from recommender.models import Event, EventEdit
+from recommender.serving import recommend
 from recommender.serving.history import read_history
 from recommender.serving.history_cache import NEWEST_EVENTS, history_cache
 from recommender.tracking import track
@@ -39,7 +40,9 @@ def add_views(person, count, days_ago=0):
 def assert_is_current(person="ann"):
     remembered = read_history(person)
     testing.reset()
-    assert remembered == read_history(person)
+    fresh = read_history(person)
+    assert remembered.rows() == fresh.rows()
+    assert (remembered.withdrawn, remembered.is_cut_short) == (fresh.withdrawn, fresh.is_cut_short)
     return remembered
 
 
@@ -98,7 +101,7 @@ def test_a_change_in_the_shops_own_orders_reaches_it(tea):
     OrderLine.objects.update(refunded=1)
     pull_orders()
 
-    assert assert_is_current("visitor:1").amount[0] == 1
+    assert assert_is_current("visitor:1").for_engine.quantity[0] == 1
 
 
 def test_an_imported_refund_and_its_undoing_reach_it(tea, tmp_path):
@@ -124,8 +127,8 @@ def test_reading_time_ratings_and_a_guests_past_reach_it(tea):
     record_reading_time("ann", "1", 12)
     track(None, "rating", tea, customer="ann", rating=5)
     history = assert_is_current()
-    assert 12 in history.seconds
-    assert history.ratings() == {key_of(tea): 5}
+    assert 12 in history.for_engine.seconds
+    assert history.ratings == {key_of(tea): 5}
 
     join("visitor:1", "ann")
     assert len(assert_is_current().product) == len(history.product) + 1
@@ -149,3 +152,26 @@ def test_notes_of_edits_are_pruned(db):
     privacy.prune()
 
     assert [edit.person for edit in EventEdit.objects.all()] == ["bob"]
+
+
+def test_a_remembered_history_gets_the_list_that_a_fresh_one_gets(trained):
+    draw = random.Random(0)
+    keys = [key_of(product) for product in Product.objects.all()] + ["unknown"]
+    start = timezone.now() - timedelta(days=1)
+
+    def add_events(count, product_keys):
+        for _ in range(count):
+            kind, refunded = draw.choice([(Kind.VIEW, 0), (Kind.PURCHASE, 0), (Kind.PURCHASE, 1)])
+            time = start + timedelta(minutes=Event.objects.filter(person="ann").count())
+            Event.objects.create(
+                person="ann", product=draw.choice(product_keys), kind=kind, refunded=refunded, time=time
+            )
+
+    add_events(3 * NEWEST_EVENTS, keys[:3])
+    for _ in range(8):
+        recommend("for-you", customer="ann")
+        add_events(draw.choice([1, 3]), keys)
+        remembered = [(one.product, one.reason) for one in recommend("for-you", customer="ann")]
+        testing.reset()
+        assert remembered == [(one.product, one.reason) for one in recommend("for-you", customer="ann")]
+        assert remembered

@@ -20,13 +20,13 @@ def queries(trained, monkeypatch):
     Placement.objects.first().save()
     monkeypatch.setattr("recommender.serving.scoring.time", lambda: 0.0)  # so that no answer expires
     asked = []
-    suggest = Model.suggest
+    answer = Model.answer
 
     def collect(model, queries):
         asked.extend(queries)
-        return suggest(model, queries)
+        return answer(model, queries)
 
-    monkeypatch.setattr(Model, "suggest", collect)
+    monkeypatch.setattr(Model, "answer", collect)
     return asked
 
 

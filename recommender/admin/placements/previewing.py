@@ -16,10 +16,10 @@ from recommender.core.products import by_key, parent_key
 from recommender.engine.terms import Kind
 from recommender.models import Rule
 from recommender.serving.cards import Card, CardList
-from recommender.serving.history import StoredHistory
 from recommender.serving.prices import format_amount, price_for
 from recommender.serving.rules import Rules
 from recommender.serving.shopper import Shopper
+from recommender.serving.stored_history import StoredHistory
 
 
 class ShopperForm(PickingForm, forms.Form):

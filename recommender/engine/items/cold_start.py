@@ -81,9 +81,10 @@ class ColdStartQuery:
             scores = scores[np.sort(np.unique(scores.product, return_index=True)[1])]
         return scores[items.allows(scores.product, self.asked)][: self.asked.count]
 
-    def name(self, because: int) -> str:
-        """Returns the key of the unfitted product that a negative `because` stands for, if any."""
-        return self.unfitted[-2 - because] if because < -1 else ""
+
+def unfitted_key(because: int, unfitted: Sequence[str]) -> str:
+    """Returns the key of the unfitted product that a negative `because` stands for, if any."""
+    return unfitted[-2 - because] if because < -1 else ""
 
 
 def _content_neighbours(
