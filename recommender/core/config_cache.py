@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import wraps
 from time import monotonic
 from typing import Any, TypeVar
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.db import DatabaseError
 
@@ -67,6 +67,26 @@ def cached(load: Callable[[], T]) -> Callable[[], T]:
         return values[load]
 
     return get
+
+
+def memoize(size: int, *, seconds: float | None = None) -> Callable[[Callable[..., T]], Callable[..., T]]:
+    """Returns a decorator like `worker.memoize`, whose results hold only until the next revision.
+
+    Each training and each refresh of a model brings one.
+    """
+
+    def decorate(function: Callable[..., T]) -> Callable[..., T]:
+        @worker.memoize(size, seconds=seconds)
+        def in_revision(revision: UUID, *args: Any) -> T:
+            return function(*args)
+
+        @wraps(function)
+        def call(*args: Any) -> T:
+            return in_revision(preferences().revision, *args)
+
+        return call
+
+    return decorate
 
 
 def touch(**signal: Any) -> None:

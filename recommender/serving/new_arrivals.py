@@ -13,7 +13,6 @@ from django.utils import timezone
 from recommender.core import config_cache
 from recommender.core.db import db_timeout
 from recommender.core.errors import log_errors
-from recommender.core.runtime import worker
 from recommender.engine.terms import NEUTRAL_RATING, Kind, Reason, Suggestion
 from recommender.models import StoredProduct
 from recommender.serving.request import ListRequest
@@ -39,7 +38,7 @@ class _Arrival(NamedTuple):
 def new_arrivals(request: ListRequest) -> list[Suggestion]:
     """Returns all the new products that pass the request's filter, the best first."""
     with log_errors("find the new arrivals"):
-        arrivals = _arrivals(config_cache.preferences().revision)
+        arrivals = _arrivals()
         if request.product_filter:
             arrivals = [one for one in arrivals if request.product_filter.accepts(one.stored_product)]
         interests = _interests(request.shopper) if arrivals else Counter()
@@ -58,13 +57,13 @@ def new_arrivals(request: ListRequest) -> list[Suggestion]:
 
 def has_dated_products() -> bool:
     with log_errors("find the new arrivals"):
-        return bool(_arrivals(config_cache.preferences().revision))
+        return bool(_arrivals())
     return False
 
 
-@worker.memoize(1, seconds=_CACHE_SECONDS)
-def _arrivals(revision: Hashable) -> list[_Arrival]:
-    """Returns the newest products. `revision` keys the cache, and changes with each training or refresh."""
+@config_cache.memoize(1, seconds=_CACHE_SECONDS)
+def _arrivals() -> list[_Arrival]:
+    """Returns the newest products."""
     now = timezone.now()
     dated = _newest_stored_products(now)
     if not dated:

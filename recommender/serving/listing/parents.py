@@ -16,7 +16,6 @@ from recommender.core.products import (
     products_have_parents,
     variants_by_reference,
 )
-from recommender.core.runtime import worker
 from recommender.models import StoredProduct
 
 
@@ -32,7 +31,7 @@ def parent_keys(model: type[Model], primary_keys: Sequence[Any]) -> list[str]:
     keys = list(map(str, primary_keys))
     if not products_have_parents(catalog):
         return keys
-    parents = _known_parents(config_cache.preferences().revision)
+    parents = _known_parents()
     for batch in batched(key for key in keys if key not in parents):
         variants = StoredProduct.objects.filter(key__in=batch).exclude(parent="")
         with db_timeout():
@@ -59,10 +58,10 @@ def _products_of_variants(model: type[Model], primary_keys: Sequence[Any], paren
     return [products.get(pk, "") for pk in primary_keys]
 
 
-@worker.memoize(1)
-def _known_parents(revision: object) -> dict[str, str]:
+@config_cache.memoize(1)
+def _known_parents() -> dict[str, str]:
     """Each key's parent, or "". `Catalog.parent` needs an instance, so our copy of the catalogue is asked.
 
-    It is filled on demand, and emptied by a new revision, which each refresh of a model brings.
+    It is filled on demand.
     """
     return {}

@@ -7,7 +7,6 @@ not apply.
 
 from recommender.core import config_cache
 from recommender.core.db import db_timeout
-from recommender.core.runtime import worker
 from recommender.engine.filters import Between, ProductFilter, numbers_of
 from recommender.models import Rule, StoredProduct
 from recommender.serving.listing.request import MAX_PRODUCTS
@@ -31,9 +30,9 @@ class ListingRules:
             return keys
         boosted, buried, blocked = map(self._moved_by, (Action.BOOST, Action.BURY, Action.BLOCK))
         if self.only:
-            blocked |= set(keys) - _group_keys(self.only, config_cache.preferences().revision)
+            blocked |= set(keys) - _group_keys(self.only)
         for rule in self.favours:
-            numbers = _numbers(rule.attribute, config_cache.preferences().revision)
+            numbers = _numbers(rule.attribute)
             ranks = dict(zip(keys, favoured_ranks(rule, [numbers.get(key) for key in keys]), strict=True))
             keys = sorted(keys, key=ranks.__getitem__)
         pinned = self._pinned([key for key in keys if key not in blocked])
@@ -71,19 +70,19 @@ def _matching(rule: Rule) -> frozenset[str]:
     """Returns the keys of the products that a rule is about."""
     if not rule.target:
         return frozenset([rule.product])
-    keys = _group_keys(rule.target, config_cache.preferences().revision)
+    keys = _group_keys(rule.target)
     return keys & {rule.product} if rule.product else keys
 
 
-@worker.memoize(100)
-def _group_keys(product_filter: ProductFilter, revision: object) -> frozenset[str]:
-    """Returns the products that pass a filter. Each refresh of a model brings a new revision."""
+@config_cache.memoize(100)
+def _group_keys(product_filter: ProductFilter) -> frozenset[str]:
+    """Returns the products that pass a filter."""
     with db_timeout():
         return frozenset(StoredProduct.keys_matching(product_filter, MAX_PRODUCTS))
 
 
-@worker.memoize(10)
-def _numbers(attribute: str, revision: object) -> dict[str, float]:
+@config_cache.memoize(10)
+def _numbers(attribute: str) -> dict[str, float]:
     """Returns each product's highest number for an attribute, by key."""
     with db_timeout():
         products = StoredProduct.matching(ProductFilter((Between(attribute),)), MAX_PRODUCTS)
