@@ -1,11 +1,12 @@
 """A test's report as plain values. Reading one loads no numpy."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import NamedTuple, Self
 
 from recommender.engine.lift import Lift
+from recommender.models import Metric
 
 DAYS_BEFORE = 30
 
@@ -53,6 +54,16 @@ class Report:
     @property
     def days(self) -> float:
         return (self.looks[-1] - self.start).total_seconds() / 86400
+
+    def with_clicks_of(self, earlier: Self) -> Self:
+        """Returns the report with the click rate of an earlier one.
+
+        Clicks are not counted again after the end, so neither are the visitors that they are divided by.
+        """
+        (clicks,) = [result for result in earlier.results if result.metric == Metric.CLICKS]
+        results = [clicks if result.metric == Metric.CLICKS else result for result in self.results]
+        history = earlier.history if self.main.metric == Metric.CLICKS else self.history
+        return replace(self, results=results, history=history)
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), default=datetime.isoformat)

@@ -18,7 +18,7 @@ from recommender.core.django_internals import compile_query
 from recommender.engine.terms import Kind
 from recommender.experiments.figures import DAYS_BEFORE
 from recommender.identity.counting import counted
-from recommender.models import Click, Event, Experiment, Interleaving
+from recommender.models import Click, Event, Experiment, Fee, Interleaving
 from recommender.models.events import HAS_NET_QUANTITY, NET_QUANTITY
 
 Counts = NDArray[np.int64]  # by arm and look
@@ -158,7 +158,8 @@ def orders_of(participants: QuerySet, timeline: Timeline) -> Orders:
     `participants` has the columns person_key, arm_position, enrolled_at, was_guest and first_look.
     """
     period = timeline.start - timedelta(days=DAYS_BEFORE), timeline.end
-    lines = Event.objects.filter(HAS_NET_QUANTITY, kind=Kind.PURCHASE.value, time__range=period).values(
+    purchases = Event.objects.filter(HAS_NET_QUANTITY, kind=Kind.PURCHASE.value, time__range=period)
+    lines = purchases.exclude(product__in=Fee.keys()).values(
         person_key=F("person"),
         placed_at=F("time"),
         look=timeline.look_of("time"),

@@ -8,7 +8,7 @@ from django.utils import timezone
 from recommender.core.db import atomic
 from recommender.core.errors import log_errors
 from recommender.experiments.figures import DAYS_BEFORE, Report
-from recommender.models import Experiment, StoredReport
+from recommender.models import Experiment, Placement, StoredReport
 
 SETTLING = timedelta(days=30)  # for so long after the end, late orders and refunds still count
 
@@ -42,11 +42,17 @@ def clicks_needed_since() -> datetime | None:
 
 
 def purchases_needed_since() -> datetime | None:
-    """The same for purchases, which are counted until a test has settled, and from before its start."""
+    """Returns the time from which purchases must be kept, because a test has not settled yet."""
     start = _unsettled().aggregate(first=Min("starts"))["first"]
     if start is None:
         return None
     return start - timedelta(days=DAYS_BEFORE)
+
+
+def is_needed_by_a_test(placement: Placement) -> bool:
+    """Whether a test of the placement is waiting, is running or has not settled yet."""
+    launched = Experiment.objects.filter(launched=True, placements=placement)
+    return launched.exclude(Exists(_reports(is_final=True))).exists()
 
 
 def refresh(experiment: Experiment) -> StoredReport:
@@ -58,10 +64,11 @@ def refresh(experiment: Experiment) -> StoredReport:
     stored = _stored(experiment)
     if stored and stored.is_final:
         return stored
-    clickers = None
     if stored and _covers_end(stored, experiment):
-        clickers = Report.from_json(stored.figures).clickers
-    report = analyse(experiment, read_observations(experiment, clickers))
+        at_end = Report.from_json(stored.figures)
+        report = analyse(experiment, read_observations(experiment, at_end.clickers)).with_clicks_of(at_end)
+    else:
+        report = analyse(experiment, read_observations(experiment))
     return keep(experiment, report, made=now)
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from recommender.engine.terms import Kind
+from recommender.experiments import lifecycle
 from recommender.models import Event, Placement, Preferences, Run
 from recommender.training.runs import execute
 from tests.admin.pages import logged, placement_url, url, words
@@ -101,3 +102,13 @@ def test_an_algorithm_that_is_gone_can_be_replaced(admin_client, save):
         assert admin_client.get(page).status_code == 200
     save("for-you", "auto")
     assert Placement.objects.get(slug="for-you").algorithm == "auto"
+
+
+def test_a_placement_under_test_cannot_be_deleted(admin_client):
+    placement = Placement.objects.create(slug="hot", title="Hot", purpose="trending", algorithm="trending")
+    lifecycle.start(lifecycle.create("Spring", ["hot"]))
+
+    response = admin_client.post(url("placement_delete", placement.pk), {"post": "yes"})
+
+    assert response.status_code == 403
+    assert Placement.objects.filter(slug="hot").exists()

@@ -21,8 +21,8 @@ def backdated(experiment, **fields):
 
 
 def line(person, when, price=10, **fields):
-    fields = {"order": f"{person}-{when}", "currency": "GBP", **fields}
-    return Event(person=person, product="1", kind=Kind.PURCHASE, time=day(when), price=price, **fields)
+    fields = {"product": "1", "order": f"{person}-{when}", "currency": "GBP", **fields}
+    return Event(person=person, kind=Kind.PURCHASE, time=day(when), price=price, **fields)
 
 
 def enrol(experiment, *sizes, **fields):

@@ -11,8 +11,8 @@ from recommender.engine.statistics import compare
 from recommender.engine.terms import Kind
 from recommender.experiments import lifecycle, reports
 from recommender.experiments.planner import plan
-from recommender.models import Arm, Click, Enrolment, Event, Impression, Interleaving, StoredReport
-from recommender.privacy import prune
+from recommender.models import Arm, Click, Enrolment, Event, Fee, Impression, Interleaving, StoredReport
+from recommender.privacy import forget, prune
 from tests.experiments.crowds import backdated, day, enrol, judged, line, report, sell
 from tests.helpers import links, load_widgets
 
@@ -237,3 +237,26 @@ def test_pruning_spares_the_purchases_of_a_test_until_it_has_settled(experiment,
     assert [arm.buyers for arm in final.during] == [2, 5]
     assert [arm.buyers for arm in final.before] == [1, 3]
     assert not Event.objects.exists()
+
+
+def test_postage_that_was_kept_makes_nobody_a_buyer(experiment):
+    enrol(experiment, 2, 2)
+    Fee.objects.create(product="postage", evidence=Fee.Evidence.values[0], order_share=0.9)
+    returned = [line("1-0", 5, 50, refunded=1), line("1-0", 5, 4, product="postage")]
+    Event.objects.bulk_create([*returned, line("1-1", 5, 20), line("1-1", 5, 4, product="postage")])
+
+    measured = values(experiment)
+
+    assert (measured["conversion", ""], measured["revenue", "GBP"]) == ([0, 0.5], [0, 10])
+
+
+def test_an_erasure_after_the_end_leaves_the_click_rate_as_it_was(experiment):
+    enrol(experiment, 4, 4)
+    for person in ("1-0", "1-1", "1-2"):
+        click(person, 5)
+    experiment = backdated(experiment, ends=day(8))
+    assert values(experiment)["clicks", ""] == [None, 0.75]
+
+    forget("1-0")
+
+    assert values(experiment)["clicks", ""] == [None, 0.75]

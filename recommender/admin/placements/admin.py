@@ -53,8 +53,10 @@ class PlacementAdmin(Editor):
         return without_fields(fieldsets, _ONLY_WITH_AN_ALGORITHM)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        """Refuses for a built-in placement, which `migrate` would bring back."""
-        if obj is not None and obj.slug in BUILT_IN_PLACEMENTS:
+        """Refuses for a built-in placement, which `migrate` would bring back, and for one under test."""
+        from recommender.experiments.reports import is_needed_by_a_test
+
+        if obj is not None and (obj.slug in BUILT_IN_PLACEMENTS or is_needed_by_a_test(obj)):
             return False
         return super().has_delete_permission(request, obj)
 
