@@ -3,14 +3,12 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial, wraps
-from urllib.parse import unquote
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied
 from django.core.signing import BadSignature
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.urls import Resolver404, get_script_prefix, resolve
 from django.utils import translation
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
@@ -20,16 +18,16 @@ from recommender.core import throttling
 from recommender.core.db import db_timeout, non_atomic
 from recommender.core.errors import log_errors
 from recommender.core.json_body import BodyError, JSONObject, read_json
-from recommender.core.products import page_product
 from recommender.engine.terms import Kind
-from recommender.identity.access import is_closed_to, is_signed_in
+from recommender.identity.access import is_signed_in
 from recommender.identity.visitors import Visit
 from recommender.serving.shopper import Shopper
 from recommender.serving.widgets import placeholder
 from recommender.serving.widgets.html import render_widgets
+from recommender.serving.widgets.page_path import product_at
 from recommender.tracking import outbox, pages, repeats
 
-MAX_BODY = 100_000
+MAX_BODY = 1_000_000  # a placeholder that excludes 1,000 UUID keys takes 52,000 bytes
 MAX_WIDGETS = 20
 MAX_SHOWN = 2000
 
@@ -73,7 +71,7 @@ def widgets(request: HttpRequest, body: JSONObject) -> HttpResponse:
         with log_errors("identify a shopper"):
             shopper = Shopper.of(request, identify=True)
         with log_errors("record a page's view"):
-            shopper.page_product = _product_at(request, path)
+            shopper.page_product = product_at(request, path)
             if body.fields.get("arrived"):
                 _report_page(request, shopper, referrer, token)
         if shopper.http_request is not None:  # without it, `Catalog.available` could not hide anything
@@ -99,7 +97,7 @@ def attention(request: HttpRequest, body: JSONObject) -> HttpResponse:
         raise BodyError("seen must hold the ids of lists.") from None
     with log_errors("record attention"):
         if person := Visit.of(request).person:
-            product = _product_at(request, path) if seconds else ""
+            product = product_at(request, path) if seconds else ""
             with db_timeout():
                 if product:
                     pages.record_reading_time(person, product, seconds)
@@ -112,14 +110,3 @@ def _report_page(request: HttpRequest, shopper: Shopper, referrer: str, token: s
     is_recorded = repeats.is_just_now(shopper.history.last_time(shopper.page_product, Kind.VIEW))
     rows = pages.page_rows(Visit.of(request), "" if is_recorded else shopper.page_product, referrer, token)
     outbox.post(partial(map, repeats.with_script_fingerprint, rows))
-
-
-def _product_at(request: HttpRequest, path: str) -> str:
-    """Returns the product whose page is at this path, or "" if there is none that the sender may see."""
-    path = "/" + unquote(path).removeprefix(get_script_prefix()).lstrip("/")
-    language = translation.get_language_from_path(path) or translation.get_language()
-    with suppress(Resolver404), translation.override(language):
-        match = resolve(path)
-        if path.isprintable() and not is_closed_to(request, match):
-            return page_product(match)
-    return ""

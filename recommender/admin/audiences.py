@@ -1,6 +1,5 @@
 """Whom to write to about a product or a category."""
 
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django import forms
@@ -10,20 +9,20 @@ from django.utils.translation import gettext_lazy as _
 from recommender.admin.base import Section
 from recommender.admin.downloads import csv_response
 from recommender.admin.fields import PickingForm, ProductField, suggesting
+from recommender.admin.hidden_keys import without_address, without_addresses
 from recommender.admin.permissions import may, require
 from recommender.admin.search import customer_names, may_see_accounts
 from recommender.core.products import reference_of
-from recommender.identity.addresses import count_reachable, is_address
+from recommender.identity.addresses import count_reachable
 from recommender.models import AudienceVersion
 from recommender.serving.audiences import export
 from recommender.serving.audiences.finding import DEFAULT_COUNT, AudienceFinder, AudienceMember
 from recommender.serving.audiences.target import Target
 from recommender.serving.errors import InvalidRequestError
-from recommender.serving.mailing import PRODUCT_COLUMNS, Row, as_table
+from recommender.serving.mailing import PRODUCT_COLUMNS, as_table
 
 _MAX_COUNT = 10_000
 _SHOWN = 50
-_HIDDEN_KEY = _("(an e-mail address)")
 
 
 class AudienceForm(PickingForm, forms.Form):
@@ -71,10 +70,11 @@ def _results(request: HttpRequest, members: list[AudienceMember]) -> dict[str, A
     may_see_addresses = may_see_accounts(request)
     shown: list[dict[str, Any]] = []
     for customer, _score, reason in members[:_SHOWN]:
-        if may_see_addresses or not is_address(customer.strip()):
+        visible_key = customer if may_see_addresses else without_address(customer)
+        if visible_key == customer:
             shown.append({"key": customer, "name": names[customer], "reason": reason})
         else:
-            shown.append({"name": str(_HIDDEN_KEY), "reason": reason})
+            shown.append({"name": visible_key, "reason": reason})
     return {
         "has_results": True,
         "size": len(members),
@@ -103,12 +103,3 @@ def download(section: Section, request: HttpRequest) -> HttpResponse:
     if not may_see_accounts(request):
         rows = without_addresses(rows)
     return csv_response("audience.csv", as_table(rows, columns))
-
-
-def without_addresses(rows: Iterable[Row]) -> Iterator[Row]:
-    """Hides each customer's key that is an e-mail address, as that of a guest's order is."""
-    for row in rows:
-        if is_address(str(row["customer"]).strip()):
-            yield {**row, "customer": str(_HIDDEN_KEY)}
-        else:
-            yield row

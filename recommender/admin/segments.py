@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext_lazy as _
 
-from recommender.admin.audiences import without_addresses
 from recommender.admin.base import Section
 from recommender.admin.downloads import csv_response
+from recommender.admin.hidden_keys import without_addresses
 from recommender.admin.permissions import require
 from recommender.admin.search import may_see_accounts
 from recommender.core.db import batched

@@ -6,6 +6,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.utils import translation
 
+from recommender.admin.placements.shop_page import read_page
 from recommender.engine.terms import Kind
 from recommender.experiments import lifecycle
 from recommender.models import Arm, Enrolment, Event, Impression, Placement, Preferences, Rule
@@ -155,3 +156,12 @@ def test_why_a_product_is_shown_or_not(admin_client, products, ann):
     assert "knows it already" in answers("tea-8", PRODUCT, "/products/tea-2/", viewed_search="tea-8")[1]
     assert "Shaped by your rules" in words(preview(admin_client, PRODUCT, "/products/tea-2/"))
     assert "not in the catalogue" in words(preview(admin_client, why="5"))
+
+
+def test_a_page_from_the_site_wide_cache_keeps_its_product(rf, settings, products):
+    caching = "django.middleware.cache.%sCacheMiddleware"
+    settings.MIDDLEWARE = [caching % "Update", *settings.MIDDLEWARE, caching % "FetchFrom"]
+
+    pages = [read_page(rf.get("/"), "/products/tea-1/") for _ in range(2)]
+
+    assert [page.product for page in pages] == [str(products["tea-1"].pk)] * 2

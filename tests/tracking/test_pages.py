@@ -216,7 +216,7 @@ def test_reading_time_and_seen_lists(client):
         ("widgets/", "[" * 5000, 400),
         ("widgets/", '{"widgets": [1]}', 400),
         ("widgets/", {"widgets": ["a"] * 21}, 400),
-        ("widgets/", {"path": "x" * 200_000}, 413),
+        ("widgets/", {"path": "x" * 1_000_000}, 413),
         (
             "widgets/",
             {"widgets": ["forged", "\ud800:x"], "path": "/products/\0/", "token": "\ud800-1-1"},

@@ -143,10 +143,10 @@ def _previewed_lists(
     made = make_page(requests, assignments, shown)
     previewed = []
     for request in requests:
-        one = _described(made[request], assignments.get(request))
-        if chosen["why"] and not one.is_withheld:
-            one.answer = explanations.why(chosen["why"], one.made, list(made.values()), shown)
-        previewed.append(one)
+        described = _described(made[request], assignments.get(request))
+        if chosen["why"] and not described.is_withheld:
+            described.answer = explanations.why(chosen["why"], described.made, list(made.values()), shown)
+        previewed.append(described)
     return previewed
 
 

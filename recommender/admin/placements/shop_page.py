@@ -16,9 +16,9 @@ from django.utils import timezone, translation
 from django.utils.encoding import iri_to_uri
 from django.utils.translation import gettext as _
 
-from recommender.core.products import page_product
 from recommender.core.runtime import worker
 from recommender.serving.widgets import placeholder
+from recommender.serving.widgets.page_path import product_at
 
 _MAX_REDIRECTS = 3
 
@@ -48,7 +48,7 @@ def read_page(request: HttpRequest, address: str) -> ShopPage:
     if response.status_code != 200 or response.streaming:
         raise UnreadablePageError(_("The shop shows a signed-out visitor no page at %s.") % address)
 
-    page = ShopPage(address, page_product(visit.resolver_match))
+    page = ShopPage(address, product_at(request, urlsplit(address).path))
     try:
         _WidgetFinder(page).feed(response.content.decode(response.charset, "replace"))
     except BadSignature:
