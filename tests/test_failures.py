@@ -1,7 +1,7 @@
 """Whatever of ours is broken, the shop's pages and checkout work."""
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 from recommender import privacy
 from recommender.models import Event, Preferences
@@ -90,3 +90,17 @@ def test_a_catalogue_that_raises_spares_the_page(client, caplog, monkeypatch, me
     assert client.get("/products/tea-1/", INLINE).text.endswith("The end")
     assert client.post("/checkout/1/", {"sku": "tea-1"}).text == "Thank you"
     assert "ZeroDivisionError" in caplog.text
+
+
+@pytest.mark.parametrize("method", ["available", "describe", "price", "format_price"])
+def test_a_catalogues_failed_query_spares_the_shops_transaction(client, caplog, monkeypatch, method):
+    def fail(*arguments):
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT * FROM no_such_table")
+
+    monkeypatch.setattr(ShopCatalog, method, fail)
+
+    with transaction.atomic():
+        assert client.get("/products/tea-1/", INLINE).text.endswith("The end")
+        assert not OrderLine.objects.exists()
+    assert "no_such_table" in caplog.text

@@ -8,9 +8,6 @@ draws one batch of candidates after another through them, until a list is full.
 
 from collections.abc import Iterable, Sequence
 
-from django.db import connections
-
-from recommender.core.db import savepoint
 from recommender.experiments.assignment import Assignment
 from recommender.serving import arms
 from recommender.serving.allocate import (
@@ -25,7 +22,7 @@ from recommender.serving.record import record_enrolments, record_lists
 from recommender.serving.render import finish_cards
 from recommender.serving.request import ListRequest
 from recommender.serving.retrieve import rank_together
-from recommender.serving.stock import Stock
+from recommender.serving.stock import Stock, catalog_savepoint
 from recommender.serving.usage import note_use
 
 
@@ -81,7 +78,7 @@ def make_lists(requests: Sequence[ListRequest], shown: Iterable[str] = ()) -> li
         taken.update(request.context)
 
     stock = Stock(shopper.http_request)
-    with savepoint(connections[stock.catalog.queryset.db]):
+    with catalog_savepoint():
         builders = plan_page(requests, stock, taken)
         rank_together(builder.retriever for builder in builders)
         allocate(builders, taken)

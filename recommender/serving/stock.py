@@ -1,14 +1,16 @@
 """Asks the shop's database which products may be shown now."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
+from django.db import connections
 from django.http import HttpRequest
 
 from recommender.catalog import Item, get_catalog
 from recommender.core import config_cache
-from recommender.core.db import batched
+from recommender.core.db import batched, savepoint
 from recommender.core.products import key_of
 from recommender.core.runtime import worker
 from recommender.models import Fee
@@ -33,6 +35,11 @@ _unavailable_share = worker.state(_UnavailableShare, survives_fork=True)
 def fee_keys() -> frozenset[str]:
     """Returns the products that are postage or other fees."""
     return Fee.keys()
+
+
+def catalog_savepoint() -> AbstractContextManager:
+    """Keeps a query that fails in the shop's catalogue class from spoiling the shop's transaction."""
+    return savepoint(connections[get_catalog().queryset.db])
 
 
 def spares_for(count: int) -> int:

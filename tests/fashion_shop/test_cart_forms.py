@@ -1,4 +1,7 @@
 import pytest
+from django.db import connection
+from django.template import RequestContext, Template
+from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import expect
 
 from recommender.catalog import CartForm
@@ -32,3 +35,17 @@ def test_a_card_offers_the_sizes_in_stock_and_posts_the_shops_own_fields(
 
     expect(page.locator("h1")).to_have_text("Cart")
     assert events("cart")[0].product == Click.objects.get().product == str(garments["Tie"].pk)
+
+
+def test_cart_forms_cost_two_queries_however_many_variants_there_are(rf, garments, change_catalog):
+    change_catalog(cart_url="/cart/")
+
+    def queries_for(options):
+        page = Template(f'{{% load recommender %}}{{% recommendations "for-you" inline=True {options} %}}')
+        with CaptureQueriesContext(connection) as queries:
+            html = page.render(RequestContext(rf.get("/")))
+        assert "Shirt" in html
+        return sum("fashion_shop_" in query["sql"] for query in queries)
+
+    with recommending("for-you", garments.values()):
+        assert queries_for("count=8 add_to_cart=True") == queries_for("count=8") + 2

@@ -140,3 +140,32 @@ def test_a_cart_button_needs_the_carts_url(client, monkeypatch, settings, caplog
 
     assert "recommender__card" in html
     assert "<form" not in html
+
+
+def test_a_double_click_on_show_more_asks_for_one_list(open_page):
+    page = open_page('{% recommendations "for-you" count=4 show_more=True %}')
+    more = page.get_by_role("button", name="Show more")
+    expect(more).to_be_visible()
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+
+    more.dblclick()
+
+    expect(page.locator("ul .recommender__card")).to_have_count(8)
+    assert sum(address.endswith("/widgets/") for address in requests) == 1
+
+
+@pytest.mark.usefixtures("companions")
+def test_a_bundle_can_be_used_again_if_the_shops_script_takes_the_form_over(open_page):
+    page = open_page(BUNDLE, "/products/tea-0/?")
+    add = page.get_by_role("button", name="Add selected to cart")
+    expect(add).to_be_visible()
+    page.evaluate(
+        "addEventListener('submit', (event) => { event.preventDefault(); document.title = 'Sent'; })"
+    )
+
+    add.click()
+
+    expect(page).to_have_title("Sent")
+    expect(add).to_be_enabled()
+    expect(page.get_by_role("checkbox", checked=True)).to_have_count(3)

@@ -1,8 +1,7 @@
 """The forms that put a widget's products in the shop's cart, one by one or as a bundle."""
 
 import json
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -56,31 +55,50 @@ def _starting_amount(card: CardFields) -> Decimal:
 def _variants_on_sale(products: Sequence[Any], shopper: Shopper) -> dict[str, list[Any]]:
     """Returns the variants that can be bought, by the key of each of the products that has any variants."""
     catalog = get_catalog()
-    if catalog.variants is not None:
-        rows = catalog.variants.filter(**{f"{catalog.variant_parent_field}__in": products})
-    elif products_have_parents(catalog):
-        rows = catalog.queryset.filter(_points_to(products, catalog))
-    else:
+    parent_fields = _parent_fields(catalog)
+    if not parent_fields:
         return {}
+    of_these_products = Q()
+    for field in parent_fields:
+        of_these_products |= Q(**{f"{field.name}__in": products})
+    rows = (catalog.queryset if catalog.variants is None else catalog.variants).filter(of_these_products)
     if not rows.ordered:
         rows = rows.order_by("pk")
     on_sale = {variant.pk for variant in catalog.available_variants(rows.all(), shopper.http_request)}
-    variants: dict[str, list[Any]] = defaultdict(list)
+    for field in parent_fields:
+        _attach(products, rows, field)
+
+    variants: dict[str, list[Any]] = {}
     for variant in rows:
         key = parent_key(variant)
-        if key != key_of(variant):
-            variants[key] += [variant] if variant.pk in on_sale else []
+        if key == key_of(variant):
+            continue
+        variants.setdefault(key, [])  # a product whose variants are sold out still has variants
+        if variant.pk in on_sale:
+            variants[key].append(variant)
     return variants
 
 
-def _points_to(products: Sequence[Any], catalog: Catalog) -> Q:
-    """Matches the products that have a foreign key to one of these. `Catalog.parent` is among those keys."""
+def _parent_fields(catalog: Catalog) -> list[Any]:
+    """Returns the foreign keys that may lead from a variant to its product."""
+    if catalog.variants is not None:
+        return [catalog.variants.model._meta.get_field(catalog.variant_parent_field)]
+    if not products_have_parents(catalog):
+        return []
+    # `Catalog.parent` follows one of the model's foreign keys to itself, and we cannot tell which.
     meta = catalog.queryset.model._meta
-    condition = Q(pk__in=[])
-    for field in meta.fields:
-        if field.many_to_one and field.related_model is meta.concrete_model:
-            condition |= Q(**{f"{field.name}__in": products})
-    return condition
+    return [
+        field for field in meta.fields if field.many_to_one and field.related_model is meta.concrete_model
+    ]
+
+
+def _attach(products: Sequence[Any], variants: Iterable[Any], field: Any) -> None:
+    """Gives each variant its loaded product, so that its label or its price costs no query."""
+    by_target = {getattr(product, field.target_field.attname): product for product in products}
+    for variant in variants:
+        product = by_target.get(getattr(variant, field.attname))
+        if product is not None:
+            setattr(variant, field.name, product)
 
 
 def _choice(card: CardFields, bought: Any, shopper: Shopper) -> dict[str, Any] | None:

@@ -42,7 +42,8 @@ class Display:
 
     def to_json(self) -> dict[str, Any]:
         """Returns the values that are set. Variables are encrypted, as the template may not show them."""
-        values = {name: value for name, value in vars(self).items() if value and value != "grid"}
+        defaults = vars(Display())
+        values = {name: value for name, value in vars(self).items() if value != defaults[name]}
         if self.variables:
             packed = {name: _pack(name, value) for name, value in self.variables.items()}
             values["variables"] = encryption.encrypt(packed)

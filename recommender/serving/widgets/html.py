@@ -23,6 +23,7 @@ from recommender.serving.prices import format_amount
 from recommender.serving.render import card_fields, list_title
 from recommender.serving.request import ListRequest
 from recommender.serving.shopper import Shopper
+from recommender.serving.stock import catalog_savepoint
 from recommender.serving.widgets import analytics, placeholder
 from recommender.serving.widgets.cart_forms import CardFields, add_cart_choices, bundle_fields
 from recommender.serving.widgets.display import Display
@@ -48,7 +49,7 @@ def render_widgets(
         lists = serve_page(list(requests.values()), shown)
         for position, card_list in zip(requests, lists, strict=True):
             shown.update(card_list.request.context, card_list.keys)
-            with log_errors(f"render the widget {card_list.request.placement.slug!r}"):
+            with log_errors(f"render the widget {card_list.request.placement.slug!r}"), catalog_savepoint():
                 html[position] = _render_list(card_list, widgets[position], base_url)
     return html
 

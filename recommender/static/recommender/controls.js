@@ -40,7 +40,8 @@
 
   // "Show more" adds a placeholder, which widget.js fills like any other. Its cards then join the first list's.
 
-  on("click", "[data-recommender-more]", (button) => {
+  on("click", "[data-recommender-more]", (button, { detail: clicks }) => {
+    if (clicks > 1) return; // a double click asks for one list
     const widget = widgetOf(button);
     widget.querySelector("[data-recommender-continues]:empty")?.remove(); // a request that has not been answered
     const slot = Object.assign(document.createElement("div"), { hidden: true });
@@ -127,7 +128,14 @@
         await postQuietly(formOf(tick));
         tick.checked = false; // so that a second try does not add it again
       }
+      let submission;
+      formOf(last).addEventListener("submit", (event) => (submission = event), { once: true });
       formOf(last).requestSubmit();
+      // The shop's own script took the form over, so the shopper stays on this page.
+      if (submission?.defaultPrevented) {
+        for (const tick of ticks) tick.checked = true;
+        updateTotal(widget);
+      }
     } catch {
       widget.querySelector("[data-recommender-failure]").hidden = false;
       updateTotal(widget);
