@@ -107,8 +107,8 @@ class Model:
     def suggestions(self, answer: Answer) -> list[Suggestion]:
         """Translates one of this model's answers into keys."""
         scores = answer.scores
-        keys = self.items.vocabulary.keys(np.concatenate([scores.product, np.maximum(scores.because, 0)]))
-        because = keys[len(scores) :]
+        keys = self.items.vocabulary.keys(scores.product)
+        because = self.items.vocabulary.keys(np.maximum(scores.because, 0))
         for row, position in enumerate(scores.because.tolist()):
             if position < 0:
                 because[row] = unfitted_key(position, answer.unfitted)

@@ -53,13 +53,16 @@ def _withdrawn(events: Floats, numbers: ProductNumbers) -> frozenset[str]:
 
 
 def _read_events(person: str) -> tuple[CachedEvents, RowsByKind]:
-    """Returns the person's events, which no other thread has meanwhile, and the query's other rows."""
+    """Returns the person's events, and the query's other rows.
+
+    It takes the events out of the cache, so only this thread adds to their `numbers` until they are kept.
+    """
     cached = history_cache().take(person)
     if cached is not None:
         newest, others = _query(person, NEWEST_EVENTS)
         cached = cached.ending_with(newest)
         (checksum,), (edits,) = others[CHECKSUM], others[EDITS]
-        if cached.checksum == (checksum[PK], checksum[AMOUNT]) and cached.edits == edits[AMOUNT]:
+        if cached.matches(event_count=checksum[PK], id_sum=checksum[AMOUNT], edits=edits[AMOUNT]):
             return cached, others
 
     events, others = _query(person, LONGEST_HISTORY)

@@ -18,11 +18,12 @@ from recommender.engine.data import Floats
 from recommender.engine.terms import LONGEST_HISTORY
 from recommender.serving.history_table import PK, ProductNumbers, with_newest
 
-# These are read every time. So a view's reading time, which comes soon after it, needs no `EventEdit`.
+# These are read every time, which brings in the reading times of the latest views with no `EventEdit`.
+# The reading time of an older view arrives when the history expires.
 NEWEST_EVENTS = 20
 
 _MIN_EVENTS = 2 * NEWEST_EVENTS  # a shorter history costs no more to read whole
-_MAX_EVENTS = 50_000  # of all people together, at up to 200 bytes each
+_MAX_SIZE = 100_000  # events and product keys of all people together, at about 100 bytes each
 _MAX_SECONDS = 600
 
 
@@ -33,16 +34,22 @@ class CachedEvents:
     edits: float  # the sum of the ids of the person's `EventEdit` rows
     read_at: float = field(default_factory=monotonic)  # when they were last read whole
 
-    def __len__(self) -> int:
+    @property
+    def event_count(self) -> int:
         return len(self.table[PK])
 
     @property
-    def checksum(self) -> tuple[int, float]:
-        return len(self), self.table[PK].sum()
+    def size(self) -> int:
+        """The events and the product keys that it holds. The keys include those of ratings."""
+        return self.event_count + len(self.numbers.keys)
 
     @property
     def is_expired(self) -> bool:
         return monotonic() > self.read_at + _MAX_SECONDS
+
+    def matches(self, event_count: int, id_sum: float, edits: float) -> bool:
+        """Whether these are still the person's events, by the database's checksums."""
+        return (self.event_count, self.table[PK].sum(), self.edits) == (event_count, id_sum, edits)
 
     def ending_with(self, newest: list[tuple]) -> Self:
         """Returns the events with these rows in place of all from the oldest of them on."""
@@ -55,7 +62,7 @@ class HistoryCache:
 
     def __init__(self) -> None:
         self._by_person: OrderedDict[str, CachedEvents] = OrderedDict()
-        self._event_count = 0
+        self._size = 0
         self._revision: UUID | None = None
         self._lock = Lock()
 
@@ -65,25 +72,33 @@ class HistoryCache:
         with self._lock:
             if revision != self._revision:
                 self._by_person.clear()
-                self._event_count = 0
+                self._size = 0
                 self._revision = revision
+            self._drop_expired()
             events = self._remove(person)
         return None if events is None or events.is_expired else events
 
     def keep(self, person: str, events: CachedEvents) -> None:
-        if len(events) < _MIN_EVENTS:
+        if events.event_count < _MIN_EVENTS:
             return
         with self._lock:
             self._remove(person)  # another thread may have read them meanwhile
             self._by_person[person] = events
-            self._event_count += len(events)
-            while self._event_count > _MAX_EVENTS:
+            self._size += events.size
+            while self._size > _MAX_SIZE:
                 self._remove(next(iter(self._by_person)))
+
+    def _drop_expired(self) -> None:
+        while self._by_person:
+            person, least_recently_used = next(iter(self._by_person.items()))
+            if not least_recently_used.is_expired:
+                return
+            self._remove(person)
 
     def _remove(self, person: str) -> CachedEvents | None:
         events = self._by_person.pop(person, None)
         if events is not None:
-            self._event_count -= len(events)
+            self._size -= events.size
         return events
 
 

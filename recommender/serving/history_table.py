@@ -80,7 +80,7 @@ def merged(first: Floats, second: Floats) -> Floats:
 def with_newest(table: Floats, newest: Floats) -> Floats:
     """Returns the table with `newest` in place of all its events from the first of those on."""
     if not newest.size:
-        return newest
+        return EMPTY_TABLE  # the person has no events left
     time, pk = newest[TIME, 0], newest[PK, 0]
     start, end = table[TIME].searchsorted(time), table[TIME].searchsorted(time, side="right")
     older = start + table[PK, start:end].searchsorted(pk)

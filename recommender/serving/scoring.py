@@ -84,11 +84,10 @@ def _cache_key(loaded: LoadedModel, request: ListRequest, now: float) -> Hashabl
         request.shopper.person if loaded.reads_traits else "",
         _history_key(request.shopper.history, now),
         request.purpose,
-        request.context,
+        hash((request.context, request.exclude)),  # which may hold a thousand keys
         request.count,
         request.depth,
         request.product_filter,
-        request.exclude,
         request.placement.diversity,
         _has_newcomer(request),
         time() // _CACHE_SECONDS,

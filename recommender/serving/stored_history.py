@@ -21,6 +21,8 @@ from recommender.serving.history_table import (
     ProductNumbers,
 )
 
+_TIMELESS_COLUMNS = [PRODUCT, KIND, AMOUNT, SECONDS, ROUTE]
+
 
 @dataclass(frozen=True, eq=False)
 class StoredHistory:
@@ -50,7 +52,7 @@ class StoredHistory:
     @cached_property
     def timeless_digest(self) -> int:
         """A hash of all that a model reads, except for the events' times."""
-        return hash((self.numbers.digest, self.table[PRODUCT:].tobytes(), self.withdrawn))
+        return hash((self.numbers.digest, self.table[_TIMELESS_COLUMNS].tobytes(), self.withdrawn))
 
     @cached_property
     def digest(self) -> int:

@@ -1,8 +1,10 @@
 """A history that a worker keeps in memory is always the one in the database."""
 
 import random
+import weakref
 from datetime import timedelta
 from io import StringIO
+from time import monotonic
 
 import pytest
 from django.core.management import call_command
@@ -175,3 +177,13 @@ def test_a_remembered_history_gets_the_list_that_a_fresh_one_gets(trained):
         testing.reset()
         assert remembered == [(one.product, one.reason) for one in recommend("for-you", customer="ann")]
         assert remembered
+
+
+def test_an_expired_history_leaves_memory_although_its_person_never_returns(db, monkeypatch):
+    numbers = weakref.ref(bury_and_remember("ann").numbers)
+    assert numbers() is not None
+
+    monkeypatch.setattr("recommender.serving.history_cache.monotonic", lambda: monotonic() + 3600)
+    read_history("bob")
+
+    assert numbers() is None
