@@ -1,6 +1,7 @@
 import re
 from html import unescape
 
+import haystack
 import pytest
 from django.core.management import call_command
 from oscar.core.loading import get_class
@@ -78,3 +79,16 @@ def test_a_widget_does_not_repeat_what_the_page_lists(client, shelf, in_category
 
     in_widget = {title for _link, title in _CARD.findall(html)}
     assert in_widget - {"Shirt"} == set(KITCHEN) - {"Caddy", "Kettle", "Mug"}
+
+
+def test_haystacks_simple_backend_keeps_its_results(client, monkeypatch):
+    engine = {"ENGINE": "haystack.backends.simple_backend.SimpleEngine"}
+    monkeypatch.setitem(haystack.connections.connections_info, "default", engine)
+    haystack.connections.reload("default")
+    try:
+        found = cards(client, "/search/", q="Mug", sort_by="recommended")
+    finally:
+        monkeypatch.undo()
+        haystack.connections.reload("default")
+
+    assert list(found) == ["Mug"]

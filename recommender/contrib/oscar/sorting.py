@@ -70,11 +70,14 @@ class _RecommendedResults:
             keys = self.results.values_list("pk", flat=True)[:_MAX_RESULTS]
             relevance = _SEARCH_RELEVANCE if self.request.GET.get("q") else 0
             wanted = rank(keys, request=self.request, relevance=relevance)[start:stop]
-            by_key = {
-                str(result.pk): result
-                for result in self.results.filter_and(django_id__in=wanted)[: len(wanted)]
-            }
-            found = [by_key[key] for key in wanted if key in by_key]
+            found = self._results_for(wanted)
         if stop > _MAX_RESULTS:
             found += self.results[max(start, _MAX_RESULTS) : stop]
         return found
+
+    def _results_for(self, keys: list[Any]) -> list[Any]:
+        results = self.results.filter_and(django_id__in=keys)[: len(keys)]
+        by_key = {str(result.pk): result for result in results}
+        if any(str(key) not in by_key for key in keys):  # Haystack's simple backend cannot filter
+            by_key = {str(result.pk): result for result in self.results[:_MAX_RESULTS]}
+        return [by_key[str(key)] for key in keys if str(key) in by_key]
