@@ -21,7 +21,7 @@ from recommender.serving.pipeline import serve_page
 from recommender.serving.render import card_fields, list_title
 from recommender.serving.request import ListRequest, placements
 from recommender.serving.shopper import Shopper
-from recommender.serving.where import MAX_VALUES, Where, parse_where
+from recommender.serving.where import MAX_VALUES, Where, parse_where, where_of_parts
 from recommender.tracking import outbox
 
 MAX_PRODUCTS = 200
@@ -78,7 +78,7 @@ def _categories(query: QueryDict) -> list[str]:
 def _where(query: QueryDict, caller: Caller) -> Where:
     """Only a server may filter by a private attribute, whose values a filter would give away."""
     try:
-        return parse_where("&".join(query.getlist("where")), public_only=not caller.is_server)
+        return parse_where(where_of_parts(query.getlist("where")), public_only=not caller.is_server)
     except InvalidRequestError as error:
         raise ValidationError({"where": str(error)}) from None
 

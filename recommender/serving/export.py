@@ -10,7 +10,7 @@ from recommender.core.products import by_reference, parent_key, reference_of
 from recommender.experiments.assignment import Assignment, assignments_in
 from recommender.experiments.running import active_experiment
 from recommender.identity.addresses import mailing_addresses
-from recommender.identity.visitors import is_customer_key
+from recommender.identity.visitors import VISITOR_PREFIX, is_customer_key
 from recommender.models import Event, Rating
 from recommender.serving.arms import unrecorded_request
 from recommender.serving.forks import map_in_processes
@@ -29,7 +29,8 @@ _BATCH_SIZE = 200
 
 
 def every_customer() -> list[str]:
-    people = Event.objects.values_list("person", flat=True).union(Rating.objects.values_list("person"))
+    events, ratings = (model.objects.exclude(person__startswith=VISITOR_PREFIX) for model in (Event, Rating))
+    people = events.values_list("person", flat=True).union(ratings.values_list("person"))
     return sorted(filter(is_customer_key, people))
 
 

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -94,6 +94,22 @@ def parse_where(where: Any, *, public_only: bool = False) -> Where:
         else:
             checked[key] = [_number(key, value)]
     return checked
+
+
+def where_of_parts(parts: Sequence[str]) -> Any:
+    """Returns what `parse_where` takes, given one JSON object or any number of `name=value`.
+
+    Nothing in a part is URL-encoded, so a value may be "H&M" or "3+".
+    """
+    if len(parts) == 1 and parts[0].lstrip().startswith("{"):
+        return parts[0]
+    conditions: MultiValueDict[str, str] = MultiValueDict()
+    for part in filter(None, parts):
+        name, equals, value = part.partition("=")
+        if not equals:
+            raise InvalidRequestError('Each `where` must look like "size=9" or like "price__lte=50".')
+        conditions.appendlist(name, value)
+    return conditions
 
 
 def split_lookup(key: str) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from recommender.privacy import forget, set_objection
 from recommender.serving import recommend
 from recommender.tracking import track
 from tests.helpers import links, skus
+from tests.shop.models import Product
 
 
 @pytest.fixture
@@ -137,3 +138,13 @@ def test_an_e_mail_to_a_guest_counts_clicks(trained, client, customer, clicks):
     client.get(links(html)[0])
 
     assert Click.objects.count() == clicks
+
+
+@pytest.mark.parametrize("brand", ["Tea & Co", "Tea+", "100%25"])
+def test_a_filters_value_is_taken_as_it_is(history, export, brand):
+    Product.objects.update(brand="Tea")
+    Product.objects.filter(sku__startswith="bike").update(brand=brand)
+
+    rows = export("trending", "--count", 2, "--where", f"brand={brand}", "--customers", keys=b"nobody")
+
+    assert [row["product_id"][:4] for row in rows] == ["bike", "bike"]

@@ -19,11 +19,11 @@ from recommender.serving import export, mailing
 from recommender.serving.errors import InvalidRequestError
 from recommender.serving.request import ListRequest
 from recommender.serving.shopper import Shopper
-from recommender.serving.where import parse_categories, require_known_categories
+from recommender.serving.where import parse_categories, require_known_categories, where_of_parts
 
 
 class Command(BaseCommand):
-    help = "Writes a placement's lists to a CSV file, as the shop's pages would show them now."
+    help = "Writes a placement's lists to a CSV file, as its widget would show them now if it is on."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("placement")
@@ -118,7 +118,7 @@ def _list_request(options: dict[str, Any]) -> ListRequest:
         Shopper(),
         count=options["count"],
         category=options["category"],
-        where="&".join(where) if isinstance(where, list) else where,
+        where=where_of_parts(where) if isinstance(where, list) else where,
         exclude=_excluded_keys(as_list(options["exclude"])),
     )
     if options["algorithm"]:
