@@ -93,9 +93,9 @@ def keep_out_of_page_cache(request: Any) -> None:
 
 
 def is_filterable_model_queryset(queryset: QuerySet) -> bool:
-    """Returns whether the queryset gives model instances and is neither sliced nor a union."""
+    """Returns whether the queryset gives model instances, and has no slice, union or DISTINCT ON."""
     query = queryset.query
-    return not (query.is_sliced or query.values_select or query.combinator)
+    return not (query.is_sliced or query.values_select or query.combinator or query.distinct_fields)
 
 
 def without_slice(queryset: QuerySet) -> QuerySet:

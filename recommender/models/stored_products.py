@@ -60,9 +60,11 @@ class StoredProduct(models.Model):
         return [stored_product.key for stored_product in cls.matching(product_filter, count)]
 
     @classmethod
-    def matching(cls, product_filter: ProductFilter, count: int) -> list[Self]:
-        """Returns up to `count` products that pass a filter, without their text."""
+    def matching(cls, product_filter: ProductFilter, count: int, among: Sequence[str] = ()) -> list[Self]:
+        """Returns up to `count` products that pass a filter, without their text. `among` limits the keys."""
         likely = cls.objects.filter(*map(_may_meet, product_filter.conditions), listed=True, parent="")
+        if among:
+            likely = likely.filter(key__in=among)
         likely = likely.defer("title", "text", "filter_lines")
         for limit in (count, count + _SEARCHED_ROWS):
             stored_products = list(likely[:limit])

@@ -80,3 +80,7 @@ def test_bad_input_is_refused_by_name(server, wrong):
 
     assert response.status_code == 400
     assert list(response.json()["fields"]) == list(wrong)
+
+
+def test_an_unknown_product_comes_last_before_any_training(products, server):
+    assert ranked(server, products=["gone", "tea-1", "tea-2"]) == ["tea-1", "tea-2", "gone"]

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.paginator import Paginator
+from django.db import connection
 from django.db.models import F
 from django.db.models.signals import post_init
 from django.template import engines
@@ -12,7 +13,16 @@ from django.utils import timezone
 from recommender import privacy
 from recommender.engine.terms import Kind, Route
 from recommender.experiments import lifecycle
-from recommender.models import Click, Enrolment, Event, Impression, Placement, Rule, SavedRanking
+from recommender.models import (
+    Click,
+    Enrolment,
+    Event,
+    Impression,
+    Placement,
+    Rule,
+    SavedRanking,
+    StoredProduct,
+)
 from recommender.serving import rank
 from recommender.serving.listing.request import MAX_PRODUCTS
 from recommender.testing import reset
@@ -393,3 +403,25 @@ def test_a_shop_with_no_events_keeps_its_own_order(products, train):
     train()
 
     assert skus(rank(BY_SKU)) == skus(BY_SKU.all())
+
+
+def test_a_rule_reads_only_the_listings_own_products(trained):
+    Rule.objects.create(action="favour", attribute="price", strength=50)
+    Rule.objects.create(action="boost", category="Shop")
+    read = set()
+
+    def note(instance, **signal):
+        read.add(instance.key)
+
+    post_init.connect(note, sender=StoredProduct)
+    teas = list(rank(BY_SKU.filter(sku__startswith="tea")))
+    post_init.disconnect(note, sender=StoredProduct)
+
+    assert read == {str(tea.pk) for tea in teas}
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="Only PostgreSQL has DISTINCT ON.")
+def test_a_queryset_that_is_distinct_on_a_field_keeps_its_rows(products):
+    one_of_each_brand = Product.objects.distinct("brand")
+
+    assert sorted(skus(rank(one_of_each_brand))) == sorted(skus(one_of_each_brand))

@@ -102,5 +102,6 @@ def _rows(request: ListingRequest, order: SavedRanking) -> list[int]:
     best_first = dict.fromkeys(key for key in order.products if key in listed) | listed
     keys = ListingRules(request.list_request).reorder(list(best_first))
     places = dict(zip(keys, range(len(keys)), strict=True))
+    places[""] = len(keys)  # the key of a row that names no product
     place_by_row = [places[key] for key in request.keys]
     return sorted(range(len(place_by_row)), key=place_by_row.__getitem__)

@@ -35,7 +35,8 @@ def parent_keys(model: type[Model], primary_keys: Sequence[Any]) -> list[str]:
     for batch in batched(key for key in keys if key not in parents):
         variants = StoredProduct.objects.filter(key__in=batch).exclude(parent="")
         with db_timeout():
-            parents |= dict.fromkeys(batch, "") | dict(variants.values_list("key", "parent"))
+            found = dict(variants.values_list("key", "parent"))
+        parents.update({key: found.get(key, "") for key in batch})
     return [parents[key] or key for key in keys]
 
 

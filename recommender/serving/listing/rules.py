@@ -5,11 +5,12 @@ keeps all its products. Those that a rule would leave out go to the end, and lim
 not apply.
 """
 
+from collections.abc import Collection, Sequence
+
 from recommender.core import config_cache
-from recommender.core.db import db_timeout
+from recommender.core.db import batched, db_timeout
 from recommender.engine.filters import Between, ProductFilter, numbers_of
 from recommender.models import Rule, StoredProduct
-from recommender.serving.listing.request import MAX_PRODUCTS
 from recommender.serving.request import ListRequest
 from recommender.serving.rules import Rules, boosted_rank, favoured_ranks
 
@@ -28,12 +29,14 @@ class ListingRules:
         """Returns the same keys: pinned ones first, then by boosted rank, then buried and blocked ones."""
         if not (self.pins or self.movers or self.favours or self.only):
             return keys
-        boosted, buried, blocked = map(self._moved_by, (Action.BOOST, Action.BURY, Action.BLOCK))
+        listed = set(keys)
+        boosted = self._moved_by(Action.BOOST, listed)
+        buried = self._moved_by(Action.BURY, listed)
+        blocked = self._moved_by(Action.BLOCK, listed)
         if self.only:
-            blocked |= set(keys) - _group_keys(self.only)
+            blocked |= listed - _passing(self.only, listed)
         for rule in self.favours:
-            numbers = _numbers(rule.attribute)
-            ranks = dict(zip(keys, favoured_ranks(rule, [numbers.get(key) for key in keys]), strict=True))
+            ranks = dict(zip(keys, favoured_ranks(rule, _numbers(rule.attribute, keys)), strict=True))
             keys = sorted(keys, key=ranks.__getitem__)
         pinned = self._pinned([key for key in keys if key not in blocked])
 
@@ -45,20 +48,20 @@ class ListingRules:
 
     def naming(self, key: str) -> tuple[Rule, ...]:
         """Returns the rules that are about a product."""
-        return tuple(rule for rule in (*self.pins, *self.movers) if key in _matching(rule))
+        return tuple(rule for rule in (*self.pins, *self.movers) if _matching(rule, [key]))
 
-    def _moved_by(self, action: str) -> set[str]:
-        keys: set[str] = set()
+    def _moved_by(self, action: str, keys: set[str]) -> set[str]:
+        moved: set[str] = set()
         for rule in self.movers:
             if rule.action == action:
-                keys |= _matching(rule)
-        return keys
+                moved |= _matching(rule, keys)
+        return moved
 
     def _pinned(self, keys: list[str]) -> list[str]:
         """Gives each pin the first key that it matches."""
         pinned: list[str] = []
         for rule in self.pins:
-            matching = _matching(rule)
+            matching = _matching(rule, keys)
             for key in keys:
                 if key in matching and key not in pinned:
                     pinned.append(key)
@@ -66,24 +69,44 @@ class ListingRules:
         return pinned
 
 
-def _matching(rule: Rule) -> frozenset[str]:
-    """Returns the keys of the products that a rule is about."""
-    if not rule.target:
-        return frozenset([rule.product])
-    keys = _group_keys(rule.target)
-    return keys & {rule.product} if rule.product else keys
+def _matching(rule: Rule, keys: Collection[str]) -> set[str]:
+    """Returns those of the keys that a rule is about."""
+    if rule.product:
+        keys = [rule.product] if rule.product in keys else []
+    return _passing(rule.target, keys) if rule.target else set(keys)
+
+
+def _passing(product_filter: ProductFilter, keys: Collection[str]) -> set[str]:
+    passes = _known_verdicts(product_filter)
+    for batch in batched(key for key in keys if key not in passes):
+        found = {product.key for product in _stored_products(product_filter, batch)}
+        passes.update({key: key in found for key in batch})
+    return {key for key in keys if passes[key]}
+
+
+def _numbers(attribute: str, keys: Sequence[str]) -> list[float | None]:
+    """Returns each product's highest number for an attribute, or None if it has none."""
+    numbers = _known_numbers(attribute)
+    for batch in batched(key for key in keys if key not in numbers):
+        products = _stored_products(ProductFilter((Between(attribute),)), batch)
+        found = {product.key: max(numbers_of(product, attribute)) for product in products}
+        numbers.update({key: found.get(key) for key in batch})
+    return [numbers[key] for key in keys]
+
+
+def _stored_products(product_filter: ProductFilter, keys: Sequence[str]) -> list[StoredProduct]:
+    with db_timeout():
+        return StoredProduct.matching(product_filter, len(keys), among=keys)
+
+
+# These two are filled on demand, so that a rule's cost follows the listing's size and not the catalogue's.
 
 
 @config_cache.memoize(100)
-def _group_keys(product_filter: ProductFilter) -> frozenset[str]:
-    """Returns the products that pass a filter."""
-    with db_timeout():
-        return frozenset(StoredProduct.keys_matching(product_filter, MAX_PRODUCTS))
+def _known_verdicts(product_filter: ProductFilter) -> dict[str, bool]:
+    return {}
 
 
 @config_cache.memoize(10)
-def _numbers(attribute: str) -> dict[str, float]:
-    """Returns each product's highest number for an attribute, by key."""
-    with db_timeout():
-        products = StoredProduct.matching(ProductFilter((Between(attribute),)), MAX_PRODUCTS)
-    return {product.key: max(numbers_of(product, attribute)) for product in products}
+def _known_numbers(attribute: str) -> dict[str, float | None]:
+    return {}
