@@ -42,6 +42,7 @@ class ListBuilder:
         self.pin_candidates = unscored(self.rules.pin_candidates, Reason.PICKED)
         self.result = CardList(self.request, self.retriever.ranker.algorithm)
         self._pin_cards: list[Card] = []
+        self._is_first_batch = True  # pins choose only from that one, and from their own cards
         self._reserved: set[str] = set()  # these count as taken until it is this list's turn
         self._conceded: set[str] = set()
         self._buried: list[Card] = []
@@ -104,11 +105,12 @@ class ListBuilder:
     def _draw(self, batches: Iterable[list[Suggestion]], taken: set[str], *, is_filler: bool) -> None:
         for candidates in batches:
             cards = self.filter.cards(candidates, taken, is_filler=is_filler)
-            cards, buried = self.rules.reorder(cards, self._pin_cards)
+            pinnable = [*cards, *self._pin_cards] if self._is_first_batch else []
+            self._is_first_batch = False
+            cards, buried = self.rules.reorder(cards, pinnable)
             self._take(cards, taken)
             if self.result.is_full:
                 return
-            self._pin_cards = []
             self._buried += buried
 
     def _take(self, cards: list[Card], taken: set[str]) -> None:

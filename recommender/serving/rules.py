@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from recommender.catalog import get_catalog
 from recommender.core import config_cache
+from recommender.core.db import batched
 from recommender.core.products import by_key, key_of
 from recommender.engine.filters import (
     SEPARATOR,
@@ -28,12 +29,14 @@ from recommender.engine.terms import Reason
 from recommender.models import Rule, StoredProduct
 from recommender.serving.cards import Card
 from recommender.serving.request import ListRequest
+from recommender.serving.stock import Stock
 
 Action = Rule.Action
 
 _BOOST_FACTOR = 5  # a boosted product's rank is divided by this
 _STRENGTH_OF_A_BOOST = 50
 _GROUP_PIN_CANDIDATES = 20  # products tried for a pinned brand or category that no candidate matches
+_GROUP_PIN_SEARCH = 400  # of the group's products, among which those are looked for
 _EXTRA_CANDIDATES = 50  # for rules that choose among, or remove, many products
 
 
@@ -76,11 +79,14 @@ class Rules:
                 keys += _group_pin_candidates().get(rule.pk, [])
         return keys
 
-    def reorder(self, cards: list[Card], pin_cards: list[Card]) -> tuple[list[Card], list[Card]]:
-        """Returns the cards in their new order, pins first, and apart from them those that are buried."""
-        if not pin_cards and not self.movers and not self.favours:
+    def reorder(self, cards: list[Card], pinnable: list[Card]) -> tuple[list[Card], list[Card]]:
+        """Returns the cards in their new order, and apart from them those that are buried.
+
+        Those of `pinnable` that a pin takes come first, whether or not they are among `cards`.
+        """
+        if not (self.pins or self.movers or self.favours):
             return cards, []
-        pinned = self._pin([*cards, *pin_cards]) if pin_cards else {}
+        pinned = self._pin(pinnable)
         unpinned = [card for card in cards if card.key not in pinned]
         for rule in self.favours:
             unpinned = _favoured(rule, unpinned)
@@ -254,5 +260,19 @@ def _group_pin_candidates() -> dict[int, list[str]]:
     candidates = {}
     for rule in _enabled_rules().get("", ()):
         if rule.action == Action.PIN and not rule.product:
-            candidates[rule.pk] = StoredProduct.keys_matching(rule.target, _GROUP_PIN_CANDIDATES)
+            candidates[rule.pk] = _available_members(rule.target)
     return candidates
+
+
+def _available_members(group: ProductFilter) -> list[str]:
+    """Returns some of a group's products, as far as possible those that anyone may be shown now."""
+    keys = StoredProduct.keys_matching(group, _GROUP_PIN_SEARCH)
+    stock = Stock(None)
+    available = []
+    for batch in batched(keys, 2 * _GROUP_PIN_CANDIDATES):
+        stock.load(batch)
+        available += [key for key in batch if stock.product(key) is not None]
+        if len(available) >= _GROUP_PIN_CANDIDATES:
+            break
+    # A shop may show nothing without a request.
+    return (available or keys)[:_GROUP_PIN_CANDIDATES]

@@ -162,3 +162,29 @@ def test_search_offers_further_categories_paths_and_attributes(with_attributes, 
     assert find("category", "few") == ["Last few"]
     assert find("category", "tea") == ["Outlet > Tea", "Shop > Tea", "Tea"]
     assert find("attribute", "MAR") == ["margin"]
+
+
+def test_a_rule_that_empties_its_lists_says_so(add):
+    assert "Empties its lists" not in add(action="only", brand="Tea & Co")
+
+    page = add(action="only", brand="Bike & Co")
+
+    assert "Empties its lists" in page
+    assert "No product passes both this rule and another" in page
+
+
+@pytest.mark.parametrize("by_brand", [False, True])
+def test_a_pin_that_a_filter_keeps_out_says_so(add, products, by_brand):
+    add(action="only", brand="Tea & Co")
+    target = {"brand": "Bike & Co"} if by_brand else {"product": products["bike-1"].pk}
+
+    assert "Another rule keeps it out" in add(action="pin", **target)
+
+
+def test_each_new_rule_is_logged_although_the_first_picked_product_has_one(add, products):
+    keys = [products[sku].pk for sku in ("tea-1", "tea-2", "tea-3")]
+    add(action="block", product=keys[:1])
+
+    add(action="block", product=keys)
+
+    assert len(logged()) == Rule.objects.count() == 3

@@ -100,3 +100,16 @@ def test_companions_from_the_admin_and_from_the_catalogue(products, monkeypatch)
 
     assert tea_lovers_list("bought-together", products=[tea])[:2] == ["bike-9", "paint-9"]
     assert "bike-9" not in tea_lovers_list("bought-together", products=[products["tea-2"]], count=5)
+
+
+def test_a_pinned_brand_leads_although_most_of_its_products_are_sold_out(train):
+    sold_out = [
+        Product(pk=n, sku=f"old-{n}", slug=f"old-{n}", brand="Acme", in_stock=False) for n in range(1, 61)
+    ]
+    Product.objects.bulk_create(sold_out)
+    Product.objects.create(pk=9_000_000, sku="new", slug="new", title="Anvil", brand="Acme")
+    train()
+
+    Rule.objects.create(action="pin", brand="Acme")
+
+    assert tea_lovers_list(count=4)[0] == "new"

@@ -72,6 +72,7 @@ class RuleAdmin(Editor):
         self.module.warn_if_idle(self, request, obj)
         for rule in further_rules:
             if self.module.key_of_equal_rule(rule) is None:
+                rule.is_repeat = False  # the first product's rule, of which this is a copy, may be one
                 super().save_model(request, rule, form, False)
                 self.log_addition(request, rule, [{"added": {}}])
                 self.message_user(request, _("Saved: %s.") % rule, messages.SUCCESS)
