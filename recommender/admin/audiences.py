@@ -12,7 +12,7 @@ from recommender.admin.fields import PickingForm, ProductField, suggesting
 from recommender.admin.hidden_keys import without_address, without_addresses
 from recommender.admin.permissions import may, require
 from recommender.admin.search import customer_names, may_see_accounts
-from recommender.core.products import reference_of
+from recommender.core.products import by_key, reference_of
 from recommender.identity.addresses import count_reachable
 from recommender.models import AudienceVersion
 from recommender.serving.audiences import export
@@ -45,7 +45,8 @@ class AudienceForm(PickingForm, forms.Form):
         if bool(product) == bool(category):
             raise forms.ValidationError(_("Pick either a product or a category."))
         try:
-            self.target = Target.of(product or None, category)
+            # As text, the picked key could be taken for a variant's SKU.
+            self.target = Target.of(list(by_key([product]).values()) if product else None, category)
         except InvalidRequestError:
             self.add_error("product" if product else "category", _("The catalogue has nothing like this."))
 

@@ -3,8 +3,10 @@ import inspect
 import pytest
 from django.core import checks
 from django.core.management import call_command
+from django.http import QueryDict
 from django.utils import timezone
 
+from recommender.admin.audiences import AudienceForm
 from recommender.catalog import Purchase
 from recommender.models import Event
 from recommender.serving import recommend
@@ -134,3 +136,12 @@ def test_system_checks(change_catalog, members, errors):
 def test_this_shop_is_the_manuals():
     (sample,) = samples(ROOT / "docs/variants.md", "python")
     assert sample[sample.index("class ") :] == inspect.getsource(FashionCatalog)
+
+
+def test_the_admin_takes_a_picked_product_for_no_variants_sku(garments):
+    garments["Hat"].variants.create(pk=99, sku=str(garments["Coat"].pk), size="L")
+
+    form = AudienceForm(None, QueryDict(f"product={garments['Coat'].pk}"))
+
+    assert form.is_valid()
+    assert form.target.product == garments["Coat"]
