@@ -2,7 +2,7 @@ import re
 from html import unescape
 
 from recommender.engine.terms import Kind
-from recommender.models import Event
+from recommender.models import Event, ServedPage
 
 COOKIE = "recommender_visitor"
 
@@ -15,6 +15,16 @@ def events(kind=None, **where):
     if kind:
         where["kind"] = Kind[kind.upper()]
     return list(Event.objects.filter(**where).order_by("pk"))
+
+
+def impressions(**where):
+    """The stored lists that have these values, oldest first."""
+    return [one for one in ServedPage.objects.impressions() if where.items() <= vars(one).items()]
+
+
+def the_impression(**where):
+    (impression,) = impressions(**where)
+    return impression
 
 
 def load_widgets(client, url="/", page=None, headers=None, **report):

@@ -96,11 +96,11 @@ def audit(shop: Shop, ledger: Ledger) -> bool:
     )
     views = Counter(map(tuple, viewed))
     runs = Counter(shop.sql("SELECT status FROM recommender_run"))
-    fallbacks = Counter(shop.sql("SELECT fallback FROM recommender_impression"))
+    sources = shop.list_sources()
     print(f"\n{len(ledger.statuses)} requests, by status: {dict(Counter(ledger.statuses))}")
     print(f"{ledger.cut_off} more were cut off by killing the web server")
     print(f"{len(set(ledger.acknowledged))} acknowledged API events, {len(placed)} orders")
-    print(f"{len(ledger.views)} product pages; runs: {dict(runs)}; lists by fallback: {dict(fallbacks)}\n")
+    print(f"{len(ledger.views)} product pages; runs: {dict(runs)}; lists: {dict(sources)}\n")
     wrongs = {
         "5xx or no answer": sum(not 200 <= status < 500 for status in ledger.statuses),
         "acknowledged events lost": len(set(ledger.acknowledged) - events.keys()),

@@ -25,7 +25,7 @@ from recommender.core.db import batched
 from recommender.core.products import by_key
 from recommender.engine.terms import Kind
 from recommender.middleware import TrackingMiddleware
-from recommender.models import Event, Impression, StoredProduct
+from recommender.models import Event, ServedPage, StoredProduct
 from recommender.serving import audience, rank, recommend
 from recommender.serving.export import every_customer
 
@@ -83,8 +83,9 @@ def beside_the_references() -> Figures:
 
 def check_that_auto_served(person_prefix: str = "") -> None:
     """The times would say nothing if lists were not recorded, or a fallback stood in for the model."""
-    impressions = Impression.objects.filter(person__startswith=person_prefix).exclude(algorithm="reference")
-    latest = impressions.filter(time__gte=timezone.now() - timedelta(minutes=1)).latest("time")
+    recent = ServedPage.objects.since(timezone.now() - timedelta(minutes=1))
+    impressions = recent.filter(person__startswith=person_prefix).impressions()
+    latest = [impression for impression in impressions if impression.algorithm != "reference"][-1]
     if latest.algorithm != "auto":
         raise RuntimeError(f"A list fell back ({latest.fallback}). Run the part `training` again.")
 
@@ -101,7 +102,7 @@ def leaving_no_rows() -> Iterator[None]:
         yield
     finally:
         Event.objects.filter(kind=Kind.VIEW.value, time__gte=started).delete()
-        Impression.objects.filter(time__gte=started).delete()
+        ServedPage.objects.since(started).delete()
 
 
 def long_history() -> Figures:

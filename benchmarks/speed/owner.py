@@ -10,8 +10,9 @@ from django.utils import timezone
 
 from benchmarks.admin_pages import PEER, time_pages
 from benchmarks.speed.timing import Figures
+from recommender.core.db import batched
 from recommender.engine.terms import Kind
-from recommender.models import Click
+from recommender.models import Click, Event, Impression
 from recommender.reports import totals
 
 _UUID = {"sqlite": "lower(hex(randomblob(16)))", "postgresql": "gen_random_uuid()"}
@@ -25,16 +26,20 @@ def add_traffic() -> None:
         return
     uuid = _UUID[connection.vendor]
     recent = f"FROM recommender_event WHERE kind IN ({Kind.VIEW}, {Kind.CART}, {Kind.PURCHASE}) AND time > %s"
-    statements = [
-        "INSERT INTO recommender_impression "
-        "(id, person, placement, algorithm, products, filled, fallback, seen, time) "
-        f"SELECT {uuid}, person, 'for-you', 'auto', '[]', 0, '', true, time {recent}",
+    clicks = (
         "INSERT INTO recommender_click (impression, position, person, product, placement, algorithm, time) "
-        f"SELECT {uuid}, 0, person, product, 'for-you', 'auto', time {recent} AND id %% 10 = 0",
-    ]
+        f"SELECT {uuid}, 0, person, product, 'for-you', 'auto', time {recent} AND id %% 10 = 0"
+    )
+    events = Event.objects.filter(kind__in=[Kind.VIEW, Kind.CART, Kind.PURCHASE], time__gt=since)
+    for batch in batched(events.values_list("person", "time"), 10_000):
+        Impression.objects.bulk_create(
+            Impression(
+                person=person, placement="for-you", algorithm="auto", products=[], seen=True, time=time
+            )
+            for person, time in batch
+        )
     with connection.cursor() as cursor:
-        for statement in statements:
-            cursor.execute(statement, [connection.ops.adapt_datetimefield_value(since)])
+        cursor.execute(clicks, [connection.ops.adapt_datetimefield_value(since)])
         cursor.execute("ANALYZE")
     totals.recount(since.date())
 

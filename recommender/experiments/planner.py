@@ -14,7 +14,7 @@ from recommender.experiments.analysis import shares_of, visitor_noise
 from recommender.experiments.metrics import MetricCalculator
 from recommender.experiments.observations import Observations, Timeline, clicks_in, first_clicks, orders_of
 from recommender.identity.counting import counted
-from recommender.models import Event, Experiment, Impression
+from recommender.models import Event, Experiment, ServedPage
 
 _HISTORY = timedelta(days=28)
 _MIN_CONVERSIONS = 10  # buyers or clickers: with fewer, their rate is a guess
@@ -62,7 +62,7 @@ def plan(experiment: Experiment) -> Plan | None:
 def _recent_traffic(placements: list[str]) -> Observations | None:
     """Returns what a test with one arm would have observed. With no impressions yet, views stand in."""
     now = timezone.now()
-    visits: Any = counted(Impression.objects.filter(placement__in=placements, time__gte=now - _HISTORY))
+    visits: Any = counted(ServedPage.objects.since(now - _HISTORY).showing(placements))
     if not visits.exists():
         visits = counted(Event.objects.filter(kind=Kind.VIEW.value, time__gte=now - _HISTORY))
     start = visits.aggregate(first=Min("time"))["first"]

@@ -15,7 +15,7 @@ from recommender.core import config_cache
 from recommender.engine.terms import Kind
 from recommender.identity import cookies
 from recommender.identity.visitors import COOKIE_ID_SUFFIX, VISITOR_PREFIX, Visit, customer_key
-from recommender.models import Click, ConfirmedVisitor, Enrolment, Event, Impression, Rating
+from recommender.models import Click, ConfirmedVisitor, Enrolment, Event, Rating, ServedPage
 
 Rows = TypeVar("Rows", bound=QuerySet)
 
@@ -42,7 +42,7 @@ def needs_no_confirmation(model: type[Model]) -> Q:
 def unused_confirmations() -> QuerySet[ConfirmedVisitor]:
     """Returns those of guests who have no rows left. One who returns is confirmed again at the renewal."""
     unused = ConfirmedVisitor.objects.filter(time__lt=timezone.now() - cookies.RENEW_AFTER)
-    for model in (Event, Rating, Impression, Click, Enrolment):
+    for model in (Event, Rating, ServedPage, Click, Enrolment):
         unused = unused.filter(~Exists(model.objects.filter(person=OuterRef("person"))))
     return unused
 

@@ -22,7 +22,7 @@ def rows_of(keys: Collection[str]) -> dict[type[Model], QuerySet]:
     rows: dict[type[Model], QuerySet] = {}
     for model in apps.get_app_config("recommender").get_models():
         if not model._meta.proxy and _has_field(model, "person"):
-            rows[model] = model._base_manager.filter(person__in=keys)
+            rows[model] = model._default_manager.filter(person__in=keys)
     rows[VisitorLink] = VisitorLink.objects.filter(Q(person__in=keys) | Q(visitor__in=keys))
     return rows
 

@@ -14,7 +14,7 @@ from recommender.models.imports import (
     SkippedRow,
     UploadPiece,
 )
-from recommender.models.impressions import Click, Fallback, Impression
+from recommender.models.impressions import Click, Fallback, Impression, ServedPage
 from recommender.models.people import ConfirmedVisitor, OptOut, VisitorLink, Withdrawal
 from recommender.models.placements import Placement
 from recommender.models.preferences import Preferences, Watermark
@@ -62,6 +62,7 @@ __all__ = [
     "SavedRanking",
     "Segment",
     "SegmentMember",
+    "ServedPage",
     "SharedRows",
     "SkippedRow",
     "StaleDay",

@@ -5,6 +5,8 @@ from typing import Any
 
 from django.db import models
 
+from recommender.core.packing import pack, unpack
+
 KEY_LENGTH = 191
 
 
@@ -20,6 +22,20 @@ class KeyField(models.CharField):
         if connection.vendor == "mysql":
             parameters["collation"] = "utf8mb4_bin"
         return parameters
+
+
+class PackedListsField(models.BinaryField):
+    """Holds a list of lists of strings, as a `JSONField` would, in a fraction of the space."""
+
+    def get_prep_value(self, value: Any) -> bytes:
+        return pack(value)
+
+    def from_db_value(self, value: bytes | memoryview, *context: Any) -> list[list[str]]:
+        return unpack(bytes(value))
+
+    def value_to_string(self, instance: models.Model) -> Any:
+        """Gives Django's serializers the lists themselves, as a `JSONField` does."""
+        return self.value_from_object(instance)
 
 
 class CachedConfig(models.Model):

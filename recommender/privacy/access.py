@@ -1,6 +1,7 @@
 """Exports all that we hold on a person."""
 
 import json
+from dataclasses import asdict
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
@@ -10,7 +11,8 @@ from recommender.core.db import batched
 from recommender.core.products import reference_of, variants_by_key
 from recommender.identity.people import Subject, person_for_access
 from recommender.identity.records import rows_of
-from recommender.models import OptOut, StoredProduct
+from recommender.models import Fallback, OptOut, StoredProduct
+from recommender.models.impressions import ServedPageQuerySet
 
 Row = dict[str, Any]
 
@@ -27,8 +29,10 @@ def export_person(person: Any) -> dict[str, Any]:
     }
     product_keys: set[str] = set()
     for model, queryset in rows_of(keys).items():
-        rows = _read_rows(queryset)
-        export[f"{model._meta.model_name}s"] = rows
+        if isinstance(queryset, ServedPageQuerySet):
+            rows = export["impressions"] = _read_impressions(queryset)
+        else:
+            rows = export[f"{model._meta.model_name}s"] = _read_rows(queryset)
         product_keys |= _product_keys(rows)
     export["products"] = _describe_products(product_keys)
     return json.loads(json.dumps(export, cls=DjangoJSONEncoder))
@@ -43,6 +47,15 @@ def _read_rows(queryset: QuerySet) -> list[Row]:
             for row in rows:
                 value = row[field.attname]
                 row[field.attname] = labels.get(value, value)
+    return rows
+
+
+def _read_impressions(pages: ServedPageQuerySet) -> list[Row]:
+    """Returns a row for each list, like those of `_read_rows`."""
+    labels = dict(Fallback.choices)
+    rows = []
+    for impression in pages.impressions():
+        rows.append(asdict(impression) | {"fallback": labels.get(impression.fallback, impression.fallback)})
     return rows
 
 

@@ -17,13 +17,13 @@ from recommender.models import (
     EventEdit,
     HistoryRemoval,
     Import,
-    Impression,
     ModelVersion,
     Preferences,
     Rating,
     Refund,
     ReplacedRating,
     SavedRanking,
+    ServedPage,
     Watermark,
 )
 from recommender.models.totals import day_of
@@ -61,9 +61,16 @@ def _prune_browsing(cutoff: datetime) -> dict[str, int]:
     clicks_cutoff = min(cutoff, clicks_needed_since() or cutoff)
     return {
         "events": _prune_browsing_events(cutoff),
-        "impressions": _delete_in_batches(Impression.objects.filter(time__lt=cutoff)),
+        "impressions": _prune_impressions(cutoff),
         "clicks": _delete_in_batches(Click.objects.filter(time__lt=clicks_cutoff)),
     }
+
+
+def _prune_impressions(cutoff: datetime) -> int:
+    pages = ServedPage.objects.before(cutoff)
+    impressions = sum(count.impressions for count in pages.count_impressions())
+    _delete_in_batches(pages, order_by="id")
+    return impressions
 
 
 def _prune_browsing_events(cutoff: datetime) -> int:

@@ -8,11 +8,11 @@ from itertools import pairwise
 from time import monotonic
 
 from django.db import OperationalError
-from django.db.models import Exists, F, Max, Min, OuterRef
+from django.db.models import Exists, F, Max, OuterRef
 from django.utils import timezone
 
 from recommender.core.db import atomic, db_timeout
-from recommender.models import Attribution, Click, Impression, StaleDay, Watermark
+from recommender.models import Attribution, Click, ServedPage, StaleDay, Watermark
 from recommender.models.totals import day_of
 from recommender.reports import attribution, traffic
 from recommender.reports.days import ONE_DAY, Period, midnight
@@ -130,8 +130,8 @@ def _locked_watermark() -> Iterator[datetime]:
 def _oldest_day() -> date:
     """Returns the first day with raw rows. Before it, either nothing was served or the rows are pruned."""
     oldest = _settled_until()
-    for model in (Impression, Click):
-        first = model.objects.aggregate(first=Min("time"))["first"]
+    for rows in (ServedPage.objects.order_by("pk"), Click.objects.order_by("time")):
+        first = rows.values_list("time", flat=True).first()
         if first is not None:
             oldest = min(oldest, first)
     return day_of(oldest)

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from datetime import date, datetime
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum, Value
+from django.db.models import Count, Exists, OuterRef, QuerySet, Sum, Value
 
 from recommender.identity.counting import counted
-from recommender.models import Click, Impression, TrafficTotal
+from recommender.models import Click, ServedPage, TrafficTotal
 from recommender.models.totals import day_of
 from recommender.reports.days import ONE_DAY, midnight
 
@@ -33,12 +33,11 @@ def count_day(day: date) -> None:
 
 
 def _raw_counts(start: datetime, end: datetime) -> list[Any]:
-    span = Q(time__gte=start, time__lt=end)
-    lists = counted(Impression.objects.filter(span)).values(*_GROUP)
-    clicks = _first_clicks().filter(span).values("placement", "algorithm", fallback=Value(""))
+    pages = counted(ServedPage.objects.since(start).before(end))
+    clicks = _first_clicks().filter(time__gte=start, time__lt=end)
     return [
-        *lists.annotate(impressions=Count("*"), seen=Count("seen", filter=Q(seen=True))),
-        *clicks.annotate(clicks=Count("*")),
+        *(count._asdict() for count in pages.count_impressions()),
+        *clicks.values("placement", "algorithm", fallback=Value("")).annotate(clicks=Count("*")),
     ]
 
 

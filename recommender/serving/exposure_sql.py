@@ -1,31 +1,30 @@
 """The parts of `history_sql`'s query that read what a person was shown and what they clicked."""
 
-from recommender.core.db import epoch_sql, newest_limit_sql
-from recommender.models import Click, Impression
-from recommender.models.placements import LISTING
+from recommender.core.db import newest_limit_sql
+from recommender.models import Click, ServedPage
 
-IMPRESSION = -1  # its product is a JSON array of keys
+PAGE = -1  # its product is the page's packed products in hex, and its amount the number of lists
 CLICK = -2
 
-_REMEMBERED_LISTS = 100  # a person's newest
+REMEMBERED_LISTS = 100  # a person's newest
 
 
 def exposure_selects(vendor: str) -> list[str]:
-    return [_impressions(vendor), _clicks(vendor)]
+    return [_pages(vendor), _clicks(vendor)]
 
 
-def _impressions(vendor: str) -> str:
-    """A listing shows every product whatever we think of it, so its impressions are left out."""
-    shown = "CAST(products AS text)" if vendor == "postgresql" else "products"
-    return f"""SELECT unix_time, 0, shown, {IMPRESSION}, 0, 0, 0 FROM (
-        SELECT {epoch_sql(vendor, "time")} AS unix_time, {shown} AS shown FROM {Impression._meta.db_table}
-        WHERE person = %s AND placement <> '{LISTING}'
-        ORDER BY time DESC {newest_limit_sql(vendor, _REMEMBERED_LISTS)}
-    ) AS newest_impressions"""
+def _pages(vendor: str) -> str:
+    """A listing shows every product whatever we think of it, so its pages are left out."""
+    products_in_hex = "encode(products, 'hex')" if vendor == "postgresql" else "HEX(products)"
+    return f"""SELECT 0, id, {products_in_hex}, {PAGE}, widget_count, 0, 0 FROM (
+        SELECT id, products, widget_count FROM {ServedPage._meta.db_table}
+        WHERE person = %s AND widget_count > 0
+        ORDER BY id DESC {newest_limit_sql(vendor, REMEMBERED_LISTS)}
+    ) AS newest_pages"""
 
 
 def _clicks(vendor: str) -> str:
     return f"""SELECT 0, 0, product, {CLICK}, 0, 0, 0 FROM (
         SELECT product FROM {Click._meta.db_table} WHERE person = %s
-        ORDER BY impression DESC {newest_limit_sql(vendor, _REMEMBERED_LISTS)}
+        ORDER BY impression DESC {newest_limit_sql(vendor, REMEMBERED_LISTS)}
     ) AS newest_clicks"""

@@ -21,7 +21,7 @@ from recommender.core.errors import log_errors, logger
 from recommender.engine.terms import Kind
 from recommender.identity.opt_outs import OptOutFilter, objects_to_profiling, save_erasures
 from recommender.identity.records import erase_rows
-from recommender.models import Click, Event, Impression, OptOut, Rating, VisitorLink
+from recommender.models import Click, Event, OptOut, Rating, ServedPage, VisitorLink
 from recommender.tracking import backlog_files, repeats
 from recommender.tracking.backlog_files import BacklogFile
 from recommender.tracking.joining import follow_links
@@ -159,7 +159,7 @@ def _still_wanted(rows: list[Any]) -> list[Model]:
     """While rows waited, their person may have signed in, objected or been erased, or a view come again."""
     rows = _permitted(rows)
     personal = [row for row in rows if hasattr(row, "person")]
-    follow_links([row for row in personal if isinstance(row, Event | Rating | Impression | Click)])
+    follow_links([row for row in personal if isinstance(row, Event | Rating | ServedPage | Click)])
     opt_outs = OptOutFilter.of(row.person for row in personal)
     wanted = []
     for row in rows:

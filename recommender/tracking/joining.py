@@ -5,7 +5,7 @@ from typing import Any
 
 from recommender.core.db import atomic, batched
 from recommender.identity.visitors import VISITOR_PREFIX
-from recommender.models import Click, ConfirmedVisitor, Event, Impression, Rating, SavedRanking, VisitorLink
+from recommender.models import Click, ConfirmedVisitor, Event, Rating, SavedRanking, ServedPage, VisitorLink
 from recommender.signals import visitor_joined
 
 
@@ -19,7 +19,7 @@ def join(visitor: str, customer: str) -> None:
             Click.objects.filter(
                 person=customer, impression=click.impression, position=click.position
             ).delete()
-        for model in (Event, Rating, Impression, Click, SavedRanking):
+        for model in (Event, Rating, ServedPage, Click, SavedRanking):
             model.objects.filter(person=visitor).update(person=customer)
         ConfirmedVisitor.objects.filter(person=visitor).delete()
         visitor_joined.send(VisitorLink, visitor=visitor, customer=customer)

@@ -14,6 +14,7 @@ from django.utils.asyncio import async_unsafe
 from recommender.core.db import our_connection
 from recommender.core.django_internals import is_in_transaction, is_waiting_for_commit
 from recommender.core.errors import log_errors
+from recommender.models import ServedPage
 from recommender.tracking import backlog, repeats
 from recommender.tracking.backlog_files import BacklogFile
 
@@ -28,6 +29,7 @@ class Outbox(list[RowFactory]):
         super().__init__()
         self.is_open = False
         self.commit_hooks: list[tuple[BaseDatabaseWrapper, Callable[[], None]]] = []
+        self.open_pages: dict[str, ServedPage] = {}
         self._copy: BacklogFile | None = None
 
     def __enter__(self) -> Self:
@@ -56,6 +58,12 @@ class Outbox(list[RowFactory]):
 
 
 _current: ContextVar[Outbox | None] = ContextVar("recommender_outbox", default=None)
+
+
+def open_pages() -> dict[str, ServedPage]:
+    """Returns each person's latest page that waits for the end of the request, and so can take more lists."""
+    outbox = _current.get()
+    return outbox.open_pages if outbox is not None and outbox.is_open else {}
 
 
 def post(make_rows: RowFactory, *, durable: bool = False) -> None:

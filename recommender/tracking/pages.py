@@ -14,7 +14,7 @@ from recommender.core.errors import log_errors
 from recommender.engine.terms import Kind, Route
 from recommender.identity import click_tokens
 from recommender.identity.visitors import Visit
-from recommender.models import Click, Event, Impression
+from recommender.models import Click, Event, ServedPage
 from recommender.models.events import is_kind
 from recommender.models.placements import LISTING
 
@@ -49,14 +49,17 @@ def page_rows(
 def click_row(person: str, impression: UUID, position: int) -> Click | None:
     """Returns an unsaved click on a position in a list, or None if that list is not stored."""
     with db_timeout():
-        served = (
-            Impression.objects.filter(pk=impression).values_list("products", "placement", "algorithm").first()
-        )
-    if not served:
+        served = ServedPage.objects.find_impression(impression)
+    if served is None:
         return None
-    products, placement, algorithm = served
-    where = {"impression": impression, "position": position, "placement": placement, "algorithm": algorithm}
-    return Click(person=person, product=products[position], **where)
+    return Click(
+        impression=impression,
+        position=position,
+        person=person,
+        product=served.products[position],
+        placement=served.placement,
+        algorithm=served.algorithm,
+    )
 
 
 def is_from_widget(click: Click | None) -> bool:
@@ -87,4 +90,4 @@ def record_reading_time(person: str, product: str, seconds: float) -> None:
 
 
 def mark_seen(person: str, impressions: Iterable[UUID]) -> None:
-    Impression.objects.filter(pk__in=impressions, person=person).update(seen=True)
+    ServedPage.objects.filter(person=person).mark_seen(impressions)

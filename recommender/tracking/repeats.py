@@ -23,7 +23,7 @@ def is_view(row: Model) -> bool:
 
 
 def each_view_once(rows: list[Any]) -> list[Model]:
-    """Returns one request's rows without repeated views."""
+    """Returns one request's rows without repeated views, and without any row that was posted twice."""
     first: dict[object, Model] = {}
     for row in rows:
         first.setdefault((row.person, row.product) if is_view(row) else id(row), row)

@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any
 
+from django.db import IntegrityError
 from django.db.models import Model
 
 from recommender.core.db import atomic, db_timeout, our_connection
 from recommender.core.django_internals import is_in_atomic_block
 from recommender.engine.terms import Kind
 from recommender.identity.addresses import link_spellings
-from recommender.models import Event, Impression, Rating, VisitorLink
+from recommender.models import Event, Rating, ServedPage, VisitorLink
 from recommender.tracking.joining import follow_links, join
 from recommender.tracking.purchases import save_purchases
 from recommender.tracking.refunds import is_refund, save_refunds
@@ -32,15 +33,26 @@ def write(rows: Sequence[Model]) -> None:
 
 def write_with_timeout(rows: Sequence[Model]) -> None:
     """Like `write`, but gives up on a lock."""
+    if all(isinstance(row, ServedPage) for row in rows):
+        _write_pages(rows)
+    else:
+        with db_timeout():
+            write(rows)
+
+
+def _write_pages(pages: Sequence[Model]) -> None:
+    """A shorter way for what most widget requests write: one page, and nothing else."""
     connection = our_connection()
-    only_impressions = all(isinstance(row, Impression) for row in rows)
     is_own_transaction = not is_in_atomic_block(connection)
-    with db_timeout():
-        if only_impressions and is_own_transaction and connection.vendor == "postgresql":
+    with suppress(IntegrityError), db_timeout():  # the error says that the id is stored already
+        if is_own_transaction and connection.vendor == "postgresql":
             # A widget need not wait for the disk. Only a crash of the database server could lose these rows.
             with connection.cursor() as cursor:
                 cursor.execute("SET LOCAL synchronous_commit = off")
-        write(rows)
+        if len(pages) == 1:
+            pages[0].save(force_insert=True)  # which costs less than `bulk_create`
+        else:
+            write(pages)
 
 
 def _insert(rows: list[Any]) -> None:

@@ -21,7 +21,7 @@ class Ledger:
     def __init__(self, now: datetime) -> None:
         self.now, self.widgets_since = now, now - timedelta(days=WIDGET_DAYS)
         self.algorithms = dict(Placement.objects.values_list("slug", "algorithm"))
-        self.rows: dict[Any, list[Model]] = defaultdict(list)
+        self.rows: dict[Any, list[Model | Impression]] = defaultdict(list)
 
     def had_widgets(self, time: datetime) -> bool:
         return time >= self.widgets_since
@@ -38,7 +38,7 @@ class Ledger:
         seen: bool,
         clicked: Good | None,
     ) -> None:
-        where = {
+        where: dict[str, Any] = {
             "person": person.key,
             "time": time,
             "placement": placement,
@@ -72,7 +72,7 @@ class Ledger:
             model.objects.bulk_create(rows, batch_size=2000)
         Product.objects.add_up_reviews()
 
-    def _add(self, row: Model) -> None:
+    def _add(self, row: Model | Impression) -> None:
         self.rows[type(row)].append(row)
 
 

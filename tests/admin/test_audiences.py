@@ -3,8 +3,9 @@ import csv
 import pytest
 from django.contrib.auth.models import User
 
-from recommender.models import Event, Impression, Segment
+from recommender.models import Event, Segment
 from tests.admin.pages import url, words
+from tests.helpers import impressions
 
 
 def rows(response):
@@ -27,7 +28,7 @@ def test_an_audience_and_its_export(ann, products, staff):
 
     assert "100 customers, 1 with an e-mail address" in words(marketer.get(page))
     assert marketer.get(download).status_code == 405
-    assert not Impression.objects.exists()
+    assert not impressions()
     exported = {row["customer"]: row for row in rows(marketer.post(download))}
     assert (len(exported), exported[ann]["email"], exported[ann]["title"]) == (
         100,
@@ -77,7 +78,7 @@ def test_a_group_of_products_is_exported_with_prices_and_links(ann, admin_client
     download = url("segment_members", group.pk)
 
     assert admin_client.get(download).status_code == 405
-    assert not Impression.objects.exists()
+    assert not impressions()
     assert (
         f'<form method="post" action="{download}">'
         in admin_client.get(url("segment_changelist"), {"of": "products"}).text

@@ -5,8 +5,9 @@ from django.contrib.auth.models import User
 from django.contrib.sessions.middleware import SessionMiddleware
 from playwright.sync_api import expect
 
-from recommender.models import Impression, ModelVersion, Rule, Run
+from recommender.models import ModelVersion, Rule, Run
 from tests.admin.pages import PAGES, placement_url, url
+from tests.helpers import impressions
 from tests.waiting import eventually
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -62,7 +63,7 @@ def test_choosing_an_algorithm_trains_it(owner, first_in_shop):
     expect(row).to_contain_text("Item-based collaborative filtering")
     expect(row).to_contain_text("Not in use", timeout=TRAINING)
     assert ModelVersion.objects.published().get(algorithm="item-cf").settings == {"neighbours": 12}
-    eventually(lambda: first_in_shop() and Impression.objects.filter(algorithm="item-cf").exists())
+    eventually(lambda: first_in_shop() and impressions(algorithm="item-cf"))
     owner.reload()
     expect(row).to_contain_text("Live")
 

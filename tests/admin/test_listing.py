@@ -1,8 +1,9 @@
 from django.urls import reverse
 
 from recommender.experiments import lifecycle
-from recommender.models import Impression, Placement, Rule, SavedRanking
+from recommender.models import Placement, Rule, SavedRanking
 from recommender.serving import rank
+from tests.helpers import impressions
 from tests.shop.models import Product
 
 
@@ -16,7 +17,7 @@ def test_preview_shows_the_order_that_the_shop_gets_and_records_nothing(trained,
     teas = Product.objects.filter(category="Shop > Tea")
     assert [card.product for card in cards] == list(rank(teas, customer="c0"))
     assert cards[0].rules == (pin,)
-    assert not Impression.objects.exists()
+    assert not impressions()
     assert not SavedRanking.objects.exists()
 
 

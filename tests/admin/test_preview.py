@@ -9,9 +9,9 @@ from django.utils import translation
 from recommender.admin.placements.shop_page import read_page
 from recommender.engine.terms import Kind
 from recommender.experiments import lifecycle
-from recommender.models import Arm, Enrolment, Event, Impression, Placement, Preferences, Rule
+from recommender.models import Arm, Enrolment, Event, Placement, Preferences, Rule
 from tests.admin.pages import url, words
-from tests.helpers import load_widgets, shown
+from tests.helpers import impressions, load_widgets, shown
 from tests.shop.models import Product
 
 pytestmark = pytest.mark.usefixtures("trained")
@@ -52,7 +52,7 @@ def test_it_shows_what_the_page_does_and_records_nothing(admin_client, client, a
     events = Event.objects.count()
 
     previewed = skus_in(preview(admin_client, tags, path, customer=ann))
-    assert (Event.objects.count(), Impression.objects.count()) == (events, 0)
+    assert (Event.objects.count(), len(impressions())) == (events, 0)
     assert not Placement.objects.exclude(last_used=None).exists()
 
     real = [shown(html) for html in load_widgets(client, path, tags)]

@@ -1,9 +1,9 @@
 import pytest
 
-from recommender.models import Click, Event, Impression, Rule
+from recommender.models import Click, Event, Rule
 from recommender.serving import recommend
 from tests.admin.pages import logged, url, words
-from tests.helpers import skus
+from tests.helpers import impressions, skus
 from tests.shop.models import Product
 
 
@@ -114,7 +114,7 @@ class TestPreview:
         assert "Automatic In use 1 B Bike set Picked by us Pin “Bike set” £50.00" in page
         assert "Trending 1 B Bike set" in page
         assert "Left out by your rules Tea kit Block “Tea kit”" in page
-        assert (Event.objects.count(), Impression.objects.count(), Click.objects.count()) == (events, 0, 0)
+        assert (Event.objects.count(), len(impressions()), Click.objects.count()) == (events, 0, 0)
 
     @pytest.mark.parametrize("name", ["Garden", "Paint"])
     def test_a_made_up_history(self, admin_client, trained, name):

@@ -6,9 +6,9 @@ from django.test import Client
 from django.utils import timezone
 from rest_framework.authentication import BaseAuthentication
 
-from recommender.models import Impression, Preferences, Rating
+from recommender.models import Preferences, Rating
 from recommender.privacy import forget
-from tests.helpers import events
+from tests.helpers import events, impressions
 from tests.shop.catalog import ShopCatalog
 
 PURCHASE = {"kind": "purchase", "product": "tea-1", "order": 1}
@@ -138,7 +138,7 @@ def test_consent_holds_as_on_pages(guest, server, headers, of_guest, of_server):
 
     assert guest.view(headers=headers).json()["untracked"] == listed["untracked"] == of_guest
     assert server.view(headers=headers, customer="c1").json()["untracked"] == of_server
-    assert len(listed["recommendations"]) == Impression.objects.count() == (of_guest is None)
+    assert len(listed["recommendations"]) == len(impressions()) == (of_guest is None)
     assert len(events()) == 1 + (of_guest is None) + (of_server is None)
 
 

@@ -2,9 +2,9 @@ import pytest
 
 from recommender.engine.terms import Route
 from recommender.experiments import lifecycle
-from recommender.models import Click, Enrolment, Impression, Placement
+from recommender.models import Click, Enrolment, Placement, ServedPage
 from recommender.serving import recommend
-from tests.helpers import events, skus
+from tests.helpers import events, impressions, skus, the_impression
 from tests.shop.models import Product
 
 
@@ -36,7 +36,7 @@ def test_a_list_is_recorded_once_and_kept_out_of_caches(guest):
     (card,) = response.json()["recommendations"]
 
     assert (card["title"], card["price"], card["url"]) == ("Tea box", "10.00", "/products/tea-1/")
-    assert Impression.objects.get().person == guest.visitor
+    assert the_impression().person == guest.visitor
     assert "no-store" in response["Cache-Control"]
 
 
@@ -45,7 +45,7 @@ def test_without_a_token_a_list_is_not_personal(model, api):
 
     assert answer["untracked"] == "anonymous"
     assert {card["token"] for card in answer["recommendations"]} == {None}
-    assert not Impression.objects.exists()
+    assert not impressions()
 
 
 def test_what_the_screen_shows_is_left_out(model, guest):
@@ -68,15 +68,15 @@ def test_a_list_is_marked_as_seen_only_by_its_own_shopper(model, guest, new_gues
     token = guest.get("lists/for-you/").json()["recommendations"][0]["token"]
 
     new_guest().post("events/", kind="seen", token=token)
-    assert not Impression.objects.get().seen
+    assert not the_impression().seen
     guest.post("events/", kind="seen", token=token)
-    assert Impression.objects.get().seen
+    assert the_impression().seen
     assert not Click.objects.exists()
 
 
 def test_a_click_on_a_list_that_is_gone_is_not_acknowledged_as_stored(model, guest):
     token = guest.get("lists/for-you/").json()["recommendations"][0]["token"]
-    Impression.objects.all().delete()
+    ServedPage.objects.all().delete()
 
     answer = guest.post("events/", kind="click", token=token).json()
 

@@ -1,8 +1,9 @@
 import pytest
 
 from recommender.engine.terms import Route
-from recommender.models import Click, Event, Impression, SavedRanking
+from recommender.models import Click, Event, SavedRanking
 from recommender.serving import rank
+from tests.helpers import impressions
 from tests.shop.models import Product
 
 
@@ -49,7 +50,7 @@ def test_a_refusal_of_tracking_leaves_no_trace(trained, guest, products):
 
     assert answer["untracked"] == "gpc"
     assert [one["token"] for one in answer["products"]] == [None] * 5
-    assert not Impression.objects.exists()
+    assert not impressions()
     assert not SavedRanking.objects.exclude(person="").exists()
 
 

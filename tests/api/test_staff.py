@@ -1,9 +1,10 @@
 from datetime import timedelta
 
 import pytest
+import time_machine
 from django.utils import timezone
 
-from recommender.models import Impression, Placement, Run
+from recommender.models import Placement, Run
 from recommender.schedule import processes
 from recommender.training.runs import execute
 
@@ -40,9 +41,9 @@ def test_a_training_is_started_once_and_can_be_followed(transactional_db, staff,
 
 def test_metrics_credit_a_sale_to_its_click_even_if_both_are_reported_late(staff, server):
     server.view(customer="c1")
-    (card,) = server.get("lists/recently-viewed/", customer="c1").json()["recommendations"]
     then = timezone.now() - timedelta(days=2)
-    Impression.objects.update(time=then)
+    with time_machine.travel(then - timedelta(seconds=10)):
+        (card,) = server.get("lists/recently-viewed/", customer="c1").json()["recommendations"]
     assert staff.get("metrics/").json()["total"]["impressions"] == 1
 
     late = {"customer": "c1", "time": then.isoformat()}

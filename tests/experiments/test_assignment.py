@@ -20,14 +20,13 @@ from recommender.models import (
     Arm,
     Enrolment,
     Experiment,
-    Impression,
     Interleaving,
     ModelVersion,
     Placement,
     Preferences,
 )
 from recommender.serving import recommend
-from tests.helpers import load_widgets, shown, skus
+from tests.helpers import impressions, load_widgets, shown, skus, the_impression
 
 pytestmark = pytest.mark.usefixtures("trained")
 
@@ -52,7 +51,7 @@ def test_control_is_enrolled_alike_and_loses_only_the_tested_widget(launch):
         client, enrolment = guest_in(arm)
         for _ in range(2):
             assert [len(shown(html)) for html in load_widgets(client, page=PAGE)] == counts
-        assert Impression.objects.filter(person=enrolment.person, placement="for-you").exists() == bool(arm)
+        assert bool(impressions(person=enrolment.person, placement="for-you")) == bool(arm)
     assert Enrolment.objects.count() == 2
 
 
@@ -87,7 +86,7 @@ def test_each_arm_is_served_by_its_own_algorithm_whatever_becomes_of_the_placeme
     placement.save()
     for arm, algorithm in enumerate(["trending", "auto"]):
         person = guest_in(arm)[1].person
-        assert Impression.objects.get(person=person, placement="for-you").algorithm == algorithm
+        assert the_impression(person=person, placement="for-you").algorithm == algorithm
 
 
 @pytest.mark.parametrize("arm", [CONTROL, TREATMENT])

@@ -7,8 +7,9 @@ from django.core.management import call_command
 from oscar.core.loading import get_class
 
 from recommender.contrib.oscar.catalog import OscarCatalog
-from recommender.models import Click, Impression, Placement, Rule
+from recommender.models import Click, Placement, Rule
 from recommender.testing import widgets_on
+from tests.helpers import impressions, the_impression
 from tests.oscar_shop.conftest import KITCHEN
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -58,7 +59,7 @@ def test_it_is_offered_and_other_orders_are_left_alone(client):
 
     assert list(found) == ["Caddy", "Kettle", "Mug"]
     assert "rec=" not in found["Mug"]
-    assert not Impression.objects.exists()
+    assert not impressions()
 
 
 def test_a_shop_can_make_it_the_default(client, monkeypatch):
@@ -67,7 +68,7 @@ def test_a_shop_can_make_it_the_default(client, monkeypatch):
     assert re.search(r'<option value="([^"]+)"', client.get("/catalogue/").text.split('name="sort_by"')[1])[
         1
     ] == ("recommended")
-    assert Impression.objects.get().placement == "listing"
+    assert the_impression().placement == "listing"
 
 
 @pytest.mark.parametrize("in_category", [False, True])

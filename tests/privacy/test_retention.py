@@ -20,6 +20,7 @@ from recommender.models import (
     Refund,
     ReplacedRating,
     Run,
+    ServedPage,
 )
 from recommender.privacy import forget, needs_training, prune, set_objection
 from recommender.reports.days import Period
@@ -39,7 +40,7 @@ def make_day(days_ago):
 
 
 def counts():
-    return [model.objects.count() for model in (Event, Rating, Impression, Click)]
+    return [model.objects.count() for model in (Event, Rating, ServedPage, Click)]
 
 
 def test_by_default_purchases_and_ratings_stay(db, capsys):

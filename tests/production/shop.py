@@ -1,11 +1,13 @@
 """A trained shop on PostgreSQL, behind `gunicorn --preload`. The load run uses it too, without Django."""
 
 import re
+from collections import Counter
 from contextlib import contextmanager
 
 import psycopg
 import requests
 
+from recommender.core.packing import unpack
 from tests.production.services import Machines, free_port, new_database
 from tests.waiting import eventually
 
@@ -15,6 +17,14 @@ DRILL = '{% recommendations "drill" inline=True %}'
 
 def shown(html):
     return re.findall(r'<a [^>]*href="/products/([^/]+)/', html)
+
+
+def list_sources(layouts):
+    """Counts the lists of these packed `ServedPage.layout` values, by algorithm and fallback."""
+    sources = Counter()
+    for layout in layouts:
+        sources.update((algorithm, fallback) for _, algorithm, fallback, _ in unpack(layout))
+    return sources
 
 
 class Visitor(requests.Session):
@@ -108,6 +118,10 @@ class Shop(Machines):
 
     def count(self, table, where="true", *parameters):
         return self.sql(f"SELECT count(*) FROM recommender_{table} WHERE {where}", *parameters)[0]
+
+    def list_sources(self):
+        """How many of the recorded lists had each algorithm and fallback."""
+        return list_sources(self.sql("SELECT layout FROM recommender_servedpage"))
 
     def our_tables(self):
         return self.sql("SELECT tablename FROM pg_tables WHERE tablename LIKE 'recommender%'")

@@ -13,7 +13,7 @@ from redis import Redis
 
 from tests.conftest import unavailable
 from tests.production.services import ROOT, Machines, free_port, new_database
-from tests.production.shop import Visitor
+from tests.production.shop import Visitor, list_sources
 from tests.waiting import eventually
 
 pytestmark = pytest.mark.production
@@ -91,6 +91,10 @@ def test_its_commands_make_a_working_shop(services, stack, tmp_path, server_url)
         for health in [start(name, check=True) for name in ("web", "worker", "beat")]:
             health.succeeds()
         visitor = Visitor(f"http://127.0.0.1:{port}")
-        from_a_model = "SELECT 1 FROM recommender_impression WHERE time > %s AND algorithm = 'auto'"
         (now,) = tables.execute("SELECT now()").fetchone()
-        eventually(lambda: visitor.widgets("/") and tables.execute(from_a_model, [now]).fetchone(), 30)
+
+        def has_list_from_a_model():
+            pages = tables.execute("SELECT layout FROM recommender_servedpage WHERE time > %s", [now])
+            return any(algorithm == "auto" for algorithm, _ in list_sources(row[0] for row in pages))
+
+        eventually(lambda: visitor.widgets("/") and has_list_from_a_model(), 30)

@@ -38,7 +38,7 @@ def test_a_worker_trains_each_algorithm_in_a_task_and_shares_no_disk(shop):
     assert shop.worker.log.count("] received") - tasks == 1 + 4
     shop.serves("bike")
     assert len(shop.visitor().widgets("/products/tea-1/")[0]) == 4
-    assert shop.count("impression", "algorithm = 'auto' AND fallback = ''")
+    assert shop.list_sources()["auto", ""]
     assert all(any(process.folder.glob("*/*.npy")) for process in (shop.web, shop.worker))
 
 
@@ -152,14 +152,17 @@ def test_too_many_requests_get_the_fallback_and_a_few_do_not(shop):
         for number in range(times):
             visitor.ranges(f"/products/tea-{number}/")
 
+    def shed_lists():
+        return sum(count for (_, fallback), count in shop.list_sources().items() if fallback == "busy")
+
     with shop.drill("slow"), ThreadPoolExecutor(16) as pool:
         browse(10)
-        assert shop.count("impression", "fallback = 'busy'") == 0
+        assert shed_lists() == 0
         list(pool.map(browse, [6] * 16))
-        shed = shop.count("impression", "fallback = 'busy'")
+        shed = shed_lists()
         assert shed > 10
         browse(5)
-        assert shop.count("impression", "fallback = 'busy'") == shed
+        assert shed_lists() == shed
 
 
 def test_models_are_published_under_load_and_served_within_five_seconds(shop):

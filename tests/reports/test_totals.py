@@ -16,6 +16,7 @@ from recommender.models import (
     Impression,
     Preferences,
     SalesTotal,
+    ServedPage,
     StaleDay,
     TrafficTotal,
     Watermark,
@@ -110,7 +111,7 @@ def test_today_is_fresh_with_no_roll_up(clock):
     shown = serve(clock.now)
     assert overview(*MONTH).total.impressions == 1
     clock.now += timedelta(minutes=5)
-    Impression.objects.filter(pk=shown.pk).update(seen=True)
+    ServedPage.objects.mark_seen([shown.pk])
     assert overview(*MONTH).total.seen_rate == 1
 
 
@@ -149,7 +150,7 @@ def test_totals_outlive_pruning_and_a_recount():
         click(ago(days=days), str(days))
         buy(ago(days=days - 2), str(days), order=str(days))
     before = figures()
-    for model in (Impression, Click, Event):
+    for model in (ServedPage, Click, Event):
         model.objects.filter(time__lt=ago(days=20.1)).delete()
     recount(date(2000, 1, 1))
     assert before.total.orders == 4

@@ -9,10 +9,11 @@ from django.utils import timezone
 
 from recommender import store
 from recommender.engine.terms import Kind
-from recommender.models import AudienceVersion, Chunk, Click, Event, Impression, Rating, Withdrawal
+from recommender.models import AudienceVersion, Chunk, Click, Event, Rating, Withdrawal
 from recommender.privacy import forget, set_objection
 from recommender.privacy.retention import prune
 from recommender.serving import audience
+from tests.helpers import impressions
 from tests.shop.models import Product
 
 TEA_BUYERS = {f"c{number}" for number in range(0, 120, 4)}
@@ -53,7 +54,7 @@ def test_a_product_a_category_and_new_ones_find_those_who_shop_there(history, pr
     assert audience(new, count=1)[0].reason == "Has chosen products like it"
     assert audience(category="Shop > Tea", count=1)[0].reason == "Has bought from this category"
     assert sorted(keys(audience(new, count=1000))) == sorted(f"c{number}" for number in range(120))
-    assert not Impression.objects.exists()
+    assert not impressions()
 
 
 def test_what_happens_after_training_leaves_people_out_and_the_audience_stays_full(history, products, train):

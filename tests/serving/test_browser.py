@@ -6,8 +6,8 @@ from urllib.request import Request, urlopen
 import pytest
 from playwright.sync_api import expect
 
-from recommender.models import Click, Impression
-from tests.helpers import COOKIE, events
+from recommender.models import Click
+from tests.helpers import COOKIE, events, impressions
 from tests.waiting import eventually, go_back
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("products")]
@@ -91,11 +91,10 @@ def test_reading_time_and_which_lists_came_on_screen(live_server, new_page):
     page = new_page(viewport={"width": 900, "height": 400})
     body = '{% recommendations "trending" %}' + "<br>" * 100 + '{% recommendations "for-you" %}'
     visit(page, f"{live_server.url}/products/tea-1/?{urlencode({'page': body})}")
-    seen = Impression.objects.filter(seen=True).values_list("placement", flat=True)
 
-    eventually(lambda: list(seen.all()) == ["trending"])
+    eventually(lambda: [one.placement for one in impressions(seen=True)] == ["trending"])
     page.locator(".recommender--for-you").scroll_into_view_if_needed()
-    eventually(lambda: seen.count() == 2)
+    eventually(lambda: len(impressions(seen=True)) == 2)
     so_far = events("view")[0].seconds
     page.wait_for_timeout(300)
     page.goto(live_server.url)
@@ -145,8 +144,8 @@ def test_a_page_that_back_restores_is_filled_again(live_server, new_page):
     page = new_page()
     visit(page, f"{live_server.url}/")
     visit(page, f"{live_server.url}/products/tea-1/")
-    assert not Impression.objects.filter(placement="recently-viewed").exists()
+    assert not impressions(placement="recently-viewed")
 
     go_back(page)
 
-    eventually(Impression.objects.filter(placement="recently-viewed").exists, 30)
+    eventually(lambda: impressions(placement="recently-viewed"), 30)

@@ -7,9 +7,9 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from playwright.sync_api import expect
 
-from recommender.models import Click, Impression
+from recommender.models import Click
 from recommender.testing import recommending
-from tests.helpers import events, load_widgets
+from tests.helpers import events, load_widgets, the_impression
 from tests.shop.catalog import ShopCatalog
 from tests.shop.models import Product
 
@@ -63,7 +63,7 @@ def test_show_more_adds_other_products_until_there_are_none(open_page):
     page.locator("ul a").nth(9).click()
     page.wait_for_url("**/products/**")
     click = Click.objects.get()
-    assert (click.position, len(Impression.objects.get(pk=click.impression).products)) == (1, 2)
+    assert (click.position, len(the_impression(id=click.impression).products)) == (1, 2)
 
 
 def test_the_cart_button_passes_the_csrf_check_on_a_cached_page(open_page, products):

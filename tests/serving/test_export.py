@@ -5,11 +5,11 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 from django.template import Context, Template
 
-from recommender.models import Click, Impression
+from recommender.models import Click
 from recommender.privacy import forget, set_objection
 from recommender.serving import recommend
 from recommender.tracking import track
-from tests.helpers import links, skus
+from tests.helpers import impressions, links, skus
 from tests.shop.models import Product
 
 
@@ -115,7 +115,7 @@ def test_one_row_a_customer_with_all_that_a_mailing_tool_needs(trained, products
     assert float(own["price_2"]) == second.price
     assert objector["url_1"] == f"https://shop.example/products/{objector['product_id_1']}/"
     assert "?rec=" in erased["url_1"]
-    assert set(Impression.objects.values_list("person", flat=True)) == {f"user:{ann.pk}", ""}
+    assert {impression.person for impression in impressions()} == {f"user:{ann.pk}", ""}
     client.get(own["url_2"].removeprefix("https://shop.example"))
     assert list(Click.objects.values_list("placement", "product")) == [("for-you", str(second.pk))]
 

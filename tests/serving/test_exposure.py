@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from recommender.models import Click, Impression
 from recommender.serving import recommend
+from recommender.tracking.impressions import record_impressions
 from tests.helpers import load_widgets, shown, skus
 
 PAGE = '{% load recommender %}{% recommendations "trending" count=3 %}'
@@ -48,6 +49,24 @@ def test_it_returns_after_a_month(best):
     show(best, 10, time=timezone.now() - timedelta(days=31))
 
     assert best.sku in skus(recommend("trending", customer="ann", count=3))
+
+
+def test_a_listing_tires_nobody(best):
+    show(best, 10, placement="listing")
+
+    assert best.sku in skus(recommend("trending", customer="ann", count=3))
+
+
+@pytest.mark.parametrize(("later_lists", "gives_way"), [(90, True), (91, False)])
+def test_only_the_newest_hundred_lists_count_however_they_share_pages(best, later_lists, gives_way):
+    shown_keys = [str(best.pk)] * 10 + ["other"] * later_lists
+    start = timezone.now() - timedelta(days=1)
+    record_impressions(
+        Impression(person="ann", products=[key], time=start + timedelta(seconds=number))
+        for number, key in enumerate(shown_keys)
+    )
+
+    assert (best.sku not in skus(recommend("trending", customer="ann", count=3))) == gives_way
 
 
 def test_a_list_is_not_left_short_for_it(best):

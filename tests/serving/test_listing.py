@@ -13,20 +13,11 @@ from django.utils import timezone
 from recommender import privacy
 from recommender.engine.terms import Kind, Route
 from recommender.experiments import lifecycle
-from recommender.models import (
-    Click,
-    Enrolment,
-    Event,
-    Impression,
-    Placement,
-    Rule,
-    SavedRanking,
-    StoredProduct,
-)
+from recommender.models import Click, Enrolment, Event, Placement, Rule, SavedRanking, StoredProduct
 from recommender.serving import rank
 from recommender.serving.listing.request import MAX_PRODUCTS
 from recommender.testing import reset
-from tests.helpers import links, shown
+from tests.helpers import impressions, links, shown, the_impression
 from tests.shop.models import CodeProduct, Product
 
 BY_SKU = Product.objects.order_by("sku")
@@ -230,7 +221,7 @@ class TestPrivacy:
 
         assert shown(response.text) == skus(rank(BY_SKU))[:8]
         assert "rec=" not in response.text
-        assert not Impression.objects.exists()
+        assert not impressions()
         assert not SavedRanking.objects.exclude(person="").exists()
 
     def test_a_personal_page_stays_out_of_shared_caches(self, client):
@@ -302,7 +293,7 @@ class TestPlacement:
         html = client.get("/department/", {"page": 2}).text
         client.get(links(html)[2], headers={"Referer": "http://testserver/department/"})
 
-        impression = Impression.objects.get()
+        impression = the_impression()
         assert (impression.placement, impression.algorithm, impression.seen) == ("listing", "auto", True)
         assert impression.products == [str(products[sku].pk) for sku in shown(html)]
         click = Click.objects.get()
@@ -350,7 +341,7 @@ class TestPlacement:
 
             assert (first != skus(BY_SKU[:8])) == is_ranked
             assert (page_of(browser, 2) != skus(BY_SKU[8:16])) == is_ranked
-            assert Impression.objects.filter(person=enrolment.person).exists() == is_ranked
+            assert bool(impressions(person=enrolment.person)) == is_ranked
 
     def test_it_cannot_be_interleaved(self):
         experiment = lifecycle.create("Ranking", ["listing"])

@@ -1,7 +1,7 @@
 import pytest
 
-from recommender.models import Impression
 from recommender.serving import overload
+from tests.helpers import impressions
 
 PAGE = {"page": '{% recommendations "for-you" inline=True %}'}
 
@@ -16,7 +16,7 @@ def visit(client, trained, monkeypatch):
     def visit(after, waited, form="t={:.3f}", scale=1):
         clock[0] += after
         client.get("/", PAGE, headers={"X-Request-Start": form.format((clock[0] - waited) * scale)})
-        impression = Impression.objects.latest("time")
+        impression = impressions()[-1]
         assert len(impression.products) == 10
         return impression.fallback == "busy"
 

@@ -2,11 +2,11 @@ import random
 
 import pytest
 
-from recommender.models import Event, Impression, Placement, Preferences
+from recommender.models import Event, Placement, Preferences
 from recommender.models.placements import BUILT_IN_PLACEMENTS
 from recommender.serving import recommend
 from recommender.tracking import track
-from tests.helpers import skus
+from tests.helpers import impressions, skus
 from tests.shop.models import Product
 
 FILLED = ["for-you", "discover", "similar", "bought-together", "cart", "trending"]
@@ -51,7 +51,7 @@ def test_recommend_records_nothing(trained):
     before = Event.objects.count()
 
     assert recommend("for-you", customer="c1")
-    assert (Event.objects.count(), Impression.objects.count()) == (before, 0)
+    assert (Event.objects.count(), len(impressions())) == (before, 0)
 
 
 def test_the_owner_can_switch_lists_off(products):

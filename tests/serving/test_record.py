@@ -2,8 +2,8 @@
 
 import pytest
 
-from recommender.models import Impression
-from tests.helpers import load_widgets, shown
+from recommender.models import Click, ServedPage
+from tests.helpers import impressions, links, load_widgets, shown, the_impression
 
 pytestmark = pytest.mark.usefixtures("products")
 
@@ -11,7 +11,7 @@ pytestmark = pytest.mark.usefixtures("products")
 def test_each_list_is_one_impression(client, trained, products):
     html = load_widgets(client, page='{% recommendations "for-you" %}{% recommendations "buy-again" %}')
 
-    impression = Impression.objects.get()
+    impression = the_impression()
     assert (impression.placement, impression.algorithm) == ("for-you", "auto")
     assert impression.products == [str(products[sku].pk) for sku in shown(html[0])]
 
@@ -19,18 +19,19 @@ def test_each_list_is_one_impression(client, trained, products):
 def test_an_impression_says_why_the_fallback_served(client):
     load_widgets(client)
 
-    assert list(Impression.objects.values_list("filled", "fallback")) == [(4, "untrained")]
+    assert (the_impression().filled, the_impression().fallback) == (4, "untrained")
 
 
-def test_every_impression_id_is_one_that_the_database_takes():
-    """MariaDB refuses a UUID whose version and variant bits are not in order."""
-    Impression.objects.bulk_create(Impression(products=[]) for _ in range(200))
+@pytest.mark.parametrize("options", ["", "inline=True"])
+def test_a_pages_lists_share_one_row_and_count_their_own_clicks(client, trained, options):
+    slugs = ["for-you", "trending", "new-arrivals"]
+    page = "".join(f'{{% recommendations "{slug}" count=2 {options} %}}' for slug in slugs)
 
-    assert {impression.pk.version for impression in Impression.objects.all()} == {7}
+    html = client.get("/", {"page": page}).text if options else "".join(load_widgets(client, page=page))
 
-
-def test_a_pages_impressions_share_one_time(client, trained):
-    load_widgets(client, page='{% recommendations "for-you" %}{% recommendations "trending" %}')
-
-    first, second = Impression.objects.all()
-    assert first.time == second.time
+    assert ServedPage.objects.count() == 1
+    for link in links(html)[1::2]:
+        client.get(link)
+    clicks = Click.objects.order_by("pk").values_list("impression", "placement", "product")
+    assert list(clicks) == [(one.id, one.placement, one.products[1]) for one in impressions()]
+    assert [one.placement for one in impressions()] == slugs

@@ -2,8 +2,8 @@ import pytest
 from asgiref.sync import async_to_sync
 
 from recommender.engine.terms import Route
-from recommender.models import Click, Impression, Preferences
-from tests.helpers import COOKIE, events, links, load_widgets, shown
+from recommender.models import Click, Preferences
+from tests.helpers import COOKIE, events, impressions, links, load_widgets, shown, the_impression
 from tests.shop.models import CodeProduct, Product, UUIDProduct
 
 pytestmark = pytest.mark.usefixtures("products")
@@ -91,7 +91,7 @@ def test_some_requests_record_nothing_and_still_get_a_list(client, headers):
     assert len(shown(for_you)) == 4
     assert "rec=" not in for_you
     assert not events()
-    assert not Impression.objects.exists()
+    assert not impressions()
     assert COOKIE not in client.cookies
 
 
@@ -200,13 +200,13 @@ def test_a_shared_link_hands_over_no_history(client):
 
 def test_reading_time_and_seen_lists(client):
     load_widgets(client, PAGE)
-    report = {"path": PAGE, "seen": [Impression.objects.get().pk.hex]}
+    report = {"path": PAGE, "seen": [the_impression().pk.hex]}
 
     for seconds in (12.5, 4):
         client.post("/recommender/widgets/attention/", report | {"seconds": seconds}, "application/json")
 
     assert events("view")[0].seconds == 12.5
-    assert Impression.objects.get().seen
+    assert the_impression().seen
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,10 @@
 """What a shop stored with the first release opens whole after `migrate`. make_dump.py tells its story."""
 
 import json
+from dataclasses import asdict
+from datetime import datetime
 from io import StringIO
+from uuid import UUID
 
 import pytest
 from django.apps import apps
@@ -10,11 +13,20 @@ from django.core.management import call_command
 from django.test import Client
 
 from recommender import store
-from recommender.models import Experiment, Import, ModelVersion, Placement, Preferences
+from recommender.models import (
+    Click,
+    Experiment,
+    Import,
+    Interleaving,
+    ModelVersion,
+    Placement,
+    Preferences,
+    ServedPage,
+)
 from recommender.privacy import export_person, forget
 from recommender.serving import recommend
 from tests.conftest import BROWSER_AGENT
-from tests.helpers import COOKIE, load_widgets, range_of, shown, skus
+from tests.helpers import COOKIE, load_widgets, range_of, shown, skus, the_impression
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("upgraded")]
 
@@ -26,6 +38,7 @@ FOR_YOU = '{% recommendations "for-you" count=4 %}'
 RENAMED = {
     "recommender.Bookmark": "recommender.Watermark",
     "recommender.Credit": "recommender.Attribution",
+    "recommender.Impression": "recommender.ServedPage",
     "recommender.Listing": "recommender.StoredProduct",
 }
 
@@ -136,6 +149,45 @@ def test_a_link_in_an_email_counts_as_a_click(outside):
     ann.get(outside["click_link"])
 
     assert [click["placement"] for click in export_person("user:1")["clicks"]] == ["footer", "footer"]
+
+
+def test_each_impression_keeps_its_id_and_every_value(dump):
+    for row in dump["recommender.Impression"]:
+        impression = ServedPage.objects.find_impression(UUID(row["id"]))
+
+        assert asdict(impression) == row | {
+            "id": UUID(row["id"]),
+            "filled": int(row["filled"]),
+            "seen": row["seen"] == "True",
+            "time": datetime.fromisoformat(row["time"]),
+        }
+
+
+def test_clicks_and_interleavings_still_name_their_impressions():
+    for click in Click.objects.all():
+        assert the_impression(id=click.impression).products[click.position] == click.product
+    assert Interleaving.objects.exists()
+    for interleaving in Interleaving.objects.all():
+        assert len(the_impression(id=interleaving.impression).products) == len(interleaving.teams)
+
+
+def test_an_app_reports_on_a_list_that_it_still_holds(outside):
+    token = outside["click_link"].partition("?rec=")[2]
+    headers = {"Authorization": f"Bearer {outside['customer_token']}"}
+
+    for kind in ("seen", "click"):
+        body = {"kind": kind, "token": token}
+        assert browser().post(API + "events/", body, "application/json", headers=headers).json()["stored"]
+
+    impression = the_impression(person="user:1", seen=True)
+    assert token.startswith(impression.id.hex)
+    assert Click.objects.get(impression=impression.id).product == impression.products[0]
+
+
+def test_old_impressions_are_erased_with_their_person():
+    forget("user:1")
+
+    assert not ServedPage.objects.filter(person="user:1").exists()
 
 
 def test_the_api_key_and_the_tokens_name_the_same_people(outside):

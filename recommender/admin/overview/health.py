@@ -14,7 +14,7 @@ from recommender.admin.algorithms import serving_version
 from recommender.admin.numbers import percent
 from recommender.catalog import Catalog, get_catalog
 from recommender.engine.terms import Kind
-from recommender.models import Click, Event, Fallback, Impression, ModelVersion, Placement, Preferences, Run
+from recommender.models import Click, Event, Fallback, ModelVersion, Placement, Preferences, Run, ServedPage
 from recommender.reports.days import Period
 from recommender.reports.figures import lists_by_fallback
 
@@ -71,7 +71,7 @@ class Health:
                 _("Paste a placement's tag into a template, and open that page."),
                 '{% load recommender %}{% recommendations "for-you" %}',
                 _PLACEMENTS,
-                Placement.objects.exclude(last_used=None).exists() or Impression.objects.exists(),
+                Placement.objects.exclude(last_used=None).exists() or ServedPage.objects.exists(),
             ),
             Advice(
                 _("Clicks are counted"),

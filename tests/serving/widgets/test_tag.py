@@ -5,9 +5,9 @@ from django.db import connection
 from django.template import Context, RequestContext, Template
 from django.test.utils import CaptureQueriesContext
 
-from recommender.models import Click, Impression
+from recommender.models import Click
 from recommender.tracking import track
-from tests.helpers import links, load_widgets, shown
+from tests.helpers import links, load_widgets, shown, the_impression
 from tests.shop.models import Product
 
 pytestmark = pytest.mark.usefixtures("products")
@@ -114,7 +114,7 @@ def test_an_email_has_absolute_links_whose_clicks_count(client, products):
 
     assert link.startswith("http://testserver/products/tea-1/?rec=")
     assert "<script" not in html
-    assert Click.objects.get().impression == Impression.objects.get(person="ann").pk
+    assert Click.objects.get().impression == the_impression(person="ann").pk
 
 
 def test_the_script_carries_the_pages_nonce():
