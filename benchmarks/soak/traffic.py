@@ -56,8 +56,8 @@ class TimedVisitor(Visitor):
 
     def note_view(self, url: str) -> None:
         """Enters a product's page in the ledger, under the guest id in the visitor's cookie."""
-        guest_id = re.search(r"[0-9a-f]{32}", " ".join(self.cookies.values()))
-        self.ledger.views.append((f"visitor:{guest_id[0]}" if guest_id else "", url.split("/")[2]))
+        guest = re.search(r"visitor:[\w-]+", " ".join(self.cookies.values()))
+        self.ledger.views.append((guest[0] if guest else "", url.split("/")[2]))
 
 
 def browse(shop: Shop, ledger: Ledger, key: str, pause: float, done: Event, seed: int) -> None:

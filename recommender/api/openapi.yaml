@@ -368,7 +368,7 @@ components:
     Visitor:
       description: A guest's key. `customer` wins where both are given.
       type: string
-      pattern: "^visitor:[0-9a-f]{32}$"
+      pattern: "^visitor:([0-9a-f]{32}|[0-9A-Za-z_-]{13}-c)$"
     OptionalCustomer: { anyOf: [{ $ref: "#/components/schemas/Customer" }, { type: "null" }] }
     OptionalVisitor: { anyOf: [{ $ref: "#/components/schemas/Visitor" }, { type: "null" }] }
     Time:

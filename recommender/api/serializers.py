@@ -9,7 +9,7 @@ from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
 from recommender.core.json_body import is_number_between
-from recommender.identity.visitors import VISITOR_PREFIX
+from recommender.identity.visitors import VISITOR_PATTERN, VISITOR_PREFIX
 from recommender.models import Rating
 from recommender.models.base import KEY_LENGTH
 from recommender.tracking.pages import MAX_READING_SECONDS
@@ -46,7 +46,7 @@ class CustomerField(TextField):
 
 
 class VisitorField(TextField):
-    default_validators = [RegexValidator(rf"^{VISITOR_PREFIX}[0-9a-f]{{32}}\Z", "Is no visitor's key.")]
+    default_validators = [RegexValidator(rf"^{VISITOR_PATTERN}\Z", "Is no visitor's key.")]
 
 
 class NumberField(serializers.Field):

@@ -2,7 +2,7 @@
 
 import re
 from functools import cached_property
-from secrets import token_hex
+from secrets import token_hex, token_urlsafe
 from typing import Any
 
 from django.db import DatabaseError
@@ -18,8 +18,13 @@ from recommender.identity.opt_outs import objects_to_profiling
 
 VISITOR_PREFIX = "visitor:"
 # Ends each id that is handed out in a cookie, so that a query can tell which guests need confirming
-# with no row written for each cookieless request. It is hex, like the rest of an id, and it is stored.
-COOKIE_ID_SUFFIX = "c00c1e00"
+# with no row written for each cookieless request. It is stored. Other ids are hex, so none ends like it.
+COOKIE_ID_SUFFIX = "-c"
+# Most rows and index entries hold such a key. With these 78 random bits it has 23 characters, and one more
+# would add eight bytes to each entry in PostgreSQL. The cookie is signed, so the id need not be a secret.
+_COOKIE_ID_LENGTH = 13
+# Matches a guest's key: the API's and the first release's kind, or a cookie's.
+VISITOR_PATTERN = "visitor:([0-9a-f]{32}|[0-9A-Za-z_-]{13}-c)"
 
 _CDN_HEADERS = ("CDN-Cache-Control", "Surrogate-Control")
 # A proxy sends this where it caches pages by rules of its own, which the response's headers do not show.
@@ -164,7 +169,7 @@ class Visit:
     def own_visitor(self) -> str:
         """Returns the browser's guest id, making one if it has none."""
         if not self.visitor:
-            self.visitor = VISITOR_PREFIX + token_hex(12) + COOKIE_ID_SUFFIX
+            self.visitor = VISITOR_PREFIX + token_urlsafe(10)[:_COOKIE_ID_LENGTH] + COOKIE_ID_SUFFIX
             self.is_new = True
         return self.visitor
 

@@ -166,3 +166,11 @@ def test_a_customer_can_object(app_of, server, guest):
     assert app.view().json()["untracked"] == "objection"
     assert server.post("events/", **PURCHASE, visitor=guest.visitor).json()["untracked"] == "objection"
     assert len(events()) == 1
+
+
+def test_a_server_can_name_a_browsers_guest(server, client):
+    client.get("/products/tea-1/")
+    (view,) = events()
+
+    assert server.view(visitor=view.person).json()["stored"]
+    assert [event.person for event in events()] == [view.person] * 2
