@@ -65,8 +65,11 @@ class Kinds:
         chances = added_anything + _LONE_LINE_WEIGHT * (customers(slice(None)) - added_anything)
         shop_rate = took_two.sum() / (chances.sum() + _SHOP_PRIOR)
         rate = (took_two + _KIND_PRIOR * shop_rate) / (chances + _KIND_PRIOR)
+        # If only one of a kind's products has ever sold, the others may be too new to have been taken.
+        sold_products = np.bincount(groups.number[distinct(baskets.product[rows])], minlength=size)
+        is_ruled_out = (shop_rate * chances >= _TELLING_ABSENCE) & (sold_products > 1)
         # One customer is no evidence. Until a second comes, a kind is no keener than the shop.
-        without_evidence = np.where(shop_rate * chances < _TELLING_ABSENCE, np.minimum(rate, shop_rate), 0)
+        without_evidence = np.where(is_ruled_out, 0, np.minimum(rate, shop_rate))
         return cls(groups, np.where(took_two > 1, rate, without_evidence))
 
     def is_excess(self, context: Ints, products: Ints, is_exempt: Mask, shown: int) -> Mask:

@@ -84,6 +84,15 @@ def test_a_kind_that_people_order_in_numbers_is():
     assert "Tent" not in kinds_of(complements(model, "Aster Tent", count=6))
 
 
+@pytest.mark.parametrize(("sold_tents", "is_offered"), [(1, True), (2, False)])
+def test_a_kind_is_ruled_out_only_once_two_of_its_products_have_sold(sold_tents, is_offered):
+    pans = [(n, 1, [f"{RANGES[n % 6]} Pan", f"{RANGES[(n + 1) % 6]} Pan"]) for n in range(30)]
+    tents = [(100 + n, 1, [f"{RANGES[n % sold_tents]} Tent", "Aster Mat"]) for n in range(12)]
+    model = Model.fit(Content(), shop(pans + tents))
+
+    assert ("Tent" in kinds_of(complements(model, "Fennel Tent", count=6))) == is_offered
+
+
 def test_an_unsold_product_gets_the_kinds_and_prices_that_go_with_its_own():
     products = [replace(one, price=one.price * (1 if one.key < "D" else 10)) for one in CAMPING]
     products.append(Product("Gorse Tent", "Gorse Tent", categories=("Sleep", "Tents"), price=2800))

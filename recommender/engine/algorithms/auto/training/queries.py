@@ -22,6 +22,8 @@ _LATER_QUERY_WEIGHT = 0.5  # against the query at the cut itself
 _SINGLE_PRODUCT_SHARE = 0.7  # of the basket queries; the others give several products
 _WITH_HISTORY_SHARE = 0.3  # of the basket queries
 _MAX_CONTEXT = 10
+# A query's loss grows with its relevant products, so a few wholesale orders would outweigh all the others.
+_BASKET_SIZE_DAMPING = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +122,8 @@ class HeldOutEvents:
                 history = self._history(start, start + int(time.searchsorted(now - SESSION_GAP)))
             relevant = np.sort(products[given:])
             query = Query(purpose, now, history, products[:given])
-            yield TrainingQuery(query, relevant, np.ones(len(relevant)), self.events.customer[start])
+            weight = len(relevant) ** -_BASKET_SIZE_DAMPING
+            yield TrainingQuery(query, relevant, np.ones(len(relevant)), self.events.customer[start], weight)
 
     def _history(self, start: int, end: int) -> History:
         return self.histories[max(start, end - LONGEST_HISTORY) : end]
