@@ -104,7 +104,7 @@ class Events(History):
         return (self.customer.astype(np.int64) << 32) + self.product
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Product:
     key: str
     title: str = ""

@@ -11,6 +11,7 @@ from recommender.engine.algorithms.trending import Trending
 from recommender.engine.data import Dataset, Floats
 from recommender.engine.evaluation.metrics import accuracy, standard_error, summary
 from recommender.engine.evaluation.splits import MIN_QUERIES, LabelledQuery, Split
+from recommender.engine.items.index import ItemIndex, has_repeats
 from recommender.engine.model import Model
 from recommender.engine.query import Query
 from recommender.engine.terms import DAY, Need, Purpose
@@ -30,27 +31,28 @@ NDCGs = dict[Purpose, Floats]  # of each validation query
 
 @limit_threads()
 def fit_and_validate(
-    algorithm: Algorithm, data: Dataset, progress: Progress = silent
+    algorithm: Algorithm, data: Dataset, progress: Progress = silent, items: ItemIndex | None = None
 ) -> tuple[Model, dict[str, Any]]:
-    """Returns a model fitted on all the data, and its notes.
+    """Returns a model fitted on all the data, and its notes. `items` is as for `Model.fit`.
 
     `notes["validation"]` has, by purpose, the NDCG@10 of a fit that did not see the latest events, its
     standard error and the number of queries. It is empty for a shop too small to tell.
     `notes["window_days"]` is the window that a windowed algorithm used, with 0 for all history.
     """
     algorithm.check(data)
+    items = items or ItemIndex.of(data)
     ndcgs = None
     if isinstance(algorithm, Windowed):
-        algorithm, ndcgs = _validate(algorithm, data, part(progress, 0, 0.6))
+        algorithm, ndcgs = _validate(algorithm, data, items, part(progress, 0, 0.6))
         progress = part(progress, 0.6, 1)
-    model = Model.fit(algorithm, data, progress)
+    model = Model.fit(algorithm, data, progress, items)
 
     notes = dict(model.scorer.notes())
     if isinstance(algorithm, Windowed):
         notes["window_days"] = algorithm.window_days
     if "validation" not in notes:  # an algorithm may validate itself, as `auto` does
         if ndcgs is None:
-            _, ndcgs = _validate(algorithm, data, silent)
+            _, ndcgs = _validate(algorithm, data, items, silent)
         notes["validation"] = {purpose.value: summary(values) for purpose, values in ndcgs.items()}
     return model, notes
 
@@ -83,7 +85,9 @@ def rejection_reason(candidate: Model, live: Model, data: Dataset, removed_count
     return None
 
 
-def _validate(algorithm: Algorithm, data: Dataset, progress: Progress) -> tuple[Algorithm, NDCGs]:
+def _validate(
+    algorithm: Algorithm, data: Dataset, items: ItemIndex, progress: Progress
+) -> tuple[Algorithm, NDCGs]:
     """Returns the algorithm, with its best window if that is left open, and its NDCG on the latest events."""
     split = Split.latest(data, _HELD_OUT_SHARE)
     validation_set = _validation_set(split, algorithm.purposes)
@@ -91,9 +95,12 @@ def _validate(algorithm: Algorithm, data: Dataset, progress: Progress) -> tuple[
         return algorithm, {}
     progress(0.0, "Validating on the latest events")
     try:
-        model = Model.fit(algorithm, split.past)
+        algorithm.check(split.past)
+        scorer = algorithm.fit(split.past)
     except MissingDataError:
         return algorithm, {}
+    # `Model.rank` reads only `repeats` from the index, so the past needs none of its own.
+    model = Model(replace(items, repeats=has_repeats(split.past)), scorer)
     best, best_ndcgs = algorithm, _evaluate(model, validation_set)
     if not isinstance(algorithm, Windowed) or algorithm.window_days:
         return best, best_ndcgs

@@ -36,10 +36,13 @@ class Model:
     scorer: Scorer
 
     @classmethod
-    def fit(cls, algorithm: Algorithm, data: Dataset, progress: Progress = silent) -> Self:
+    def fit(
+        cls, algorithm: Algorithm, data: Dataset, progress: Progress = silent, items: ItemIndex | None = None
+    ) -> Self:
+        """`items` is the index of this data, if the caller has it already."""
         algorithm.check(data)
         with limit_threads():
-            model = cls(ItemIndex.of(data), algorithm.fit(data, progress))
+            model = cls(items or ItemIndex.of(data), algorithm.fit(data, progress))
             if Purpose.COMPLEMENTS in algorithm.purposes and model.items.complements.has_evidence:
                 return model.with_hubs(data)
             return model

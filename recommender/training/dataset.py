@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import compress, count, repeat
+from operator import itemgetter
+from sys import intern
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from django.conf import settings
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
+from numpy.dtypes import StringDType
 
 from recommender.catalog import get_catalog
 from recommender.core.db import Epoch, batched, epoch, plain_rows
@@ -21,7 +24,9 @@ from recommender.engine.algorithms.base import Algorithm
 from recommender.engine.arrays.top_k import among
 from recommender.engine.data import Dataset, Events, Mask, Product, Review
 from recommender.engine.exclusions import withdrawn_products
+from recommender.engine.items.index import ItemIndex
 from recommender.engine.terms import Kind
+from recommender.engine.threads import limit_threads
 from recommender.identity.counting import counted
 from recommender.identity.opt_outs import objects_to_profiling
 from recommender.models import Event, Fee, Rating, StoredProduct
@@ -30,7 +35,7 @@ from recommender.models.events import NET_QUANTITY, is_kind
 from recommender.training.sampling import Sample, choose_sample
 from recommender.training.watermarks import IdWatermark, NewRows, find_new_rows
 
-_PAGE = 100_000
+_PAGE = 20_000
 _LATE_IDS_PER_QUERY = 400  # each stands in the query twice
 _COUNTED_LATELY = timedelta(days=7)
 
@@ -40,7 +45,7 @@ class Snapshot:
     """A data set, and what ties it to the tables that it came from."""
 
     data: Dataset
-    people: list[str]  # by customer; "" for a nameless order
+    people: np.ndarray  # each customer's key; "" for a nameless order
     events: NewRows
     ratings: NewRows
     positions: dict[str, int]  # by product key, variants included
@@ -67,6 +72,12 @@ class Snapshot:
         if algorithm.reads_traits:
             data = replace(data, traits=self._traits())
         return data
+
+    @cached_property
+    def items(self) -> ItemIndex:
+        """The index that all models of this snapshot share."""
+        with limit_threads():
+            return ItemIndex.of(self.data)
 
     @cached_property
     def increment(self) -> Dataset:
@@ -167,10 +178,11 @@ def _products(first: Sequence[str]) -> tuple[list[Product], dict[str, int]]:
     columns = "key", "title", "text", "brand", "category_lines", "price", "also_in", "attributes"
     added = Epoch(Coalesce("added_by_shop", "added"))
     parents = StoredProduct.objects.filter(listed=True, parent="").values_list(*columns, added)
+    categories_of = cache(StoredProduct.split)  # the products of a category share one list
     listed = {}
     for key, title, text, brand, lines, price, also_in, attributes, time in parents:
         listed[key] = Product(
-            key, title, text, brand, StoredProduct.split(lines), price, time, also_in, attributes
+            key, title, text, intern(brand), categories_of(lines), price, time, also_in or (), attributes
         )
     keys = [*first, *sorted(listed.keys() - set(first), key=fingerprint)]
     positions = {key: position for position, key in enumerate(keys)}
@@ -194,15 +206,14 @@ def _pages(rows: QuerySet, after: int, last: int) -> Iterator[QuerySet]:
         yield rows.filter(pk__range=(first, after))
 
 
-def _columns(rows: QuerySet, watermark: IdWatermark, *columns: Any) -> list[tuple]:
+def _columns(rows: QuerySet, watermark: IdWatermark, *columns: Any) -> list[list]:
     """Returns the columns of those rows that the watermark stands for."""
     found = plain_rows(rows.filter(pk__lte=watermark.last_id).order_by("pk").values_list("pk", *columns))
     if watermark.gaps:
         # A row that has appeared in a gap since the watermark was set is left to the next refresh.
         found = list(compress(found, ~watermark.in_gaps([row[0] for row in found])))
-    if not found:
-        return [()] * len(columns)
-    return list(zip(*found, strict=True))[1:]
+    # `zip(*found)` would make an iterator for each row, and so set off many full garbage collections.
+    return [list(map(itemgetter(place), found)) for place in range(1, len(columns) + 1)]
 
 
 class _EventReader:
@@ -247,7 +258,7 @@ class _EventReader:
         self.parts.append(Events.of(product=product, customer=customer, **columns))
         self.orders.append(np.array([hash(owner) if owner[1] else 0 for owner in owners], np.int64))
 
-    def result(self, now: float) -> tuple[Events, list[str]]:
+    def result(self, now: float) -> tuple[Events, np.ndarray]:
         """Returns the events in order of time, and the key of each customer.
 
         Unknown and withdrawn products, refunds and people who object to profiling are left out. Customers
@@ -265,7 +276,8 @@ class _EventReader:
         del read, rows  # renumbering needs the room
         events.order[orders != 0] = _renumber(orders[orders != 0])[0]
         events.customer[:], earlier = _renumber(events.customer)
-        return events, [keys[number] for number in earlier.tolist()]
+        # As Python strings, the keys would take several times the memory for the whole of a training.
+        return events, np.array([keys[number] for number in earlier.tolist()], StringDType())
 
 
 def _is_withdrawn(events: Events) -> Mask:

@@ -70,7 +70,8 @@ def _train(version: ModelVersion, snapshot: Snapshot, progress: Progress) -> Non
     progress(0, "Learning")
     algorithm = AlgorithmConfig(version.algorithm, version.settings).build()
     data = snapshot.data_for(algorithm)
-    model, version.notes = fit_and_validate(algorithm, data, progress)
+    algorithm.check(data)  # before the index is built for nothing
+    model, version.notes = fit_and_validate(algorithm, data, progress, snapshot.items)
     progress(1, "Publishing")
     version.message = _rejection_reason(version, model, data) or ""
     store.save(version, model, snapshot.id_gaps)

@@ -127,9 +127,9 @@ def _last_sold(events: Events, size: int) -> Floats:
 
 def _decayed_counts(events: Events, size: int, time: float, half_life: float) -> Floats:
     """Returns (products,): time-decayed counts. A customer counts once, by their weightiest event."""
-    events = events[events.shows_interest]
-    weights = _WEIGHT_BY_KIND[events.kind] * _decay(time - events.time, half_life)
-    pairs, slot = np.unique(events.customer.astype(np.int64) * size + events.product, return_inverse=True)
-    pair_weights = np.zeros(len(pairs))
-    np.maximum.at(pair_weights, slot, weights)
-    return np.bincount(pairs % size, pair_weights, size).astype(np.float64)
+    weights = _WEIGHT_BY_KIND[events.kind] * _decay(time - events.time, half_life) * events.shows_interest
+    pairs = events.customer_product_pairs()
+    by_pair = np.argsort(pairs)
+    starts = np.flatnonzero(np.diff(pairs[by_pair], prepend=-1))
+    pair_weights = np.maximum.reduceat(weights[by_pair], starts)
+    return np.bincount(events.product[by_pair[starts]], pair_weights, size).astype(np.float64)
