@@ -53,11 +53,8 @@ def build_graph(likes: Likes, text: TopKNeighbours) -> ItemGraph:
     tables = {EdgeType.TEXT: text}
     tables[EdgeType.DIRECTLY_NEXT] = _transition_probabilities(_direct_transitions(likes, size), width)
     customer_count = _add_customer_edges(tables, likes)
-    _add_order_edges(tables, likes)
-    one_hop = _as_matrix(tables[EdgeType.NEXT], 20) + 0.5 * _as_matrix(tables[EdgeType.PREVIOUS], 20)
-    first_hop = one_hop + 0.1 * _as_matrix(text, 10)
-    tables[EdgeType.TWO_HOPS] = TopKNeighbours.of_product(first_hop, one_hop, width)
-    del first_hop, one_hop  # merging the tables is the peak of a large training's memory
+    tables[EdgeType.TWO_HOPS] = _two_hops(tables)
+    _add_order_edges(tables, likes)  # last, as it needs the least memory beside the tables
     return ItemGraph.of(tables, customer_count / (customer_count + _HALF_CONFIDENCE), width)
 
 
@@ -72,6 +69,14 @@ def _add_customer_edges(tables: dict[EdgeType, TopKNeighbours], likes: Likes) ->
     transitions = transitions.T.tocsr()
     tables[EdgeType.PREVIOUS] = _transition_probabilities(transitions, width)
     return np.bincount(customers.product, minlength=size).astype(np.float32)
+
+
+def _two_hops(tables: dict[EdgeType, TopKNeighbours]) -> TopKNeighbours:
+    """Returns the neighbours of each product's neighbours. The first hop may also be by text."""
+    text = tables[EdgeType.TEXT]
+    one_hop = _as_matrix(tables[EdgeType.NEXT], 20) + 0.5 * _as_matrix(tables[EdgeType.PREVIOUS], 20)
+    first_hop = one_hop + 0.1 * _as_matrix(text, 10)
+    return TopKNeighbours.of_product(first_hop, one_hop, text.weight.shape[1])
 
 
 def _add_order_edges(tables: dict[EdgeType, TopKNeighbours], likes: Likes) -> None:
@@ -232,4 +237,5 @@ def _as_matrix(table: TopKNeighbours, width: int) -> Sparse:
     """Returns each product's first `width` neighbours, in the shape (products, products)."""
     size = len(table.weight)
     rows, places = np.nonzero(table.weight[:, :width])
+    rows = rows.astype(np.int32)  # or scipy keeps 64-bit indices, here and in all that is made from this
     return sparse.csr_array((table.weight[rows, places], (rows, table.neighbour[rows, places])), (size, size))
