@@ -21,8 +21,8 @@ from recommender.training.watermarks import NewRows
 # What a full training with `auto` needs at its peak, in bytes. docs/benchmarks.md compares it with real runs.
 _MEGABYTE = 2**20
 _FIXED_BYTES = 520 * _MEGABYTE  # the libraries, and the examples of one ranker
-_BYTES_PER_EVENT = 80
-_BYTES_PER_CUSTOMER = 700
+_BYTES_PER_EVENT = 140
+_BYTES_PER_CUSTOMER = 450
 _BYTES_PER_PRODUCT = 3000
 _GRAPH_BYTES_PER_PRODUCT = 8000
 _MAX_GRAPH_BYTES = 500 * _MEGABYTE  # a larger catalogue has fewer edges for each product

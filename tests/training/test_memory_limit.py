@@ -18,7 +18,7 @@ from recommender.training.stored_products import copy_catalog
 
 @pytest.fixture
 def set_limit(settings, products):
-    """Leaves room for 1,000 events of as many customers, or for about 9,000 of a few."""
+    """Leaves room for 1,000 events of as many customers, or for about 4,000 of a few."""
 
     def set_it():
         settings.RECOMMENDER_TRAINING_MEMORY_MB = megabytes_needed(1000, 1000, len(products))
