@@ -1,18 +1,19 @@
 """Stores each order line once, whether it comes from `track`, from `Catalog.purchases` or from both."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain, count
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, count, pairwise
 from typing import Any
 
 from recommender.core.db import batched
+from recommender.engine.terms import Kind
 from recommender.identity.addresses import link_spellings
 from recommender.identity.opt_outs import OptOutFilter
 from recommender.identity.visitors import VISITOR_PREFIX
 from recommender.models import Event, EventEdit, StaleDay
 from recommender.models.base import fingerprint
 from recommender.tracking.joining import follow_links
-from recommender.tracking.order_lines import SAME_ORDER_WITHIN as SAME_ORDER_WITHIN
-from recommender.tracking.order_lines import agree, may_be_line, stored_lines
+from recommender.tracking.order_lines import SAME_ORDER_WITHIN, agree, may_be_line, stored_lines
 from recommender.tracking.refunds import refunded_quantity, refunds_by_event
 
 _CATALOG_FIELDS = ("line", "variant", "quantity", "refunded", "price", "currency")
@@ -27,14 +28,14 @@ def save_purchases(lines: Sequence[Event], *, from_catalog: bool = False) -> int
     stored = stored_lines(orders)
     refunds = refunds_by_event(event.pk for event in chain.from_iterable(stored.values()) if from_catalog)
 
+    admitted = [line for line in lines if opt_outs.admits(line.person, line.time, line.order)]
+    superseded = _Superseded(stored, admitted if from_catalog else [])
     new: list[Event] = []
     changed: list[Event] = []
     matched: set[int] = set()  # by `id`, since unsaved rows cannot be hashed
-    for line in lines:
-        if not opt_outs.admits(line.person, line.time, line.order):
-            continue
+    for line in admitted:
         siblings = stored[line.order, line.product] if line.order else []
-        duplicate = _find_duplicate(line, siblings, matched)
+        duplicate = _find_duplicate(line, siblings, matched) or superseded.replaced_by(line, matched)
         if duplicate:
             line.refunded = refunded_quantity(line.quantity, line.refunded, refunds[duplicate.pk])
             if _merge(duplicate, line, from_catalog):
@@ -49,6 +50,36 @@ def save_purchases(lines: Sequence[Event], *, from_catalog: bool = False) -> int
     _insert(new)
     StaleDay.note(line.time for line in (*new, *changed))
     return len(new)
+
+
+class _Superseded:
+    """The stored lines that the shop's own version of their order no longer has.
+
+    One gives way only to a line that takes its place, since `Catalog.purchases` may leave lines out.
+    """
+
+    def __init__(self, stored: Mapping[Any, list[Event]], shops_lines: Sequence[Event]) -> None:
+        orders = {line.order for line in shops_lines}
+        current = {(line.order, line.product, line.line) for line in shops_lines}
+        self._by_order: dict[str | None, list[Event]] = defaultdict(list)
+        for event in chain.from_iterable(stored.values()):
+            is_gone = event.order in orders and (event.order, event.product, event.line) not in current
+            if is_gone and event.line and event.batch is None and event.kind == Kind.PURCHASE:
+                self._by_order[event.order].append(event)
+
+    def replaced_by(self, line: Event, matched: set[int]) -> Event | None:
+        """Returns the line that was deleted and made again, or else whose product was exchanged, if any."""
+        if not line.line:
+            return None
+        made_again, exchanged = [], []
+        for event in self._by_order[line.order]:
+            if id(event) in matched or abs(event.time - line.time) > SAME_ORDER_WITHIN:
+                continue
+            if (event.product, event.variant) == (line.product, line.variant):
+                made_again.append(event)
+            elif event.line == line.line:
+                exchanged.append(event)
+        return next(iter(made_again or exchanged), None)
 
 
 def _find_duplicate(line: Event, siblings: list[Event], matched: set[int]) -> Event | None:
@@ -86,10 +117,12 @@ def _insert(lines: list[Event]) -> None:
         Event.objects.bulk_create(lines, ignore_conflicts=True)
         lines = list(_displaced(lines))
         for line in lines:
-            fingerprints = _fingerprints(line)
-            while next(fingerprints) != line.fingerprint:
-                pass
-            line.fingerprint = next(fingerprints)
+            line.fingerprint = _next_fingerprint(line)
+
+
+def _next_fingerprint(line: Event) -> int:
+    pairs = pairwise(_fingerprints(line))
+    return next(following for own, following in pairs if own == line.fingerprint)
 
 
 def _displaced(lines: list[Event]) -> Iterator[Event]:
@@ -110,6 +143,8 @@ def _merge(stored: Event, line: Event, from_catalog: bool) -> bool:
         for name in _CATALOG_FIELDS:
             if getattr(line, name) not in (None, ""):
                 values[name] = getattr(line, name)
+        if line.product != stored.product:
+            values.update(product=line.product, variant=line.variant)
     if _names_buyer_better(line, stored, from_catalog):
         values["person"] = line.person
 

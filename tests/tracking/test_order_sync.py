@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from recommender.catalog import Purchase
 from recommender.tracking.orders import pull_orders
+from tests.importing.stored import sales
 from tests.shop.catalog import ShopCatalog
 from tests.shop.models import OrderLine
 
@@ -37,3 +38,37 @@ def test_the_shop_may_write_while_its_orders_are_streamed(write_ahead_log, produ
     monkeypatch.setattr(ShopCatalog, "purchases", purchases)
 
     assert pull_orders() == 300
+
+
+def test_an_exchanged_product_replaces_the_first(products):
+    OrderLine.objects.create(order=7, product=products["tea-3"])
+    line = OrderLine.objects.create(order=7, product=products["tea-1"])
+    pull_orders()
+
+    line.product = products["tea-2"]
+    line.save()
+    pull_orders()
+
+    assert [sale.split()[:2] for sale in sales()] == [["tea-2", "1"], ["tea-3", "1"]]
+
+
+def test_lines_that_are_deleted_and_made_again_count_once(products):
+    lines = [OrderLine.objects.create(order=7, product=products["tea-1"]) for _ in range(2)]
+    pull_orders()
+
+    OrderLine.objects.create(order=7, product=products["tea-1"], quantity=3)
+    lines[0].delete()
+    pull_orders()
+
+    assert [sale.split()[1] for sale in sales()] == ["1", "3"]
+
+
+def test_a_line_that_the_shop_no_longer_returns_stays(products):
+    line = OrderLine.objects.create(order=7, product=products["tea-1"])
+    pull_orders()
+
+    OrderLine.objects.create(order=7, product=products["tea-2"])
+    line.delete()
+    pull_orders()
+
+    assert len(sales()) == 2
