@@ -33,6 +33,7 @@ class Cause(TextChoices):
     BAD_CURRENCY = "bad-currency", _("bad currency")
     BAD_RATING = "bad-rating", _("bad rating")
     FAULTY_ORDER = "faulty-order", _("discounted order with a faulty line")
+    STRAY_LINE = "stray-line", _("line that was moved away from its order's first row")
     PART = "part", _("part of another line")
     FREE = "free", _("free of charge")
     PENDING = "pending", _("not paid or not approved")

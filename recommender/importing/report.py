@@ -64,8 +64,9 @@ class Report:
         for skip in skips:
             self.skipped[skip.cause] = self.skipped.get(skip.cause, 0) + 1
             if skip.cells and self.skipped[skip.cause] <= _EXAMPLES:
-                # An id names a person, and the report outlives their erasure.
-                value = "" if skip.cause in (Cause.BAD_ID, Cause.MALFORMED) else skip.value
+                # The report outlives a person's erasure. A missing cell can move an address under any header.
+                may_name_person = skip.cause in (Cause.BAD_ID, Cause.MALFORMED) or "@" in skip.value
+                value = "" if may_name_person else skip.value
                 self.examples.setdefault(skip.cause, []).append((skip.number, value))
 
     @property

@@ -17,7 +17,7 @@ from django.utils import timezone
 from recommender.core.db import batched, value_lists
 from recommender.engine.terms import Kind
 from recommender.identity.file_customers import FileCustomer
-from recommender.importing.lines import Line, Page, RatingLine, Skip
+from recommender.importing.lines import CANCELLED, Line, Page, RatingLine, Skip
 from recommender.importing.originals import Original
 
 T = TypeVar("T", Line, RatingLine, Skip, FileCustomer)
@@ -84,6 +84,11 @@ class Stage:
 
     def returns(self, size: int) -> Iterator[list[Line]]:
         return self._read(Line, "SELECT * FROM returns ORDER BY person, time, number", size)
+
+    def cancelled_lines(self) -> set[tuple[str, str]]:
+        """Returns the order and the product of each cancelled line that is not stored."""
+        query = "SELECT [order], product FROM returns WHERE kind = ? AND [order] IS NOT NULL"
+        return set(self._db.execute(query, [CANCELLED]))
 
     def ratings(self, size: int) -> Iterator[list[RatingLine]]:
         return self._prefetched(self._read(RatingLine, "SELECT * FROM ratings ORDER BY time, rowid", size))

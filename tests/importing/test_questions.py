@@ -237,3 +237,27 @@ def test_one_rating_off_the_scale_puts_the_file_in_doubt(load, row):
         load(content)
     load(content, "--scale", "1-5")
     assert ratings() == ["a tea-1 5"]
+
+
+ORDER_LINES = "Order ID,Customer ID,Date,SKU,Qty,Price"
+
+
+def test_a_refund_that_each_order_repeats_is_asked_about(load):
+    file = f"""{ORDER_LINES},Total,Refunded
+1,a,2025-01-02,tea-1,1,10.00,40.00,10.00\n1,a,2025-01-02,tea-2,1,30.00,40.00,10.00"""
+    with pytest.raises(CommandError, match="refund of the line or of the order"):
+        load(file)
+
+    load(file, "--column", "order_refund=Refunded")
+
+    assert sales() == ["tea-1 0.75 7.50", "tea-2 0.75 22.50"]
+
+
+def test_a_refunded_amount_with_no_total_is_asked_about(load):
+    file = f"{ORDER_LINES},Refunded Amount\n1,a,2025-01-02,tea-1,2,10.00,2.00"
+    with pytest.raises(CommandError, match="no column holds the order's total"):
+        load(file)
+
+    load(file, "--column", "refunded=Refunded Amount")
+
+    assert sales() == ["tea-1 1.8 18.00"]

@@ -87,7 +87,7 @@ class Reader:
             rows = self._with_paid_shares(rows, totals)
 
         scale = RatingScale(self._numbers, options.scale)
-        row_reader = RowReader(self._columns, options, amounts, statuses, scale, self._dates)
+        row_reader = RowReader(self._columns, options, amounts, statuses, scale, self._dates, self._format)
         return (self._page(some, row_reader) for some in batched(rows, _PAGE_ROWS))
 
     def as_origin(self) -> Origin:

@@ -5,13 +5,17 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from recommender.importing.errors import Cause, RowError
+from django.utils.translation import gettext as _
+
+from recommender.importing.errors import Cause, FileError, RowError, printable
 from recommender.importing.options import TOTALS
 from recommender.importing.reading.cells import Cells, LineCells
 from recommender.importing.reading.columns import Columns
 from recommender.importing.reading.currencies import Currencies
-from recommender.importing.reading.numbers import Numbers
+from recommender.importing.reading.headers import REFUNDED_QUANTITIES
+from recommender.importing.reading.numbers import Numbers, looks_like_money
 from recommender.importing.reading.words import is_blank, is_no, is_yes
+from recommender.importing.tables import plain
 from recommender.tracking.rows import MAX_PRICE, MAX_QUANTITY
 
 SALE_ROLES = (
@@ -70,6 +74,7 @@ class Amounts:
         self._read = lru_cache(10_000)(numbers.read)
         self._currency = lru_cache(10_000)(currencies.read)
         self._columns, self._believed = columns, believed
+        self._refunds_may_be_money = plain(columns.name("refunded")) not in REFUNDED_QUANTITIES
 
     def sale(self, cells: Cells, *, is_cancelled: bool) -> Sale:
         line = self.line(cells.of_line())
@@ -100,7 +105,7 @@ class Amounts:
         price = self._number(cells.price, Cause.BAD_PRICE, MAX_PRICE)
         subtotal = self._number(cells.line_subtotal, Cause.BAD_PRICE, MAX_PRICE)
         total = self._number(cells.line_total, Cause.BAD_PRICE, MAX_PRICE)
-        is_return = quantity < 0 or (price or subtotal or total or 0) < 0
+        is_return = quantity < 0 or min(price or 0, subtotal or 0, total or 0) < 0
         quantity = abs(round(quantity, 3))
 
         listed = computed = None
@@ -141,11 +146,12 @@ class Amounts:
         return number
 
     def _discount(self, cells: LineCells, listed: Decimal) -> Decimal:
-        cell = cells.discount or cells.discount_percent
+        is_percentage = is_no(cells.discount)
+        cell = cells.discount_percent if is_percentage else cells.discount
         number = self.money(cell.replace("%", "")) or _ZERO
         if "%" in cell:
             discount = listed * number / 100
-        elif cells.discount:
+        elif not is_percentage:
             discount = number
         else:  # a spreadsheet keeps 15% as 0.15
             discount = listed * (number if number < 1 else number / 100)
@@ -169,6 +175,9 @@ class Amounts:
             return cancelled + self._refunded_of_line(cells.refunded, quantity, price)
         # The file does not say which line was refunded, so each gives up the same share.
         refund = self.money(cells.order_refund)
+        if refund and "order_total" not in self._columns:
+            message = _("“%s” is taken for the order's refund, but no column holds the order's total.")
+            raise FileError(message % printable(self._columns.name("order_refund")), "role")
         total = self.money(cells.order_total) if refund else None
         return cancelled + (quantity * refund / total if refund and total else 0)
 
@@ -179,7 +188,8 @@ class Amounts:
         if is_yes(cell):
             return quantity
         number = abs(self._number(cell, Cause.BAD_QUANTITY, MAX_PRICE) or _ZERO)
-        is_money = number > quantity or bool(number % 1 and not quantity % 1)
+        is_impossible_count = number > quantity or bool(number % 1 and not quantity % 1)
+        is_money = is_impossible_count or (self._refunds_may_be_money and looks_like_money(cell))
         return number / price if is_money and price else number
 
 

@@ -1,7 +1,9 @@
 """Which currency a file's prices are in."""
 
 import re
+import unicodedata
 
+from babel.numbers import is_currency
 from django.utils.translation import gettext as _
 
 from recommender.catalog import get_catalog
@@ -25,10 +27,7 @@ class Currencies:
         self._default = given.upper() or currency_code(shop_currency) or shop_currency.upper()
         self._remarks = remarks
         header = columns.name("price") or columns.name("line_subtotal") or columns.name("line_total")
-        unit = _IN_BRACKETS.search(header)
-        self._header_unit = ""
-        if unit and (currencies_using(unit[1]) or not unit[1].islower()):  # "Price (net)" names none
-            self._header_unit = unit[1]
+        self._header_unit = _unit_in(header)
 
     def read(self, cell: str, price: str) -> str:
         """Returns a code. Raises `FileError` if a sign leaves the currency open."""
@@ -53,3 +52,16 @@ class Currencies:
         if remark not in self._remarks:
             self._remarks.append(remark)
         return code
+
+
+def _unit_in(header: str) -> str:
+    """Returns the currency of "Price (EUR)" or "Price €". "Price (net)" and "Prix (TTC)" name none."""
+    aside = _IN_BRACKETS.search(header)
+    if (
+        aside
+        and (currencies_using(aside[1]) or not aside[1].islower())
+        and is_currency(currency_code(aside[1]))
+    ):
+        return aside[1]
+    signs = [character for character in header if unicodedata.category(character) == "Sc"]
+    return signs[0] if signs else ""

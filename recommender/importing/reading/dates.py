@@ -23,6 +23,7 @@ CLOCK = re.compile(
 _YEAR_LAST = re.compile(r"(?<![\d:/.-])(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)[.日]?")
 _NUMBER = re.compile(r"(\d+)(?:[.,](\d+))?")
+_UTC_IN_HEADER = re.compile(r"(?<![a-z])(UTC|GMT)(?! ?[-+a-z\d])", re.IGNORECASE)  # as in "Created at (UTC)"
 _ZONES = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
 _ZONES |= {
     "EST": -5,
@@ -46,7 +47,8 @@ class Dates:
         """`usual_order` is that of the file's format, and holds where no date shows another."""
         self.order = order  # as given, or as the file has shown so far
         self._table, self._column, self._usual_order = table, column, usual_order
-        self._zone = UTC if get_default_timezone_name() == "UTC" else get_default_timezone()
+        is_utc = _UTC_IN_HEADER.search(table.header[column]) or get_default_timezone_name() == "UTC"
+        self._zone = UTC if is_utc else get_default_timezone()
         self._day = lru_cache(4096)(self._read_day)
 
     def read(self, text: str) -> datetime | None:

@@ -12,6 +12,7 @@ from recommender.importing.errors import printable
 from recommender.importing.options import Meaning
 from recommender.importing.reading import headers
 from recommender.importing.reading.formats import GENERIC, Format
+from recommender.importing.reading.numbers import looks_like_money
 from recommender.importing.reading.references import References
 from recommender.importing.reading.statuses import COMMON_STATUSES, FLAGS, status_key
 from recommender.importing.reading.words import event_of, is_blank
@@ -67,6 +68,7 @@ class ColumnFinder:
             self._place_discount(found)
         if self._form is GENERIC:
             self._ask_about_amount(found)
+            self._ask_about_refund(found)
             self._take(found.values())
             self._place_statuses(found)
             self._ask_about_unused(found | settled)
@@ -135,6 +137,16 @@ class ColumnFinder:
             return
         if self._repeats_within_orders(place, found):
             message = _("“%s” could be the total of the line or of the order.")
+            self.question = message % printable(self._header[place])
+
+    def _ask_about_refund(self, found: dict[str, int | None]) -> None:
+        """Money under "Refunded" that each order repeats may be the order's."""
+        place = found["refunded"]
+        if place is None or not self._is_among(place, headers.VAGUE_REFUNDS):
+            return
+        has_money = any(looks_like_money(cells[place]) for cells in self._sample)
+        if has_money and self._repeats_within_orders(place, found):
+            message = _("“%s” could be the refund of the line or of the order.")
             self.question = message % printable(self._header[place])
 
     def _place_statuses(self, found: dict[str, int | None]) -> None:

@@ -22,6 +22,7 @@ class Format:
     cancelled: str = ""
     dates: str = ""
     order_discount_includes_lines: bool = False
+    folds_orders: bool = False  # only an order's first row has its status and its total
 
 
 GENERIC = Format("", [])
@@ -38,6 +39,7 @@ SHOPIFY = Format(
     },
     paid="authorized, partially paid",
     order_discount_includes_lines=True,
+    folds_orders=True,
 )
 
 ETSY = Format(

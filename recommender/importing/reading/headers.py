@@ -31,6 +31,11 @@ ORDER_DATES = names_in("""
     order date, invoice date, purchase date, date ordered, ordered at, purchased at, placed at, date placed,
     order created at, order timestamp, order datetime, transaction date, sale date, sales date, date of order,
     date of purchase, bestelldatum, rechnungsdatum, date de commande, fecha de pedido""")
+REFUNDED_QUANTITIES = names_in("""
+    refunded quantity, refunded qty, quantity refunded, qty refunded, item refunded qty,
+    item refunded quantity, returned quantity, returned qty, quantity returned, qty returned,
+    return quantity""")
+VAGUE_REFUNDS = names_in("refunded, returned")
 RETURN_DATES = names_in("return date, refund date, returned at, refunded at")
 VIEW_DATES = names_in("viewed at, view date, date viewed, view time")
 
@@ -68,10 +73,7 @@ ROLES = {
         order qty, quantity purchased, quantity sold, units, units sold, menge,
         anzahl, quantité, qté, cantidad, quantità, aantal"""),
     "net_quantity": names_in("quantity (- refund), net quantity"),
-    "refunded": names_in("""
-        refunded quantity, refunded qty, quantity refunded, qty refunded, item refunded qty,
-        item refunded quantity, returned quantity, returned qty, quantity returned, qty returned,
-        return quantity, refunded, returned, is refunded, is returned"""),
+    "refunded": [*REFUNDED_QUANTITIES, *VAGUE_REFUNDS, *names_in("is refunded, is returned")],
     "price": names_in("""
         lineitem price, unit price, price, item price, item cost, price each, price per unit, product price,
         product unit price, sale price, selling price, einzelpreis, stückpreis, preis, prix unitaire,

@@ -73,6 +73,11 @@ class Numbers:
         return shown.pop() if len(shown) == 1 else ""
 
 
+def looks_like_money(text: str) -> bool:
+    """Whether a number has a currency beside it, or exactly two decimal places."""
+    return bool(unit_of(text) or re.search(r"\d[.,]\d\d\s*$", text))
+
+
 def unit_of(text: str) -> str:
     """Returns the sign or code that stands beside a number, if any."""
     found = _parts(text)

@@ -24,6 +24,7 @@ from recommender.importing.reading.amounts import SALE_ROLES, Amounts, Sale
 from recommender.importing.reading.cells import CellPicker
 from recommender.importing.reading.columns import Columns
 from recommender.importing.reading.dates import CLOCK, Dates
+from recommender.importing.reading.formats import Format
 from recommender.importing.reading.references import Keys
 from recommender.importing.reading.scales import RatingScale
 from recommender.importing.reading.statuses import Statuses
@@ -86,7 +87,9 @@ class RowReader:
         statuses: Statuses,
         scale: RatingScale,
         dates: Dates,
+        form: Format,
     ) -> None:
+        self._needs_first_row = form.folds_orders and "payment_status" in columns
         self._options, self._implied = options, implied_kind(columns)
         self._amounts, self._dates = amounts, dates
         self._has_order_zero = columns.has_order_zero
@@ -164,6 +167,8 @@ class RowReader:
             raise RowError(Cause.PENDING, " ".join(cells.statuses))
         if not is_no(cells.parent_line):
             raise RowError(Cause.PART)
+        if self._needs_first_row and not (any(cells.statuses) or cells.order_total):
+            raise RowError(Cause.STRAY_LINE)  # nothing says whether it was paid
         stated = self._stated_kind(cells.event)
         is_rated = not is_blank(cells.rating) if stated is None else stated == _RATING
         rating = self._rating(cells.rating) if is_rated else None

@@ -112,6 +112,7 @@ def _refunded_total(line: Line, event: Event) -> Decimal:
 
 
 def _store_returns(stage: Stage, report: Report) -> Iterator[int]:
+    cancelled = stage.cancelled_lines()
     for lines in stage.returns(_RETURNS_STEP):
         stored = stored_returns(lines)
         known = set(stored.values())
@@ -119,7 +120,7 @@ def _store_returns(stage: Stage, report: Report) -> Iterator[int]:
         # A dry run has not stored the purchases, and so takes each return to have one.
         unmatched = [line for line in new if line.kind != RETURN]
         if report.batch:
-            unmatched = apply_returns(new, report.batch)
+            unmatched = apply_returns(new, report.batch, cancelled)
             share(Refund, stored, report.batch)
         report.known += len(lines) - len(new)
         report.refunds += len(new) - len(unmatched)

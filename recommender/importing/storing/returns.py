@@ -17,9 +17,9 @@ def stored_returns(lines: list[Line]) -> dict[int, int | None]:
     return dict(entries.values_list("pk", "fingerprint"))
 
 
-def apply_returns(lines: list[Line], batch: int) -> list[Line]:
-    """Gives back those that no purchase fits."""
-    purchases = _PurchaseFinder(lines)
+def apply_returns(lines: list[Line], batch: int, cancelled: set[tuple[str, str]]) -> list[Line]:
+    """Gives back those that no purchase fits. `cancelled` is as `Stage.cancelled_lines` returns it."""
+    purchases = _PurchaseFinder(lines, cancelled)
     updater, unmatched = RefundUpdater(purchases.all.values()), []
     for line in lines:
         left = Decimal(line.quantity)
@@ -34,7 +34,8 @@ def apply_returns(lines: list[Line], batch: int) -> list[Line]:
 
 
 class _PurchaseFinder:
-    def __init__(self, lines: list[Line]) -> None:
+    def __init__(self, lines: list[Line], cancelled: set[tuple[str, str]]) -> None:
+        self._cancelled = cancelled
         people = {(line.person, line.product) for line in lines if line.person and line.kind == RETURN}
         of_people = with_products(Event.objects.all(), "person", people)
         orders = {(line.order, line.product) for line in lines if line.order}
@@ -49,7 +50,8 @@ class _PurchaseFinder:
         """The likeliest first. A credit note has a number of its own, so then the customer has to tell."""
         time, price = parse_time(line.time), line.price and Decimal(line.price)
         found = [event for event in self._by_order[line.order, line.product] if _in_order(event, line)]
-        if not found and line.person and line.kind == RETURN:
+        has_own_order = found or (line.order, line.product) in self._cancelled
+        if not has_own_order and line.person and line.kind == RETURN:
             found = [event for event in self._by_person[line.person, line.product] if event.time <= time]
         return sorted(
             (event for event in found if agree(event.variant, line.variant)),

@@ -33,7 +33,7 @@ _REMEDIES = {
     "guests": "If so, name it with --guest ID. If it is one customer, give --big-customer.",
     "role": (
         "Give it its role with --column ROLE=HEADER: quantity, line_total, order_total, discount,"
-        " order_discount or discount_percent."
+        " order_discount, discount_percent, refunded (of the line) or order_refund."
         " --column quantity= or --column discount= says that there is none."
     ),
     "scale": "Name the file's scale with --scale, as in --scale 1-10. Ratings off that one are skipped.",
