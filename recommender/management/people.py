@@ -24,6 +24,7 @@ def warn_of_left_out(command: BaseCommand, possible_keys: Collection[str]) -> No
     keys = sorted(keys_with_history(possible_keys))
     if keys:
         command.stderr.write(
-            f"Left out, as they may be someone else's: {', '.join(map(repr, keys))}. "
+            f"Left out the records under {', '.join(map(repr, keys))}, such as imported or guest orders. "
+            "They share this person's address, but may be someone else's. "
             "Run the command for each that you know to be the same person."
         )

@@ -9,9 +9,10 @@ from playwright.sync_api import expect
 
 from recommender.models import Click
 from recommender.testing import recommending
-from tests.helpers import events, load_widgets, the_impression
+from tests.helpers import events, impressions, load_widgets, the_impression
 from tests.shop.catalog import ShopCatalog
 from tests.shop.models import Product
+from tests.waiting import eventually
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("products")]
 
@@ -169,3 +170,11 @@ def test_a_bundle_can_be_used_again_if_the_shops_script_takes_the_form_over(open
     expect(page).to_have_title("Sent")
     expect(add).to_be_enabled()
     expect(page.get_by_role("checkbox", checked=True)).to_have_count(3)
+
+
+def test_the_cards_of_show_more_count_as_seen_at_the_foot_of_a_page(open_page):
+    page = open_page("<br>" * 100 + '{% recommendations "for-you" count=4 show_more=True %}')
+
+    page.get_by_role("button", name="Show more").click()
+
+    eventually(lambda: [one.seen for one in impressions()] == [True, True])

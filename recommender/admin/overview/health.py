@@ -26,7 +26,7 @@ _MIN_LISTS = 20
 
 _TRAINING = "run_changelist"
 _PLACEMENTS = "placement_changelist"
-_CRON = "* * * * * python manage.py recommender_tick"
+_CRON = "* * * * * cd /path/to/shop && .venv/bin/python manage.py recommender_tick"
 
 
 @dataclass(frozen=True)

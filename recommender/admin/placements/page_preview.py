@@ -61,7 +61,7 @@ def page_context(request: HttpRequest, placements: dict[str, Placement]) -> dict
     if not form.is_valid():
         return {"form": form}
     chosen = form.cleaned_data
-    notes = []
+    notes: list[str] = []
     try:
         page = _chosen_page(request, chosen)
     except UnreadablePageError as error:
@@ -78,7 +78,8 @@ def page_context(request: HttpRequest, placements: dict[str, Placement]) -> dict
     added = chosen["widgets"]
     if not requests and not added and not chosen["address"]:
         added = ["similar", "bought-together"] if chosen["products"] else ["for-you"]
-        notes.append(str(_("That page has no widgets, so these stand in. Type another page’s address.")))
+        cause = " ".join(notes) or _("That page has no widgets.")
+        notes = [f"{cause} {_('These widgets stand in. Type another page’s address.')}"]
     context = chosen["products"] or ([page.product] if page.product else [])
     requests += _added_requests([slug for slug in added if slug in placements], requests, shopper, context)
 

@@ -64,14 +64,18 @@
     }
   }
 
+  function markSeen(list) {
+    announce(list, "seen", describe(list).detail);
+    const id = list.dataset.recommenderList;
+    if (id && seen.push(id) === 1) setTimeout(reportAttention, 1000);
+  }
+
   const screen = new IntersectionObserver(
     (entries) => {
       for (const { target, isIntersecting } of entries) {
         if (!isIntersecting) continue;
         screen.unobserve(target);
-        announce(target, "seen", describe(target).detail);
-        const id = target.dataset.recommenderList;
-        if (id && seen.push(id) === 1) setTimeout(reportAttention, 1000);
+        markSeen(target);
       }
     },
     { rootMargin: "0px 0px -60px 0px" },
@@ -170,7 +174,9 @@
     for (const list of fresh("[data-recommender-analytics]")) {
       handled.add(list);
       announce(list, "shown", describe(list).detail);
-      screen.observe(list);
+      // "Show more" moves the focus to its cards, and leaves their own element empty.
+      if (list.closest("[data-recommender-continues]")) markSeen(list);
+      else screen.observe(list);
     }
   }
 
