@@ -17,6 +17,7 @@ from recommender.engine.fitting import fit_and_validate, rejection_reason
 from recommender.engine.model import Model
 from recommender.models import HistoryRemoval, ModelVersion
 from recommender.training.dataset import Snapshot
+from recommender.training.memory import release_freed_memory
 from recommender.training.run_queue import describe_error, lock_name
 
 Status = ModelVersion.Status
@@ -71,7 +72,10 @@ def _train(version: ModelVersion, snapshot: Snapshot, progress: Progress) -> Non
     algorithm = AlgorithmConfig(version.algorithm, version.settings).build()
     data = snapshot.data_for(algorithm)
     algorithm.check(data)  # before the index is built for nothing
-    model, version.notes = fit_and_validate(algorithm, data, progress, snapshot.items)
+    items = snapshot.items
+    release_freed_memory()
+    model, version.notes = fit_and_validate(algorithm, data, progress, items)
+    release_freed_memory()  # the live model is about to be mapped beside this one
     progress(1, "Publishing")
     version.message = _rejection_reason(version, model, data) or ""
     store.save(version, model, snapshot.id_gaps)
