@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from time import monotonic, sleep
 
 from recommender import store
@@ -80,6 +81,7 @@ def _execute_claimed_run(run: Run, report: Progress, dispatch: Dispatch | None) 
         for version in versions:
             train_version(version, lambda: snapshot, _progress_of(version, report))
     if run.kind == Run.Kind.FULL:
+        snapshot = replace(snapshot)  # a copy without the cached item index, whose room is needed
         report(_PREPARATION if dispatch else 1, "Grouping customers and products")
         with log_errors("update the segments"):
             update_segments(snapshot)

@@ -58,25 +58,27 @@ def fit_audiences(data: Dataset, is_named: Mask) -> AudienceModel:
     horizon = min(_LONGEST_HORIZON, max((last - first) / (2 * _FOLDS), DAY))
     products = data.products
     with limit_threads():
-        # Ages count from the last event: if the whole shop has been idle, no customer has left.
-        model = AudienceModel(
+        catalogue = (
             Vocabulary.of(product.key for product in products),
             TextIndex.of(products),
             FilterIndex.of(products),
-            Histories.of(data.events, len(products), is_named, last, horizon),
-            rebought_products(data),
-            forest=None,
         )
+        rebought = rebought_products(data)
+
+        def model_of(events: Events, now: float) -> AudienceModel:
+            histories = Histories.of(events, len(products), is_named, now, horizon)
+            return AudienceModel(*catalogue, histories, rebought, forest=None)
+
+        # The folds come first, so that only one set of histories is in memory at a time.
         examples: list[_Examples] = []
         for fold in range(1, _FOLDS + 1):
             cut = last - fold * horizon
             if cut > first:
-                past = Histories.of(data.until(cut).events, len(products), is_named, cut, horizon)
                 future = data.until(cut + horizon).since(np.nextafter(cut, np.inf))
-                examples += _fold_examples(
-                    replace(model, histories=past), future, np.random.default_rng(fold)
-                )
-                del past  # or two would be in memory while the next is built
+                random = np.random.default_rng(fold)
+                examples += _fold_examples(model_of(data.until(cut).events, cut), future, random)
+        # Ages count from the last event: if the whole shop has been idle, no customer has left.
+        model = model_of(data.events, last)
         return replace(model, forest=_boost(examples))
 
 
