@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from recommender.core.db import atomic, batched
+from recommender.identity.opt_outs import objects_to_profiling
 from recommender.identity.visitors import VISITOR_PREFIX
 from recommender.models import Click, ConfirmedVisitor, Event, Rating, SavedRanking, ServedPage, VisitorLink
 from recommender.signals import visitor_joined
@@ -14,6 +15,8 @@ def join(visitor: str, customer: str) -> None:
         VisitorLink.objects.bulk_create(
             [VisitorLink(visitor=visitor, person=customer)], ignore_conflicts=True
         )
+        if objects_to_profiling(visitor):
+            return  # their history stays unused under its own key, where the link lets an erasure find it
         _keep_newest_ratings(visitor, customer)
         for click in Click.objects.filter(person=visitor):
             Click.objects.filter(
