@@ -21,7 +21,7 @@ _POLL_SECONDS = 0.01
 
 
 def writing_when_idle() -> AbstractContextManager:
-    """Within it, this thread's transactions, updates and deletes on SQLite wait for the shop's to end."""
+    """Within it, this thread's transactions and other writes on SQLite wait for the shop's to end."""
     connection = our_connection()
     if connection.vendor != "sqlite":
         return nullcontext()
@@ -31,12 +31,16 @@ def writing_when_idle() -> AbstractContextManager:
 def _execute(execute: Callable, sql: str, params: Any, many: bool, context: dict[str, Any]) -> Any:
     connection = context["connection"]
     database = driver_connection(connection)
-    if database.in_transaction or not sql.startswith(("BEGIN", "UPDATE", "DELETE")):
+    if database.in_transaction or not sql.startswith(("BEGIN", "INSERT", "UPDATE", "DELETE")):
         return execute(sql, params, many, context)
     with as_django_errors(connection):
         _begin_exclusive(database)
         if sql.startswith("BEGIN"):
             return None
+        if " RETURNING " in sql:
+            # SQLite cannot commit before Django has fetched the rows, so this only waits for a quiet moment.
+            database.commit()
+            return execute(sql, params, many, context)
         with database:  # commits, or rolls back
             return execute(sql, params, many, context)
 
